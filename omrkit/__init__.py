@@ -1,0 +1,32 @@
+"""Find the checkboxes on forms, read their state and give their place on the page."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from omrkit.errors import OmrkitError as OmrkitError
+
+if TYPE_CHECKING:
+    from omrkit.detector import Detector as Detector
+    from omrkit.results import Checkbox as Checkbox
+    from omrkit.results import Document as Document
+    from omrkit.results import Page as Page
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that a job pays only for the libraries that it needs.
+_HOMES = {
+    "Checkbox": "omrkit.results",
+    "Detector": "omrkit.detector",
+    "Document": "omrkit.results",
+    "Page": "omrkit.results",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'omrkit' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, "OmrkitError", "__version__"]

@@ -1,0 +1,1 @@
+"""Many files, over worker processes or Ray."""

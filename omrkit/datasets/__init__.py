@@ -1,0 +1,1 @@
+"""Labelled pages: read from COCO files, or generated."""

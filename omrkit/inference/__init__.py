@@ -1,0 +1,1 @@
+"""A page in, boxes with their states out: the ONNX contract, scaling, tiling and suppression."""

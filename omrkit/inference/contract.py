@@ -1,0 +1,65 @@
+"""What an exported model says about itself, in its ONNX metadata."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Self
+
+import numpy as np
+
+from omrkit.errors import ModelError
+from omrkit.geometry import Floats
+
+VERSION = 1
+METADATA_KEY = "omrkit"
+INPUT, BOXES, SCORES = "image", "boxes", "scores"
+
+
+def logit(probability: Floats) -> Floats:
+    clipped = np.clip(probability, 1e-4, 1 - 1e-4)
+    return np.log(clipped / (1 - clipped))
+
+
+def sigmoid(value: Floats) -> Floats:
+    return 1 / (1 + np.exp(-value))
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Platt scaling of a network's raw scores. The default changes nothing."""
+
+    presence_slope: float = 1.0
+    presence_offset: float = 0.0
+    state_slope: float = 1.0
+
+    def presence(self, scores: Floats) -> Floats:
+        """The probability that each box is there, from scores [N, 2]."""
+        return sigmoid(self.presence_slope * logit(scores.sum(1)) + self.presence_offset)
+
+    def checked(self, scores: Floats) -> Floats:
+        """The probability that each box, if it is there, is checked."""
+        return sigmoid(self.state_slope * logit(scores[:, 0] / np.maximum(scores.sum(1), 1e-9)))
+
+
+@dataclass(frozen=True)
+class Contract:
+    architecture: str
+    channels: int = 1  # 1 is grey, 3 is RGB
+    input_size: int | None = None  # px: the side of the one square input allowed, or None for any size
+    size_multiple: int = 32  # px: what both sides must be a multiple of
+    long_side: int = 1400  # px: the working scale, as the long side of a Letter or A4 page
+    threshold: float = 0.5  # on the calibrated probability that a box is there
+    calibration: Calibration = field(default_factory=Calibration)
+
+    def to_metadata(self) -> dict[str, str]:
+        return {METADATA_KEY: json.dumps({"version": VERSION, **asdict(self)})}
+
+    @classmethod
+    def from_metadata(cls, metadata: Mapping[str, str], name: str) -> Self:
+        try:
+            values = json.loads(metadata[METADATA_KEY])
+            if (version := values.pop("version")) > VERSION:
+                raise ModelError(f"{name} has contract version {version}, from a newer omrkit: upgrade omrkit")
+            return cls(**{**values, "calibration": Calibration(**values["calibration"])})
+        except (KeyError, TypeError, AttributeError, json.JSONDecodeError) as problem:
+            raise ModelError(f"{name} has damaged omrkit metadata: export it again") from problem

@@ -1,0 +1,19 @@
+"""What the model found on one page."""
+
+from dataclasses import dataclass
+
+from omrkit.geometry import Box
+
+
+@dataclass(frozen=True)
+class Finding:
+    page_box: Box
+    checked: bool
+    confidence: float  # the probability that the box is there and its state is right
+    needs_review: bool
+
+
+@dataclass(frozen=True)
+class PageFindings:
+    boxes: list[Finding]
+    half_seen: list[Box]  # places under the threshold where a box may have been missed

@@ -1,0 +1,1 @@
+"""A file in, pages out, each with its way back to page coordinates."""
