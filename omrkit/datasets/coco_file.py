@@ -1,0 +1,179 @@
+"""One COCO file, checked against its images. Problems are collected, so that a user sees them all at once."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from omrkit.datasets.classes import ClassState, state_of_name
+from omrkit.datasets.coco_layout import LabelFile
+from omrkit.datasets.labelled import CHECKED, IGNORED, UNCHECKED, LabelledImage
+from omrkit.errors import DatasetError, ReadError
+from omrkit.geometry import Box, Floats, as_boxes
+
+EDGE_SLACK = 2.0  # px: how far rounding in a labelling tool pushes a box over the page's edge
+SMALLEST_SIDE = 1.0  # px: anything less is a stray click, or a fraction of the page
+
+Entry = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class DatasetPage:
+    """An image file and its true boxes, in the pixels of the page as a viewer shows it."""
+
+    path: Path
+    width: float
+    height: float
+    boxes: Floats  # [N, 4]
+    states: NDArray[np.int64]  # [N]: CHECKED, UNCHECKED or IGNORED
+    complete: bool = True  # False where the page has boxes that nobody labelled
+    split: str | None = None  # the image's own `split` key, which omrkit leaves to the caller
+
+    def load(self) -> LabelledImage:
+        """Decode the page as detection does: upright, grey, with square pixels."""
+        from omrkit.reading import open_source
+
+        with open_source(self.path) as source:
+            raster = next(iter(source)).render(1.0)
+        return LabelledImage(raster.pixels, raster.to_page.inverse().boxes(self.boxes), self.states)
+
+
+class CocoFile:
+    def __init__(self, file: LabelFile) -> None:
+        self.file = file
+        self.problems: list[str] = []
+        try:
+            content = json.loads(file.path.read_bytes())
+        except (OSError, ValueError, RecursionError) as problem:
+            raise DatasetError(f"{file.path} cannot be read as JSON: {problem}") from problem
+        self._images = self._entries(content, "images", "id", "file_name")
+        self._annotations = self._entries(content, "annotations", "image_id", "category_id")
+        categories = self._entries(content, "categories", "id", "name")
+        # Sorting by length first puts ids in numeric order, whether they are written as numbers or as text.
+        categories.sort(key=lambda category: (len(_key(category["id"])), _key(category["id"])))
+        self._names = {_key(category["id"]): str(category["name"]) for category in categories}
+        self._report_repeats("category id", [_key(category["id"]) for category in categories])
+        self._report_repeats("image id", [_key(image["id"]) for image in self._images])
+
+    @property
+    def class_names(self) -> list[str]:
+        """In id order."""
+        return list(self._names.values())
+
+    @property
+    def meant_class_names(self) -> list[str]:
+        """The same without classes that have neither a box nor a state, such as the parent that Roboflow adds."""
+        used = {_key(note["category_id"]) for note in self._annotations}
+        return [name for key, name in self._names.items() if key in used or state_of_name(name)]
+
+    def pages(self, states: Mapping[str, ClassState]) -> list[DatasetPage]:
+        """Every usable page, given each class name's state. What is wrong with the rest is added to `problems`."""
+        notes = defaultdict(list)
+        for note in self._annotations:
+            notes[_key(note["image_id"])].append(note)
+        for key in sorted(notes.keys() - {_key(image["id"]) for image in self._images}):
+            self._report(f"some boxes belong to image id {key}, which is not among the images")
+        pages = [page for image in self._images if (page := self._page(image, notes[_key(image["id"])], states))]
+        self._report_repeats("the image", [str(page.path) for page in pages])
+        return pages
+
+    def _page(self, image: Entry, notes: list[Entry], states: Mapping[str, ClassState]) -> DatasetPage | None:
+        name = str(image["file_name"])
+        try:
+            if (path := self.file.find_image(name)) is None:
+                raise ReadError(f"the image {name} is missing")
+            width, height = _checked_size(path, image)
+        except (ReadError, OSError) as problem:
+            self._report(str(problem))
+            return None
+        labels = list(self._labels(name, notes, states, width, height))
+        return DatasetPage(
+            path,
+            width,
+            height,
+            boxes=as_boxes([box for box, _ in labels]),
+            states=np.array([state for _, state in labels], dtype=np.int64),
+            complete=_flag(image.get("complete"), default=True),
+            split=image.get("split"),
+        )
+
+    def _labels(
+        self, name: str, notes: list[Entry], states: Mapping[str, ClassState], width: float, height: float
+    ) -> Iterator[tuple[Box, int]]:
+        for note in notes:
+            if (class_name := self._names.get(_key(note["category_id"]))) is None:
+                self._report(f"{name} has a box of category {note['category_id']}, which is not among the categories")
+            elif states[class_name] != "skip":
+                state = CHECKED if states[class_name] == "checked" else UNCHECKED
+                try:
+                    yield (
+                        _checked_box(note.get("bbox"), width, height),
+                        IGNORED if _flag(note.get("iscrowd")) else state,
+                    )
+                except DatasetError as problem:
+                    self._report(f"{name} has a box, {note.get('bbox')}, that {problem}")
+
+    def _entries(self, content: Any, section: str, *keys: str) -> list[Entry]:
+        entries = content.get(section) if isinstance(content, dict) else None
+        if not isinstance(entries, list):
+            raise DatasetError(f'{self.file.path} has no list of "{section}": export the labels in COCO format')
+        whole = []
+        for number, entry in enumerate(entries, 1):
+            if lacking := [key for key in keys if not isinstance(entry, dict) or entry.get(key) is None]:
+                self._report(f'entry {number} of "{section}" has no {" and no ".join(lacking)}')
+            else:
+                whole.append(entry)
+        return whole
+
+    def _report_repeats(self, what: str, keys: list[str]) -> None:
+        for key, count in Counter(keys).items():
+            if count > 1:
+                self._report(f"{what} {key} is listed {count} times")
+
+    def _report(self, problem: str) -> None:
+        self.problems.append(f"{self.file.name}: {problem}")
+
+
+def _key(identifier: Any) -> str:
+    """One spelling for an id, which tools write as 7, 7.0 or "7"."""
+    return str(identifier).removesuffix(".0")
+
+
+def _flag(value: Any, default: bool = False) -> bool:
+    return default if value is None else _key(value).lower() not in ("0", "false", "")
+
+
+def _checked_size(path: Path, image: Entry) -> tuple[float, float]:
+    from omrkit.reading import open_source
+
+    with open_source(path) as source:
+        page = next(iter(source))
+        width, height, unit = page.width, page.height, page.unit
+    if unit != "px":
+        raise ReadError(f"{image['file_name']} is a PDF: a dataset holds images, as detect-forms --format coco writes")
+    # Label Studio gives no size for a page without boxes.
+    stated = _key(image.get("width") or width), _key(image.get("height") or height)
+    actual = _key(width), _key(height)
+    if stated != actual:
+        hint = " (was it labelled without its EXIF rotation?)" if stated == actual[::-1] else ""
+        raise ReadError(f"{image['file_name']} is {'x'.join(actual)} px, but its labels say {'x'.join(stated)}{hint}")
+    return width, height
+
+
+def _checked_box(bbox: Any, page_width: float, page_height: float) -> Box:
+    try:
+        x, y, width, height = map(float, bbox if isinstance(bbox, list) else ())
+    except (TypeError, ValueError, OverflowError) as problem:
+        raise DatasetError("is not the four numbers x, y, width and height") from problem
+    if not (width >= SMALLEST_SIDE and height >= SMALLEST_SIDE):
+        raise DatasetError("is less than a pixel wide or high")
+    box = max(x, 0), max(y, 0), min(x + width, page_width), min(y + height, page_height)
+    overhangs = (-x, -y, x + width - page_width, y + height - page_height)
+    if not (all(overhang <= EDGE_SLACK for overhang in overhangs) and box[0] < box[2] and box[1] < box[3]):
+        raise DatasetError(f"reaches outside the {page_width:g}x{page_height:g} px page")
+    return box

@@ -1,0 +1,78 @@
+"""Where each labelling tool puts its COCO files and their images."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+
+from omrkit.errors import DatasetError
+
+# In order of trust: the first pattern that matches anything is the dataset's layout.
+_LAYOUTS = (
+    ("train.json", "val.json", "valid.json", "validation.json"),  # the tutorial, and synth
+    ("annotations.json",),
+    ("_annotations.coco.json", "*/_annotations.coco.json"),  # Roboflow
+    ("annotations/instances_*.json",),  # CVAT
+    ("result.json",),  # Label Studio
+    ("annotations/*.json",),
+    ("*.json",),
+)
+
+
+@dataclass(frozen=True)
+class LabelFile:
+    path: Path
+    root: Path  # the dataset's folder
+
+    @property
+    def name(self) -> str:
+        return self.path.relative_to(self.root).as_posix()
+
+    @property
+    def subset(self) -> str:
+        """The part of the dataset that the file holds, as its tool spells it: `train`, `Validation`, `default`."""
+        if self.path.name == "_annotations.coco.json" and self.path.parent != self.root:
+            return self.path.parent.name
+        return self.path.stem.removeprefix("instances_")
+
+    def find_image(self, file_name: str) -> Path | None:
+        """The image that the file calls `file_name`, which may be a path on the machine that it was labelled on."""
+        images = self.root / "images"
+        folders = [images / self.subset, images, self.root / self.subset, self.root]
+        if self.path.parent != self.root:
+            folders.insert(0, self.path.parent)
+        written = PureWindowsPath(file_name)  # splits at both kinds of slash
+        parts = [part for part in written.parts if part not in (written.anchor, "..")]
+        places = [folder.joinpath(*parts[start:]) for start in range(len(parts)) for folder in folders]
+        places.append(self.path.parent / written.as_posix())
+        return next((place for place in places if place.is_file()), None)
+
+
+def find_label_files(dataset: Path) -> tuple[list[LabelFile], list[LabelFile]]:
+    """The files to train on and those to validate on. `dataset` is a folder, or one COCO file."""
+    if dataset.is_file():
+        folder = dataset.parent
+        return [LabelFile(dataset, folder.parent if folder.name == "annotations" else folder)], []
+    if not dataset.is_dir():
+        raise DatasetError(f"{dataset} does not exist: give the folder of a COCO dataset")
+    for patterns in _LAYOUTS:
+        paths = sorted(path for pattern in patterns for path in dataset.glob(pattern) if path.name[0] != ".")
+        if paths:
+            return _by_role([LabelFile(path, dataset) for path in paths])
+    raise DatasetError(
+        f"{dataset} holds no COCO labels: it needs images/ and either annotations.json, or train.json and val.json"
+    )
+
+
+def _by_role(files: list[LabelFile]) -> tuple[list[LabelFile], list[LabelFile]]:
+    def called(words: str) -> list[LabelFile]:
+        return [file for file in files if re.search(f"(?<![a-z])({words})(?![a-z])", file.subset.lower())]
+
+    if len(files) == 1:
+        return files, []
+    train, val = called("train|training|default"), called("val|valid|validation") or called("test")
+    if not train and not val:
+        raise DatasetError(
+            f"{files[0].root} holds several label files ({', '.join(file.name for file in files)}): "
+            "name the one to use in place of the folder"
+        )
+    return train, val
