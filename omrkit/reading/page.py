@@ -23,6 +23,8 @@ class SourcePage(ABC):
     height: float
     unit: Literal["pt", "px"]
     rotation: int = 0
+    dpi: float | None = None
+    """What an image file says of its pixels an inch across, if anything. None for a PDF."""
     pixel_aspect: float = 1.0
     """How much taller than wide one unit is on paper: about 2 for a 204 x 98 dpi fax."""
     to_pdf: Transform | None = None
