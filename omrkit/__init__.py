@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from omrkit.results import Checkbox as Checkbox
     from omrkit.results import Document as Document
     from omrkit.results import Page as Page
+    from omrkit.training.export import export as export
+    from omrkit.training.train import train as train
 
 __version__ = "0.1.0"
 
@@ -19,6 +21,8 @@ _HOMES = {
     "Detector": "omrkit.detector",
     "Document": "omrkit.results",
     "Page": "omrkit.results",
+    "export": "omrkit.training.export",
+    "train": "omrkit.training.train",
 }
 
 
