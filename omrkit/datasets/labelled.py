@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from omrkit.geometry import Floats, Pixels
+from omrkit.geometry import Floats, Pixels, sizes
 
 CHECKED, UNCHECKED = 0, 1  # the order of a model's scores
 IGNORED = -1  # counts neither way, in training or in scoring
+LEAST_SHOWN = 0.8  # of a box's area
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,3 +17,10 @@ class LabelledImage:
     pixels: Pixels  # grey, [height, width]
     boxes: Floats  # [N, 4]: x0, top, x1, bottom in pixels
     states: NDArray[np.int64]  # [N]: CHECKED, UNCHECKED or IGNORED
+
+    def cut_to_picture(self) -> "LabelledImage":
+        """Without the boxes that lie off the picture. One that the edge cuts deeply counts neither way."""
+        inside = self.boxes.clip(0, self.pixels.shape[::-1] * 2)
+        shown = sizes(inside).prod(1) / np.maximum(sizes(self.boxes).prod(1), 1e-9)
+        states = np.where(shown < LEAST_SHOWN, IGNORED, self.states)
+        return LabelledImage(self.pixels, inside[shown > 0], states[shown > 0])

@@ -1,0 +1,141 @@
+"""Pictures that hold small squares and circles: codes, plots, music, drawings, icons and photographs."""
+
+import cv2
+import numpy as np
+
+from omrkit.datasets.generated.pen import smooth, turned
+from omrkit.datasets.generated.press import Press
+from omrkit.datasets.generated.sheet import ellipse
+
+SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
+# Font Awesome's code points, less its own checkboxes and radio buttons.
+BOX_ICONS = {0x45, 0x46, 0x4D, 0x57, 0x58, 0x5C, 0x5D, 0x96, 0xC8, 0x10C, 0x111, 0x14A, 0x192, 0x1DB, 0x2D3, 0x2D4}
+ICONS = [chr(0xF000 + code) for code in range(0x2E0) if code not in BOX_ICONS]
+SIGNS = "☎✆✉✂☺☹♿⚠♻☀☂★☆♥♡♠♣⚙⚑✈⌂☏✎➊➋ⓘ⊕△▷◇♀♂"
+
+
+def codes(press: Press, x0: float, top: float, x1: float) -> float:
+    """QR codes and bar codes."""
+    dice, x, bottom = press.dice, x0, top
+    while x < x1 - 200 and (x == x0 or dice.chance(0.6)):
+        module = dice.randint(2, 9)
+        if dice.chance(0.65):
+            count = dice.choice((21, 25, 29, 33))
+            cells = dice.arrays.random((count, count)) < 0.5
+            rings = np.abs(np.mgrid[-4:5, -4:5]).max(0)
+            finder = np.isin(rings, (0, 1, 3))
+            cells[:8, :8], cells[:8, -8:], cells[-8:, :8] = finder[1:, 1:], finder[1:, :-1], finder[:-1, 1:]
+            cells[-9:-4, -9:-4] = rings[2:-2, 2:-2] != 1
+        else:
+            cells = np.repeat(dice.arrays.random((dice.choice((1, 1, 6)), 70)) < 0.5, 3, axis=0)
+            cells, module = np.repeat(cells, 8 if len(cells) == 3 else 1, axis=0), min(module, 4)
+        mask = np.kron(cells, np.full((module, module), 255)).astype(np.uint8)[:, : int(x1 - x)]
+        press.sheet.ink(mask, x, top, press.tone)
+        x, bottom = x + mask.shape[1] + dice.uniform(30, 200), max(bottom, top + len(mask))
+    return bottom
+
+
+def plot(press: Press, x0: float, top: float, x1: float) -> float:
+    """Lines with markers, or bars, and a legend."""
+    dice, sheet, em = press.dice, press.sheet, press.em
+    bottom, right, bars = top + em * dice.uniform(7, 12), x0 + (x1 - x0) * 0.65, dice.chance(0.4)
+    press.frame(x0, top, right, bottom)
+    for series in range(dice.randint(2, 4)):
+        xs = np.linspace(x0 + em, right - 2 * em, dice.randint(4, 10))
+        points = np.stack([xs, dice.arrays.uniform(top + em, bottom - em, len(xs))], axis=1)
+        key, tone = np.array([right + 2.5 * em, top + (1 + 1.5 * series) * em]), dice.uniform(0, 170)
+        press.text(press.phrase(1, 2), key[0] + 2 * em, key[1], x1)
+        if bars:
+            sheet.shape(SQUARE * em * 0.35 * [dice.choice((1, 1, 2)), 1] + key, tone)
+            for x, y in points:
+                sheet.fill((x + series * em / 2, y, x + (series + 1) * em / 2, bottom), tone)
+            continue
+        marker = dice.choice((SQUARE, ellipse(0, 0, 1.1), turned(SQUARE, 45), ellipse(0, 0, 1.2, corners=3)))
+        marker, inside = marker * em * dice.uniform(0.15, 0.35), dice.choice((255, tone))
+        sheet.line(points, 2, tone)
+        sheet.line([key - [1.5 * em, 0], key + np.array([1.5 * em, 0])], 2, tone)
+        for point in (*points, key):
+            sheet.shape(marker + point, inside)
+            sheet.line(marker + point, 1, tone, closed=True)
+    return bottom
+
+
+def music(press: Press, x0: float, top: float, x1: float) -> float:
+    dice, sheet = press.dice, press.sheet
+    space = dice.uniform(10, 22)
+    top += 2 * space
+    for line in range(5):
+        sheet.rule(x0, top + line * space, x1, top + line * space, 2, press.tone)
+    x = x0 + space
+    while (x := x + space * dice.uniform(1.5, 4)) < x1 - space:
+        if dice.chance(0.2):
+            for bar in range(dice.choice((1, 1, 2))):
+                sheet.rule(x + bar * space, top, x + bar * space, top + 4 * space, 2, press.tone)
+            continue
+        y = top + dice.randint(-3, 11) * space / 2
+        head = turned(ellipse(0, 0, space * 0.68, space * 0.46), -20) + [x, y]
+        sheet.shape(head, press.tone) if dice.chance(0.5) else sheet.line(head, 2, press.tone, closed=True)
+        if dice.chance(0.85):
+            sheet.rule(x + space * 0.6, y - 3.2 * space, x + space * 0.6, y, 2, press.tone)
+        if dice.chance(0.25):
+            press.text(dice.choice("♯♮♭"), x - 2 * space, y, x1, press.other_font(space * 3, "symbols"))
+    return top + 7 * space
+
+
+def drawing(press: Press, x0: float, top: float, x1: float) -> float:
+    """Plans, diagrams and sketches: shapes of all sizes that nest, overlap and are joined by lines."""
+    dice, sheet = press.dice, press.sheet
+    bottom = top + dice.uniform(160, 360)
+    width, last = dice.randint(1, 3), None
+    for _ in range(dice.randint(5, 16)):
+        half = np.minimum([dice.spread(28, 150), dice.spread(28, 110)], [(x1 - x0) / 2, (bottom - top) / 2])
+        centre = dice.arrays.uniform([x0, top] + half, [x1, bottom] - half + 1)
+        kind = dice.pick({"room": 4, "fitting": 3, "wheel": 2, "curve": 3, "node": 3})
+        if kind == "curve":
+            sheet.line(smooth(dice.arrays.uniform(-1, 1, (7, 2)) * half + centre, 3), width, press.tone, closed=True)
+        elif kind == "wheel":
+            for share in (1, dice.uniform(0.5, 0.8), dice.uniform(0.1, 0.35)):
+                sheet.line(ellipse(*centre, half.min() * share * 0.6), width, press.tone, closed=True)
+        elif kind == "node":
+            for end in (last if last is not None else centre + half, centre - half * [1, dice.uniform(-1, 1)]):
+                sheet.line([centre, end], width, press.tone)
+            node = ellipse(*centre, dice.uniform(4, 16))
+            sheet.shape(node, dice.choice((255, 255, press.tone)))
+            sheet.line(node, width, press.tone, closed=True)
+        else:
+            sheet.line(SQUARE * half + centre, width * dice.choice((1, 1, 4)), press.tone, closed=True)
+            small = half.min() * dice.uniform(0.2, 0.42)
+            if kind == "fitting":  # a hob or a row of windows, tight in a corner of its frame
+                part = dice.choice((SQUARE * small, ellipse(0, 0, small * 0.9)))
+                for place in ((1, 1), (3, 1), (1, 3), (3, 3))[: dice.choice((2, 4))]:
+                    sheet.line(part + centre - half + np.array(place) * small, width, press.tone, closed=True)
+            elif dice.chance(0.5):
+                press.text(press.phrase(1, 1), centre[0] - half[0] + 6, centre[1], centre[0] + half[0])
+        last = centre
+    return bottom
+
+
+def icons(press: Press, x0: float, top: float, x1: float) -> float:
+    """Icons and logos, each before a few words."""
+    dice, x = press.dice, x0
+    size = press.em * dice.spread(0.9, 4)
+    kind = dice.pick({"icons": 3, "symbols": 1})
+    font = press.other_font(size, kind)
+    while x < x1 - size - 3 * press.em:
+        x = press.text(dice.choice(ICONS if kind == "icons" else SIGNS), x, top + 0.7 * size, x1, font) + press.em / 2
+        x = press.text(press.phrase(0, 2), x, top + 0.7 * size, x1) + press.em * dice.uniform(0.5, 4)
+    return top + 1.4 * size
+
+
+def photograph(press: Press, x0: float, top: float, x1: float) -> float:
+    dice = press.dice
+    height, width = dice.randint(100, 300), int(min(x1 - x0, dice.uniform(150, 600)))
+    shades = sum(dice.clouds(height, width, size) * dice.uniform(0, 1) * size**0.5 for size in (4, 12, 30, 80))
+    shades = cv2.normalize(np.asarray(shades), np.empty(0), -60, 320, cv2.NORM_MINMAX)
+    if dice.chance(0.4):
+        shades = np.round(shades / 90) * 90
+    press.sheet.ink(np.clip(shades, 0, 255).astype(np.uint8), x0, top)
+    return top + height
+
+
+LAYOUTS = {codes: 2, plot: 2, music: 1, drawing: 3, icons: 3, photograph: 1}
