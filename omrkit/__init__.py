@@ -7,8 +7,10 @@ from omrkit.errors import OmrkitError as OmrkitError
 
 if TYPE_CHECKING:
     from omrkit.detector import Detector as Detector
+    from omrkit.evaluation.scoring import evaluate as evaluate
     from omrkit.results import Checkbox as Checkbox
     from omrkit.results import Document as Document
+    from omrkit.results import Failure as Failure
     from omrkit.results import Page as Page
     from omrkit.training.export import export as export
     from omrkit.training.train import train as train
@@ -20,7 +22,9 @@ _HOMES = {
     "Checkbox": "omrkit.results",
     "Detector": "omrkit.detector",
     "Document": "omrkit.results",
+    "Failure": "omrkit.results",
     "Page": "omrkit.results",
+    "evaluate": "omrkit.evaluation.scoring",
     "export": "omrkit.training.export",
     "train": "omrkit.training.train",
 }

@@ -1,10 +1,18 @@
-"""What every reader gives: a page that can be drawn again, whole or in part, at any scale."""
+"""What every reader gives: a file of pages, each of which can be drawn again, whole or in part, at any scale."""
 
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from numbers import Integral
+from typing import TYPE_CHECKING, Literal, Self
 
+from omrkit.errors import ReadError, UsageError
 from omrkit.geometry import Box, Pixels, Transform
+from omrkit.reading.limits import check_pixels
+
+if TYPE_CHECKING:
+    from omrkit.reading.opening import Content
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,9 +23,39 @@ class Raster:
     to_page: Transform
 
 
-class SourcePage(ABC):
-    """One page as a viewer shows it. It is valid while its file is open."""
+@dataclass(frozen=True, eq=False)
+class Window:
+    """The pixels that a render fills: a part of the whole page drawn at `page_width` x `page_height`."""
 
+    page_width: int
+    page_height: int
+    left: int
+    top: int
+    width: int
+    height: int
+    to_page: Transform
+
+    @property
+    def is_whole_page(self) -> bool:
+        return (self.width, self.height) == (self.page_width, self.page_height)
+
+
+class _Closing(ABC):
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *problem: object) -> None:
+        self.close()
+
+
+class SourcePage(_Closing):
+    """One page as a viewer shows it, for one thread at a time. It is valid until it or its file is closed."""
+
+    name: str
+    """Its file's, for messages."""
     number: int
     width: float
     height: float
@@ -30,9 +68,62 @@ class SourcePage(ABC):
     to_pdf: Transform | None = None
     """From page coordinates to the PDF's user space. None for an image."""
 
-    @abstractmethod
     def render(self, scale: float, region: Box | None = None, *, colour: bool = False) -> Raster:
-        """Draw the page, or a region of it in page coordinates, with square pixels.
+        """Draw the page, or a region of it in page coordinates, with square pixels. They may be read-only.
 
         `scale` is pixels a unit across; down the page it is `scale * pixel_aspect`. A region is cut to the page.
         """
+        x0, top, x1, bottom = (0, 0, self.width, self.height) if region is None else region
+        page_width, left, width = _span(self.width, scale, x0, x1)
+        page_height, upper, height = _span(self.height, scale * self.pixel_aspect, top, bottom)
+        check_pixels(self.name, self.number, width, height)
+        to_units = Transform.scaling(self.width / page_width, self.height / page_height)
+        to_page = Transform.shift(left, upper).then(to_units)
+        return Raster(self._draw(Window(page_width, page_height, left, upper, width, height, to_page), colour), to_page)
+
+    @abstractmethod
+    def _draw(self, window: Window, colour: bool) -> Pixels: ...
+
+
+def _span(length: float, scale: float, start: float, end: float) -> tuple[int, int, int]:
+    """Along one axis: the page's pixels, and the first and the count of those from start to end. Never none."""
+    total = max(1, round(length * scale))
+    first = min(max(math.floor(start / length * total), 0), total - 1)
+    last = min(max(math.ceil(end / length * total), first + 1), total)
+    return total, first, last - first
+
+
+class SourceFile(_Closing):
+    """An open file. Threads may share it, each with pages of its own."""
+
+    name: str
+    page_count: int
+    content: "Content"
+    """The source in a form that can be opened again: an absolute path, bytes or images."""
+
+    @abstractmethod
+    def page(self, number: int) -> SourcePage:
+        """Load one page, counting from 1. Close it, or use it in a `with` block, to free its memory."""
+
+    def select(self, pages: Iterable[int] | None = None) -> list[int]:
+        """The chosen page numbers, in the file's order and once each; all of them for None."""
+        if pages is None:
+            return list(range(1, self.page_count + 1))
+        if not isinstance(pages, Iterable) or isinstance(pages, str | bytes):
+            raise UsageError(f"pages is a list of page numbers, such as [1, 3], not {pages!r}")
+        chosen = set()
+        for number in pages:
+            if not isinstance(number, Integral) or number < 1:
+                raise UsageError(f"pages are whole numbers that count from 1, not {number!r}")
+            if number > self.page_count:
+                raise ReadError(f"{self.name} has no page {number}: its last page is {self.page_count}")
+            chosen.add(int(number))
+        if not chosen:
+            raise UsageError("pages is empty: leave it out to read every page")
+        return sorted(chosen)
+
+    def pages(self, pages: Iterable[int] | None = None) -> Iterator[SourcePage]:
+        """The chosen pages, one at a time: each is closed when the next is asked for."""
+        for number in self.select(pages):
+            with self.page(number) as page:
+                yield page

@@ -1,0 +1,140 @@
+"""A source in, a Document out."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from omrkit.answers.attach import attach_answers
+from omrkit.errors import UsageError
+from omrkit.inference.locate import find_boxes
+from omrkit.inference.model import Model, available_cores
+from omrkit.reading import PagePicture, Source, SourceFile, SourcePage, open_source
+from omrkit.reading.opening import check_renderer
+from omrkit.results import Document, ModelInfo, Page, Result
+
+T = TypeVar("T")
+
+MOST_PAGES_AT_ONCE = 8  # each holds its pixels and the network's; beyond this, PDFium's lock is the limit anyway
+
+
+class Detector:
+    """Finds checkboxes and reads their state. It is safe to share between threads, and can be pickled.
+
+    `model` is an exported ONNX file, or None for the bundled one. `threshold` is the probability from which a box is
+    reported; by default the model's own. `device` is "cpu", "cuda" or "cuda:N". With `ocr`, captions are read from
+    pages that have no text. `renderer` draws PDFs: "pdfium" or "poppler". `classes` gives the state of each class, for
+    a model that does not say. `threads` is how many cores to use; by default all that the process may.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] | None = None,
+        *,
+        threshold: float | None = None,
+        device: str = "cpu",
+        ocr: bool = False,
+        renderer: str = "pdfium",
+        classes: str | Sequence[str] | None = None,
+        threads: int | None = None,
+    ) -> None:
+        if threshold is not None and not 0 < threshold <= 1:
+            raise UsageError(f"the threshold is a probability above 0 and at most 1, not {threshold}")
+        if threads is not None and threads < 1:
+            raise UsageError(f"threads is at least 1, not {threads}")
+        check_renderer(renderer)
+        self.ocr, self.renderer = ocr, renderer
+        self.threads = threads or available_cores()
+        self.model = Model(model, device, self.threads, classes)
+        self.threshold = self.model.contract.threshold if threshold is None else float(threshold)
+        self.settings: dict[str, Any] = {
+            "model": None if model is None else self.model.path,
+            "threshold": threshold,
+            "device": device,
+            "ocr": ocr,
+            "renderer": renderer,
+            "classes": classes,
+            "threads": threads,
+        }
+        """The arguments that make the same detector again, as in another process."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.settings
+
+    def __setstate__(self, settings: dict[str, Any]) -> None:
+        Detector.__init__(self, **settings)
+
+    def __repr__(self) -> str:
+        return f"Detector({self.model.name!r}, threshold={self.threshold}, device={self.model.device!r})"
+
+    @property
+    def info(self) -> ModelInfo:
+        return ModelInfo(self.model.name, self.model.sha256, self.threshold)
+
+    def detect(self, source: Source, *, pages: Iterable[int] | None = None, password: str | None = None) -> Document:
+        """Read a path, bytes, a binary file, a PIL image, a list of them (pages), or a grey or RGB uint8 array.
+
+        `pages` count from 1. The work is done in this process. Raises ReadError for a file that cannot be read.
+        """
+        with open_source(source, password, self.renderer) as file:
+            found = tuple(
+                replace(page, picture=PagePicture(file.content, page.number, password, self.renderer))
+                for page in self.map_pages(self.read_page, file, pages)
+            )
+            return Document(file.name, self.info, found)
+
+    def detect_many(
+        self,
+        sources: Iterable[Source],
+        *,
+        pages: Iterable[int] | None = None,
+        password: str | None = None,
+        jobs: int | None = None,
+    ) -> Iterator[Result]:
+        """A result for each source, lazily and in order, from `jobs` worker processes; by default one a core.
+
+        A file that cannot be read, or that crashes or hangs its worker, gives a Failure.
+        """
+        from omrkit.batch.many import detect_many
+
+        return detect_many(self, sources, pages=pages, password=password, jobs=jobs)
+
+    def read_page(self, page: SourcePage) -> Page:
+        """Read one page of a file from `omrkit.reading.open_source`."""
+        findings = find_boxes(page, self.model, self.threshold)
+        boxes = attach_answers(page, findings, self.ocr)
+        half_seen = tuple(findings.half_seen)
+        needs_review = bool(half_seen) or any(box.needs_review for box in boxes)
+        return Page(page.number, page.width, page.height, page.unit, page.rotation, needs_review, boxes, half_seen)
+
+    def map_pages(
+        self, work: Callable[[SourcePage], T], file: SourceFile, pages: Iterable[int] | None = None
+    ) -> Iterator[T]:
+        """Do some work on each chosen page, a page a thread, and give the results in order.
+
+        Decoding and the network both release the GIL, so threads keep every core busy.
+        """
+
+        def on_page(number: int) -> T:
+            with file.page(number) as page:
+                return work(page)
+
+        numbers = file.select(pages)
+        at_once = min(self.threads, len(numbers), MOST_PAGES_AT_ONCE)
+        if at_once == 1:
+            yield from map(on_page, numbers)
+            return
+        from concurrent.futures import Future, ThreadPoolExecutor
+
+        pool = ThreadPoolExecutor(at_once, "omrkit")
+        waiting: deque[Future[T]] = deque()
+        try:
+            for number in numbers:
+                waiting.append(pool.submit(on_page, number))
+                if len(waiting) > 2 * at_once:
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)

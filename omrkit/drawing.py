@@ -1,0 +1,38 @@
+"""A page's boxes drawn over its picture: the one look that notebooks, overlays and annotations share."""
+
+from typing import TYPE_CHECKING
+
+from PIL import Image, ImageDraw
+
+from omrkit.geometry import Transform
+
+if TYPE_CHECKING:
+    from omrkit.results import Checkbox, Page
+
+Colour = tuple[int, int, int]
+
+# From Okabe and Ito's palette, whose colours stay apart for colour-blind readers.
+CHECKED: Colour = (0, 158, 115)
+UNCHECKED: Colour = (0, 114, 178)
+NEEDS_REVIEW: Colour = (213, 94, 0)
+TINT = 70  # of 255: the opacity of the wash that shows a checked box, whatever its outline's colour
+PIXELS_PER_LINE_PIXEL = 800  # of the picture's long side, so that outlines look alike at any size
+
+
+def colour_of(box: "Checkbox") -> Colour:
+    if box.needs_review:
+        return NEEDS_REVIEW
+    return CHECKED if box.checked else UNCHECKED
+
+
+def draw_page(page: "Page", picture: Image.Image) -> Image.Image:
+    """A copy of a picture of the whole page, with an outline just outside each box so that the print stays visible."""
+    canvas = picture.convert("RGB")
+    pen = ImageDraw.Draw(canvas, "RGBA")
+    to_picture = Transform.scaling(canvas.width / page.width, canvas.height / page.height)
+    line = max(2, round(max(canvas.size) / PIXELS_PER_LINE_PIXEL))
+    for box in page.checkboxes:
+        x0, top, x1, bottom = map(round, to_picture.box(box.bbox))
+        outline = (x0 - line - 1, top - line - 1, x1 + line, bottom + line)
+        pen.rectangle(outline, fill=(*CHECKED, TINT) if box.checked else None, outline=colour_of(box), width=line)
+    return canvas

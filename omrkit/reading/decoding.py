@@ -1,0 +1,58 @@
+"""Pillow's many modes and errors, brought down to grey or RGB on white paper and one kind of error."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+import numpy as np
+from PIL import Image
+
+from omrkit.errors import OmrkitError, ReadError
+
+WHITE_LEVELS = (1, 255, 65535)  # what white usually is in an image of floats or 32-bit integers
+
+
+@contextmanager
+def decoding(name: str, kind: str) -> Iterator[None]:
+    """Turn a decoder's failure into a ReadError that names the file."""
+    try:
+        yield
+    except OmrkitError:
+        raise
+    except Exception as problem:  # on damaged data Pillow raises nearly every built-in kind of error
+        detail = " ".join(str(problem).split()) or type(problem).__name__
+        cause = "the file is cut short" if "truncated" in detail.lower() else f"the file is damaged ({detail})"
+        raise ReadError(f"{name} is not a readable {kind}: {cause}") from problem
+
+
+def on_paper(image: Image.Image, colour: bool) -> Image.Image:
+    """An L or RGB image as a viewer shows it: eight bits deep, with white under whatever is transparent."""
+    mode = "RGB" if colour else "L"
+    if image.mode.startswith("I;16"):
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    elif image.mode in ("I", "F"):
+        values = np.nan_to_num(np.asarray(image, np.float32), posinf=0).clip(0)
+        brightest = float(values.max())
+        white = next((level for level in WHITE_LEVELS if brightest <= level), brightest)
+        image = Image.fromarray((values * (255 / white) + 0.5).astype(np.uint8))
+    elif image.mode == "LAB":
+        image = image.getchannel("L")
+    elif image.has_transparency_data:
+        if image.mode not in ("RGBA", "LA"):
+            image = image.convert("LA" if image.mode == "La" else "RGBA")
+        paper = Image.new(mode, image.size, "white")
+        paper.paste(image.convert(mode), mask=image.getchannel("A"))
+        return paper
+    return image if image.mode == mode else image.convert(mode)
+
+
+def decode_jpeg(file: IO[bytes], reduction: int, colour: bool) -> tuple[Image.Image, int]:
+    """Decode straight to a fraction of the size, and for grey without the colour planes."""
+    from PIL.JpegImagePlugin import JpegImageFile
+
+    file.seek(0)
+    image = JpegImageFile(file)
+    width = image.width
+    drafted = image.draft("RGB" if colour else "L", (max(1, width // reduction), max(1, image.height // reduction)))
+    image.load()
+    return on_paper(image, colour), round(width / drafted[1][2]) if drafted else 1

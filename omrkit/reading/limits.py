@@ -1,0 +1,19 @@
+"""The sizes past which a file is refused, before any of it is decoded."""
+
+from omrkit.errors import ReadError
+
+MOST_PIXELS = 170_000_000  # a page: above A4 at 1200 dpi and A2 at 600 dpi, and under what Pillow itself refuses
+MOST_PAGES = 100_000  # a file: some forty cartons of paper
+
+
+def check_pixels(name: str, number: int, width: int, height: int) -> None:
+    if width * height > MOST_PIXELS:
+        raise ReadError(
+            f"{name} has {width:,} x {height:,} pixels on page {number}, past the limit of {MOST_PIXELS:,} pixels "
+            "a page: save it at a lower resolution"
+        )
+
+
+def check_pages(name: str, count: int) -> None:
+    if count > MOST_PAGES:
+        raise ReadError(f"{name} has more pages than the limit of {MOST_PAGES:,} pages a file: split it")

@@ -1,0 +1,106 @@
+"""A PDF, read a page at a time in memory that does not grow with its length."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pypdfium2
+import pypdfium2.raw as raw
+
+from omrkit.errors import ReadError
+from omrkit.reading import pdf_keys
+from omrkit.reading.limits import check_pages
+from omrkit.reading.page import SourceFile
+from omrkit.reading.pdf_page import PdfPage
+from omrkit.reading.pdfium import PDFIUM_LOCK, damage, open_document
+
+# PDFium keeps every stream that it has read until the document is closed, so a long one is opened afresh now and then.
+BYTES_AN_OPENING = 12_000_000
+PAGES_AN_OPENING = (8, 100)  # at least, since opening has its cost too, and at most
+XFA_NOTICE_WORDS = ("please wait", "adobe reader", "acrobat reader")  # on the page that stands in for such a form
+
+
+class PdfFile(SourceFile):
+    content: Path | bytes
+
+    def __init__(self, name: str, content: Path | bytes, password: str | None, renderer: str) -> None:
+        self.name, self.content, self.password, self._renderer = name, content, password, renderer
+        self._open_pages: list[PdfPage] = []
+        self._loaded = 0
+        signs = pdf_keys.signs_in(content)
+        with self._reading():
+            self._document = open_document(name, content, password)
+            try:
+                self.page_count = len(self._document)
+                check_pages(name, self.page_count)
+                self._survey = pdf_keys.survey(self._document, signs)
+                self._refuse_if_hollow()
+            except BaseException:
+                self.close()
+                raise
+        size = content.stat().st_size if isinstance(content, Path) else len(content)
+        least, most = PAGES_AN_OPENING
+        self._pages_an_opening = min(max(BYTES_AN_OPENING * self.page_count // size, least), most)
+
+    @contextmanager
+    def _reading(self, part: str = "") -> Iterator[None]:
+        with PDFIUM_LOCK:
+            try:
+                yield
+            except pypdfium2.PdfiumError as problem:
+                raise ReadError(f"{self.name} is not a readable PDF: {damage(self.content)}{part}") from problem
+
+    def _refuse_if_hollow(self) -> None:
+        """Refuse a file whose pages only stand in for its real content, lest it be reported as having no boxes."""
+        if self._survey.is_portfolio:
+            raise ReadError(f"{self.name} is a PDF portfolio: save the files that it holds, and pass those")
+        if self._is_xfa_only():
+            raise ReadError(
+                f"{self.name} is an XFA-only form, which only Adobe's viewers can draw: print it to a PDF from there"
+            )
+        if self.page_count < 1:
+            raise ReadError(f"{self.name} is not a readable PDF: it has no pages, and may be damaged")
+
+    def _is_xfa_only(self) -> bool:
+        kind = self._document.get_formtype()
+        if kind != raw.FORMTYPE_XFA_FOREGROUND or self.page_count != 1:
+            return bool(kind == raw.FORMTYPE_XFA_FULL)
+        page = self._document[0]
+        text = page.get_textpage().get_text_bounded().lower()
+        has_fields = raw.FPDFPage_GetAnnotCount(page) > 0
+        page.close()
+        return not has_fields and any(words in text for words in XFA_NOTICE_WORDS)
+
+    def page(self, number: int) -> PdfPage:
+        with self._reading(f" at page {number}"):
+            if self._loaded >= self._pages_an_opening:
+                worn, self._document = self._document, open_document(self.name, self.content, self.password)
+                self._loaded = 0
+                self._close_if_idle(worn)
+            self._loaded += 1
+            user_unit = pdf_keys.user_unit(self._document, number - 1) if self._survey.has_user_units else 1.0
+            page = PdfPage(self, number, self._document[number - 1], user_unit)
+            self._open_pages.append(page)
+            if self._renderer == "poppler":
+                from omrkit.reading.poppler import poppler_picture
+
+                page.picture = poppler_picture(page)
+            else:
+                page.look_for_scan(self._survey.has_image_effects)
+            return page
+
+    def release(self, page: PdfPage) -> None:
+        """Take note that a page has closed."""
+        self._open_pages.remove(page)
+        if page.document is not self._document:
+            self._close_if_idle(page.document)
+
+    def _close_if_idle(self, document: pypdfium2.PdfDocument) -> None:
+        if all(page.document is not document for page in self._open_pages):
+            document.close()
+
+    def close(self) -> None:
+        with PDFIUM_LOCK:
+            for page in list(self._open_pages):
+                page.close()
+            self._document.close()

@@ -1,0 +1,73 @@
+"""One page of a PDF: its place in user space, and its pixels."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pypdfium2
+import pypdfium2.raw as raw
+
+from omrkit.errors import ReadError, UsageError
+from omrkit.geometry import Pixels, Transform
+from omrkit.reading.page import SourcePage, Window
+from omrkit.reading.pdf_scan import NotPlainJpegError, check_images, plain_jpeg_scan
+from omrkit.reading.pdfium import PDFIUM_LOCK
+from omrkit.reading.picture import Picture
+
+if TYPE_CHECKING:
+    from omrkit.reading.pdf_file import PdfFile
+
+SIZE_DIGITS = 2  # PDFium's sizes are 32-bit floats: 595.28 comes as 595.280029
+
+
+class PdfPage(SourcePage):
+    """`pdfium` is the pypdfium2 page, and `document` its document. Use them only under `PDFIUM_LOCK`."""
+
+    unit = "pt"
+    to_pdf: Transform
+
+    def __init__(self, file: "PdfFile", number: int, pdfium: pypdfium2.PdfPage, user_unit: float) -> None:
+        self.file, self.name, self.number = file, file.name, number
+        self.pdfium, self.user_unit = pdfium, user_unit
+        self.document: pypdfium2.PdfDocument = pdfium.pdf
+        self.picture: Picture | None = None
+        """What stands in for PDFium's drawing, if anything."""
+        self._closed = False
+        self.rotation = pdfium.get_rotation()
+        turn = Transform.scaling(user_unit, -user_unit).then(Transform.rotation(self.rotation))
+        x0, top, x1, bottom = turn.box(pdfium.get_bbox())  # the CropBox within the MediaBox, inherited or not
+        self.width, self.height = round(x1 - x0, SIZE_DIGITS), round(bottom - top, SIZE_DIGITS)
+        if not (0 < self.width < np.inf and 0 < self.height < np.inf):
+            raise ReadError(f"{self.name} is not a readable PDF: page {number} has no area within its CropBox")
+        self.to_pdf = turn.then(Transform.shift(-x0, -top)).inverse()
+
+    def look_for_scan(self, may_have_image_effects: bool) -> None:
+        check_images(self.name, self.number, self.pdfium)
+        if not may_have_image_effects:
+            self.picture = plain_jpeg_scan(self.pdfium, self.to_pdf.inverse())
+
+    def _draw(self, window: Window, colour: bool) -> Pixels:
+        if self.picture:
+            with suppress(NotPlainJpegError):
+                return self.picture.draw(window, colour)
+            self.picture = None  # PDFium shows what it can of a damaged JPEG, as viewers do
+        pixels = np.full((window.height, window.width, 3 if colour else 1), 255, np.uint8)
+        layout = raw.FPDFBitmap_BGR if colour else raw.FPDFBitmap_Gray
+        flags = raw.FPDF_ANNOT | (raw.FPDF_REVERSE_BYTE_ORDER if colour else 0)
+        place = (-window.left, -window.top, window.page_width, window.page_height, 0, flags)
+        with PDFIUM_LOCK:
+            if self._closed:
+                raise UsageError(f"page {self.number} of {self.name} is closed")
+            bitmap = raw.FPDFBitmap_CreateEx(window.width, window.height, layout, pixels.ctypes.data, pixels.strides[0])
+            raw.FPDF_RenderPageBitmap(bitmap, self.pdfium, *place)
+            if self.document.formenv:
+                raw.FPDF_FFLDraw(self.document.formenv, bitmap, self.pdfium, *place)
+            raw.FPDFBitmap_Destroy(bitmap)
+        return pixels if colour else pixels[..., 0]
+
+    def close(self) -> None:
+        with PDFIUM_LOCK:
+            if not self._closed:
+                self._closed, self.picture = True, None
+                self.pdfium.close()
+                self.file.release(self)

@@ -1,0 +1,85 @@
+"""A scanned page that is one plain JPEG: Pillow decodes that several times faster than PDFium, and without the lock."""
+
+import io
+from functools import partial
+
+import numpy as np
+import pypdfium2
+import pypdfium2.raw as raw
+from PIL import Image
+
+from omrkit.geometry import Transform
+from omrkit.reading.decoding import decode_jpeg
+from omrkit.reading.limits import check_pixels
+from omrkit.reading.picture import Picture
+
+FEW_OBJECTS = 64  # a page of more is print, or a scan under its OCR text; only its first objects are looked into
+MOST_SKEW = 1e-5  # of a side's length: rounding in a placement that is meant to be square to the page
+COVER_SLACK = 1.0  # user-space units of the page's edge that a covering picture may leave bare
+PLAIN_COLOURS = (
+    raw.FPDF_COLORSPACE_DEVICEGRAY,
+    raw.FPDF_COLORSPACE_DEVICERGB,
+    raw.FPDF_COLORSPACE_CALGRAY,
+    raw.FPDF_COLORSPACE_CALRGB,
+    raw.FPDF_COLORSPACE_ICCBASED,
+)
+
+
+class NotPlainJpegError(Exception):
+    """The data is not what the PDF said, so the page is PDFium's to draw after all."""
+
+
+def check_images(name: str, number: int, page: pypdfium2.PdfPage) -> None:
+    """Refuse a scan of more pixels than an image file may have."""
+    for _, item in zip(range(FEW_OBJECTS), page.get_objects(), strict=False):
+        if isinstance(item, pypdfium2.PdfImage):
+            check_pixels(name, number, *item.get_px_size())
+
+
+def plain_jpeg_scan(page: pypdfium2.PdfPage, pdf_to_page: Transform) -> Picture | None:
+    """The page as a picture, where all that a viewer shows of it is one opaque, upright, unclipped JPEG."""
+    image = _only_visible_image(page)
+    if image is None or raw.FPDFPage_GetAnnotCount(page) or image.get_filters(skip_simple=True) != ["DCTDecode"]:
+        return None
+    if raw.FPDFPageObj_HasTransparency(image) or raw.FPDFClipPath_CountPaths(raw.FPDFPageObj_GetClipPath(image)) > 0:
+        return None
+    details = raw.FPDF_IMAGEOBJ_METADATA()
+    if not raw.FPDFImageObj_GetImageMetadata(image, page, details) or details.colorspace not in PLAIN_COLOURS:
+        return None
+    size = (details.width, details.height)
+    a, b, c, d, e, f = image.get_matrix().get()
+    straight, turned = sorted((abs(a) + abs(d), abs(b) + abs(c)), reverse=True)
+    if turned > MOST_SKEW * straight or not (a * d - b * c) * size[0] * size[1]:
+        return None
+    to_unit_square = Transform.scaling(1 / size[0], -1 / size[1]).then(Transform.shift(0, 1))
+    to_page = to_unit_square.then(Transform(np.array([[a, c, e], [b, d, f], [0, 0, 1]]))).then(pdf_to_page)
+    # Most have no other filter, and asking for the raw length costs nothing, unlike asking for the decoded one.
+    jpeg = io.BytesIO(image.get_data(decode_simple=raw.FPDFImageObj_GetImageFilterCount(image) > 1))
+    return Picture(size, to_page, partial(_decode, jpeg, size))
+
+
+def _decode(jpeg: io.BytesIO, size: tuple[int, int], reduction: int, colour: bool) -> tuple[Image.Image, int]:
+    from PIL.JpegImagePlugin import JpegImageFile
+
+    try:
+        jpeg.seek(0)
+        header = JpegImageFile(jpeg)
+        if header.size == size and header.mode in ("L", "RGB"):
+            return decode_jpeg(jpeg, reduction, colour)
+    except Exception as problem:  # on damaged data Pillow raises nearly every built-in kind of error
+        raise NotPlainJpegError from problem
+    raise NotPlainJpegError
+
+
+def _only_visible_image(page: pypdfium2.PdfPage) -> pypdfium2.PdfImage | None:
+    """The last thing drawn, leaving out invisible OCR text, if it is an image that hides whatever came before."""
+    for index in reversed(range(raw.FPDFPage_CountObjects(page))):
+        handle = raw.FPDFPage_GetObject(page, index)
+        if raw.FPDFTextObj_GetTextRenderMode(handle) == raw.FPDF_TEXTRENDERMODE_INVISIBLE:
+            continue
+        if raw.FPDFPageObj_GetType(handle) != raw.FPDF_PAGEOBJ_IMAGE:
+            return None
+        image = pypdfium2.PdfObject(handle, page=page)
+        bare_edges = np.subtract(image.get_bounds(), page.get_bbox()) * [1, 1, -1, -1]
+        return image if index == 0 or bare_edges.max() <= COVER_SLACK else None
+    return None

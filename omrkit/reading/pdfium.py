@@ -1,0 +1,63 @@
+"""PDFium's one lock, and opening a document under it."""
+
+import logging
+import os
+import threading
+from pathlib import Path
+
+import pypdfium2
+import pypdfium2.raw as raw
+
+from omrkit.errors import ReadError
+
+PDFIUM_LOCK = threading.RLock()
+"""Hold it for every call into PDFium, which is not thread-safe even across documents. Close what you open before
+you let go: the garbage collector would do it later, in any thread and without the lock."""
+
+TAIL_BYTES = 1024  # within which a whole PDF has its end marker
+
+if hasattr(os, "register_at_fork"):  # a child must not inherit PDFium in the middle of a call
+    os.register_at_fork(
+        before=PDFIUM_LOCK.acquire, after_in_parent=PDFIUM_LOCK.release, after_in_child=PDFIUM_LOCK.release
+    )
+
+# Its advice to rebuild PDFium does not apply: a form that has ordinary fields beside its XFA is read from those.
+logging.getLogger("pypdfium2._helpers.document").addFilter(lambda record: "without XFA" not in record.getMessage())
+
+
+def open_document(name: str, content: Path | bytes, password: str | None) -> pypdfium2.PdfDocument:
+    """A document whose form fields are drawn. The caller holds the lock."""
+    document = _load(content, password) or (_load(content, None) if password else None)  # a batch shares one password
+    if document is None:
+        raise ReadError(_why_not(name, content, password, raw.FPDF_GetLastError()))
+    document.init_forms()
+    if document.formenv:
+        raw.FPDF_RemoveFormFieldHighlight(document.formenv)
+    return document
+
+
+def _load(content: Path | bytes, password: str | None) -> pypdfium2.PdfDocument | None:
+    secret = password.encode(errors="surrogateescape") if password else None
+    if isinstance(content, Path):  # not through pypdfium2, which fails on a name that is not valid UTF-8
+        handle = raw.FPDF_LoadDocument(os.fsencode(content), secret)
+    else:
+        handle = raw.FPDF_LoadMemDocument64(content, len(content), secret)  # the caller keeps the bytes alive
+    return pypdfium2.PdfDocument(handle) if handle else None
+
+
+def _why_not(name: str, content: Path | bytes, password: str | None, code: int) -> str:
+    if code == raw.FPDF_ERR_PASSWORD:
+        return f"{name} is encrypted" + (", and the password is wrong" if password else ": pass --password")
+    if code == raw.FPDF_ERR_SECURITY:
+        return f"{name} is encrypted with a certificate or rights management: save a copy without that protection"
+    if code == raw.FPDF_ERR_FILE:
+        return f"{name} cannot be read: it was moved or locked while it was open"
+    return f"{name} is not a readable PDF: {damage(content)}"
+
+
+def damage(content: Path | bytes) -> str:
+    if isinstance(content, Path):
+        with content.open("rb") as file:
+            file.seek(max(0, content.stat().st_size - TAIL_BYTES))
+            content = file.read()
+    return "the file is damaged" if b"%%EOF" in content[-TAIL_BYTES:] else "the file is cut short"

@@ -1,0 +1,45 @@
+"""Pages drawn by Poppler through pdf2image. Sizes, fields and text still come from PDFium."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from omrkit.errors import ReadError, UsageError, needs_extra
+from omrkit.geometry import Transform
+from omrkit.reading.decoding import on_paper
+from omrkit.reading.pdf_page import PdfPage
+from omrkit.reading.picture import Picture
+
+FINEST_DPI = 600  # a page is drawn at a half, a quarter or an eighth of this where that is enough
+MOST_PIXELS = 70_000_000  # at the finest: A3 at 600 dpi, and under the size at which Pillow warns
+TIME_LIMIT = 60  # seconds a drawing
+
+
+def poppler_picture(page: PdfPage) -> Picture:
+    with needs_extra("poppler", "--renderer poppler"):
+        import pdf2image
+        from pdf2image import exceptions
+    name, number, content, password = page.name, page.number, page.file.content, page.file.password
+    scale = min(FINEST_DPI / 72, math.sqrt(MOST_PIXELS / (page.width * page.height)))  # pixels a point
+    dpi = 72 * scale * page.user_unit  # Poppler takes each unit for a point
+    convert: Any = pdf2image.convert_from_path if isinstance(content, Path) else pdf2image.convert_from_bytes
+
+    def decode(reduction: int, colour: bool) -> tuple[Image.Image, int]:
+        choice = {"first_page": number, "last_page": number, "use_cropbox": True, "grayscale": not colour}
+        try:
+            images = convert(content, dpi / reduction, userpw=password, ownerpw=password, timeout=TIME_LIMIT, **choice)
+        except (exceptions.PDFInfoNotInstalledError, exceptions.PopplerNotInstalledError) as problem:
+            raise UsageError("--renderer poppler needs Poppler's programs: install poppler-utils") from problem
+        except exceptions.PDFPopplerTimeoutError as problem:
+            raise ReadError(f"{name} is past Poppler's limit of {TIME_LIMIT} s on page {number}") from problem
+        except (exceptions.PDFPageCountError, exceptions.PDFSyntaxError):
+            images = []
+        if not images:
+            raise ReadError(f"{name} is too damaged for Poppler at page {number}: try --renderer pdfium")
+        return on_paper(images[0], colour), reduction
+
+    return Picture(
+        (math.ceil(page.width * scale), math.ceil(page.height * scale)), Transform.scaling(1 / scale), decode
+    )
