@@ -38,8 +38,8 @@ class DatasetPage:
         """Decode the page as detection does: upright, grey, with square pixels."""
         from omrkit.reading import open_source
 
-        with open_source(self.path) as source:
-            raster = next(iter(source)).render(1.0)
+        with open_source(self.path) as source, source.page(1) as page:
+            raster = page.render(1.0)
         return LabelledImage(raster.pixels, raster.to_page.inverse().boxes(self.boxes), self.states)
 
 
@@ -50,7 +50,7 @@ class CocoFile:
         try:
             content = json.loads(file.path.read_bytes())
         except (OSError, ValueError, RecursionError) as problem:
-            raise DatasetError(f"{file.path} cannot be read as JSON: {problem}") from problem
+            raise DatasetError(f"{file.shown} cannot be read as JSON: {problem}") from problem
         self._images = self._entries(content, "images", "id", "file_name")
         self._annotations = self._entries(content, "annotations", "image_id", "category_id")
         categories = self._entries(content, "categories", "id", "name")
@@ -121,7 +121,7 @@ class CocoFile:
     def _entries(self, content: Any, section: str, *keys: str) -> list[Entry]:
         entries = content.get(section) if isinstance(content, dict) else None
         if not isinstance(entries, list):
-            raise DatasetError(f'{self.file.path} has no list of "{section}": export the labels in COCO format')
+            raise DatasetError(f'{self.file.shown} has no list of "{section}": export the labels in COCO format')
         whole = []
         for number, entry in enumerate(entries, 1):
             if lacking := [key for key in keys if not isinstance(entry, dict) or entry.get(key) is None]:
@@ -151,11 +151,13 @@ def _flag(value: Any, default: bool = False) -> bool:
 def _checked_size(path: Path, image: Entry) -> tuple[float, float]:
     from omrkit.reading import open_source
 
-    with open_source(path) as source:
-        page = next(iter(source))
-        width, height, unit = page.width, page.height, page.unit
-    if unit != "px":
-        raise ReadError(f"{image['file_name']} is a PDF: a dataset holds images, as detect-forms --format coco writes")
+    with open_source(path) as source, source.page(1) as page:
+        width, height, unit, page_count = page.width, page.height, page.unit, source.page_count
+    if unit != "px" or page_count > 1:
+        fault = "is a PDF" if unit != "px" else f"has {page_count} pages"
+        raise ReadError(
+            f"{image['file_name']} {fault}: a dataset holds one image a page, as detect-forms --format coco writes"
+        )
     # Label Studio gives no size for a page without boxes.
     stated = _key(image.get("width") or width), _key(image.get("height") or height)
     actual = _key(width), _key(height)

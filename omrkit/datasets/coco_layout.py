@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
+from omrkit.datasets.coco_archive import unpacked
 from omrkit.errors import DatasetError
 
 # In order of trust: the first pattern that matches anything is the dataset's layout.
@@ -22,10 +23,16 @@ _LAYOUTS = (
 class LabelFile:
     path: Path
     root: Path  # the dataset's folder
+    archive: Path | None = None  # the zip file that `root` was unpacked from
 
     @property
     def name(self) -> str:
         return self.path.relative_to(self.root).as_posix()
+
+    @property
+    def shown(self) -> str:
+        """The file's place as its user knows it."""
+        return f"{self.name} in {self.archive}" if self.archive else str(self.path)
 
     @property
     def subset(self) -> str:
@@ -48,16 +55,18 @@ class LabelFile:
 
 
 def find_label_files(dataset: Path) -> tuple[list[LabelFile], list[LabelFile]]:
-    """The files to train on and those to validate on. `dataset` is a folder, or one COCO file."""
-    if dataset.is_file():
+    """The files to train on and those to validate on. `dataset` is a folder, a zip of one, or one COCO file."""
+    archive = dataset if dataset.suffix.lower() == ".zip" and dataset.is_file() else None
+    root = unpacked(archive) if archive else dataset
+    if root.is_file():
         folder = dataset.parent
         return [LabelFile(dataset, folder.parent if folder.name == "annotations" else folder)], []
-    if not dataset.is_dir():
+    if not root.is_dir():
         raise DatasetError(f"{dataset} does not exist: give the folder of a COCO dataset")
     for patterns in _LAYOUTS:
-        paths = sorted(path for pattern in patterns for path in dataset.glob(pattern) if path.name[0] != ".")
+        paths = sorted(path for pattern in patterns for path in root.glob(pattern) if path.name[0] != ".")
         if paths:
-            return _by_role([LabelFile(path, dataset) for path in paths])
+            return _by_role([LabelFile(path, root, archive) for path in paths])
     raise DatasetError(
         f"{dataset} holds no COCO labels: it needs images/ and either annotations.json, or train.json and val.json"
     )
@@ -71,8 +80,9 @@ def _by_role(files: list[LabelFile]) -> tuple[list[LabelFile], list[LabelFile]]:
         return files, []
     train, val = called("train|training|default"), called("val|valid|validation") or called("test")
     if not train and not val:
+        names = ", ".join(file.name for file in files)
         raise DatasetError(
-            f"{files[0].root} holds several label files ({', '.join(file.name for file in files)}): "
+            f"{files[0].archive or files[0].root} holds several label files ({names}): "
             "name the one to use in place of the folder"
         )
     return train, val
