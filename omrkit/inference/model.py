@@ -63,6 +63,11 @@ class Model:
         else:
             self.contract, self._class_columns = _describe_tutorial_model(self._session, self.path.name, classes)
 
+    @property
+    def needs_classes(self) -> bool:
+        """Whether the file leaves it to `classes` to say which class is which."""
+        return self._class_columns is not None
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self._settings
 
