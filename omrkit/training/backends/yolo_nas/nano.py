@@ -4,6 +4,7 @@ Every layer stays in onnxruntime's blocked memory layout: channels come in sixte
 maps are enlarged by repetition.
 """
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -23,7 +24,7 @@ class Stem(nn.Module):
         ink = 255 - pixels.float()  # so that the zeros which pad a convolution are blank paper
         if self.fused is not None:
             return functional.relu(self.fused(ink))
-        return self.conv(functional.pixel_unshuffle(ink / 255, 2))
+        return self.conv(functional.pixel_unshuffle(ink / 255, 2).contiguous(memory_format=torch.channels_last))
 
     def fuse(self) -> None:
         """A 3x3 kernel over 2x2 cells is a 6x6 kernel over pixels."""

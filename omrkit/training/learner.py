@@ -1,0 +1,130 @@
+"""One step of learning, for any backend. Nothing in a step waits for the device."""
+
+import copy
+import logging
+import signal
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from lightning.pytorch import Callback, LightningModule, Trainer
+from lightning.pytorch.plugins.environments import LightningEnvironment
+from torch import Tensor, nn
+from torch.utils.data import DataLoader
+
+from omrkit.datasets.coco import DatasetPage
+from omrkit.training.backends.protocol import Backend
+from omrkit.training.batches import Batch, Batches
+from omrkit.training.plan import Plan
+
+# The average reaches back over this share of the steps so far, so it suits a run of any length.
+AVERAGED_SHARE = 0.06
+LIGHTNING_PRECISION: dict[str, Any] = {"float32": "32-true", "bfloat16": "bf16-mixed", "float16": "16-mixed"}
+
+
+class Learner(LightningModule):
+    """A backend as it learns, beside the running average of its weights, which is what a run keeps."""
+
+    def __init__(self, backend: Backend, plan: Plan, pages: Sequence[DatasetPage]) -> None:
+        super().__init__()
+        self.plan, self.pages = plan, pages
+        self.backend = backend.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+        self.average: Backend = copy.deepcopy(backend).requires_grad_(False).eval()
+        self.in_backbone_phase = False
+        if plan.settings.freeze_backbone:
+            backend.backbone_module().requires_grad_(False).eval()
+
+    def train_dataloader(self) -> DataLoader[Batch]:
+        return Batches(self.pages, self.plan, self.global_rank, self.global_step).loader()
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        profile, backbone = self.backend.profile, set(self.backend.backbone_module().parameters())
+        groups: dict[tuple[float, float], list[Tensor]] = {}
+        for weight in self.backend.parameters():
+            if weight.requires_grad:
+                share = profile.backbone_rate if weight in backbone else 1.0
+                groups.setdefault((share, profile.weight_decay if weight.ndim > 1 else 0.0), []).append(weight)
+        return torch.optim.AdamW(
+            [{"params": group, "share": share, "weight_decay": decay} for (share, decay), group in groups.items()],
+            betas=(0.9, 0.99),
+            foreach=True,
+        )
+
+    def set_rate(self, rate: float) -> None:
+        for group in self.trainer.optimizers[0].param_groups:
+            group["lr"] = rate * group["share"]
+
+    def on_train_start(self) -> None:
+        # Batch norm's running statistics are averaged with the weights that they belong to.
+        self._current, self._averaged = (
+            [tensor for tensor in network.state_dict().values() if tensor.is_floating_point()]
+            for network in (self.backend, self.average)
+        )
+        norms = [module for module in self.backend.modules() if isinstance(module, nn.BatchNorm2d)]
+        self._unsettled = [] if self.plan.from_checkpoint else [(norm, norm.momentum or 0.0) for norm in norms]
+
+    def training_step(self, batch: Batch, index: int) -> dict[str, Tensor]:
+        self._settle_norms()
+        if self.in_backbone_phase:
+            parts = self.backend.presence_loss(batch.pixels, batch.targets)
+        else:
+            raw = self.backend(batch.pixels)
+            with torch.autocast(self.device.type, enabled=False):
+                parts = self.backend.loss(raw, batch.targets)
+        return {"loss": torch.stack(list(parts.values())).sum(), **{name: part.detach() for name, part in parts.items()}}
+
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        weights = [weight for group in optimizer.param_groups for weight in group["params"]]
+        nn.utils.clip_grad_norm_(weights, self.backend.profile.gradient_clip)
+        for weight in weights:
+            if weight.grad is not None:
+                weight.grad.nan_to_num_(0, 0, 0)  # one batch that overflows must not end the run
+
+    def optimizer_step(self, *args: Any, **kwargs: Any) -> None:
+        super().optimizer_step(*args, **kwargs)
+        newest = 1 / (1 + AVERAGED_SHARE * (self.global_step - 1))
+        torch._foreach_lerp_(self._averaged, self._current, newest)
+
+    def _settle_norms(self) -> None:
+        """New statistics start as a plain mean of the batches so far: their initial values would linger for long."""
+        plain = 1 / (self.global_step + 1)
+        for norm, usual in self._unsettled:
+            norm.momentum = max(usual, plain)
+        self._unsettled = [(norm, usual) for norm, usual in self._unsettled if plain > usual]
+
+
+def fit(learner: Learner, callbacks: list[Callback], state: Path | None = None) -> None:
+    """Step until a callback sets `trainer.should_stop`. `state` is a saved trainer to go on from."""
+    plan, settings = learner.plan, learner.plan.settings
+    several = settings.devices * settings.nodes > 1
+    first = plan.device.index or 0
+    for name in ("lightning.pytorch", "lightning.fabric"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    on_interrupt = signal.getsignal(signal.SIGINT)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=r"lightning\.")  # advice on choices that were made on purpose
+        trainer = Trainer(
+            accelerator=plan.device.type,
+            devices=list(range(first, first + settings.devices)) if plan.device.type == "cuda" else settings.devices,
+            num_nodes=settings.nodes,
+            strategy="ddp_find_unused_parameters_true" if several else "auto",
+            plugins=None if several else [LightningEnvironment()],  # one device is one process, on a cluster too
+            precision=LIGHTNING_PRECISION[plan.precision],
+            benchmark=True,
+            max_epochs=-1,
+            callbacks=callbacks,
+            logger=False,
+            enable_checkpointing=False,
+            enable_progress_bar=False,
+            enable_model_summary=False,
+        )
+        try:
+            trainer.fit(learner, ckpt_path=state, weights_only=True)
+        except SystemExit:
+            if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN or not trainer.interrupted:
+                raise
+            # On Ctrl-C Lightning stops listening for it and exits. Whether to exit is the caller's choice.
+            signal.signal(signal.SIGINT, on_interrupt)
+            raise KeyboardInterrupt from None

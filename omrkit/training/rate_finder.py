@@ -1,0 +1,48 @@
+"""The learning-rate range test: raise the rate step by step on a copy of the network, and watch the loss."""
+
+import copy
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from lightning.pytorch import Callback, LightningModule, Trainer
+
+from omrkit.datasets.coco import DatasetPage
+from omrkit.training.backends.protocol import Backend
+from omrkit.training.learner import Learner, fit
+from omrkit.training.pictures import draw_range_test
+from omrkit.training.plan import Plan
+
+RATES = np.geomspace(1e-6, 1.0, 100).tolist()
+SMOOTHING = 0.9  # one batch's loss says more about the batch than about the rate
+DIVERGED = 3.0  # times the lowest loss
+SETTLING = 10  # steps before the smoothed loss means anything
+MARGIN = 10  # the rate at the lowest loss is on the edge of divergence: train at this many times less
+
+
+class _Sweep(Callback):
+    def __init__(self, learner: Learner) -> None:
+        self.learner = learner
+        self.losses: list[float] = []
+        self._sum = 0.0
+
+    def on_train_batch_start(self, trainer: Trainer, *_: Any) -> None:
+        self.learner.set_rate(RATES[len(self.losses)])
+
+    def on_train_batch_end(self, trainer: Trainer, module: LightningModule, losses: Any, *_: Any) -> None:
+        self._sum = SMOOTHING * self._sum + (1 - SMOOTHING) * losses["loss"].item()
+        self.losses.append(self._sum / (1 - SMOOTHING ** (len(self.losses) + 1)))
+        diverged = not self.losses[-1] <= DIVERGED * min(self.losses[SETTLING:], default=math.inf)
+        trainer.should_stop = diverged or len(self.losses) == len(RATES)
+
+
+def find_rate(backend: Backend, plan: Plan, pages: Sequence[DatasetPage], picture: Path) -> float:
+    """A peak learning rate. The curve that it was read from is drawn in `picture`."""
+    sweep = _Sweep(Learner(copy.deepcopy(backend), plan, pages))
+    fit(sweep.learner, [sweep])
+    first = min(SETTLING, len(sweep.losses) - 1)
+    rate = RATES[first + int(np.nan_to_num(sweep.losses[first:], nan=math.inf).argmin())] / MARGIN
+    draw_range_test(RATES[: len(sweep.losses)], sweep.losses, rate, picture)
+    return rate

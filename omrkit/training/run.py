@@ -1,0 +1,77 @@
+"""A run's folder, and what it holds."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from tqdm import tqdm
+
+from omrkit import __version__
+from omrkit.errors import UsageError, WriteError
+from omrkit.training.settings import Settings
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Run:
+    """What `omrkit.train` returns. It stands for its folder wherever a path is wanted."""
+
+    folder: Path
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    @property
+    def checkpoint(self) -> Path:
+        """The averaged weights with the best F1, or the last ones where nothing was validated."""
+        return self.folder / "best.pt"
+
+    @property
+    def state(self) -> Path:
+        """All that `--resume` needs. It is there only while the run is unfinished."""
+        return self.folder / "resume.ckpt"
+
+    @property
+    def record(self) -> Path:
+        return self.folder / "settings.json"
+
+    def write_record(self, dataset: Path | None, settings: Settings) -> None:
+        record = {"format": FORMAT, "omrkit": __version__, "dataset": dataset, "settings": asdict(settings)}
+        with replacing(self.record) as aside:
+            aside.write_text(json.dumps(record, indent=2, default=str) + "\n", encoding="utf-8")
+
+    def read_record(self) -> tuple[Path | None, Settings]:
+        """The dataset's folder, if the run had one, and the settings."""
+        try:
+            record = json.loads(self.record.read_bytes())
+            if record["format"] > FORMAT:
+                raise ValueError("it is from a newer omrkit")
+            return record["dataset"] and Path(record["dataset"]), Settings(**record["settings"])
+        except (OSError, ValueError, KeyError, TypeError) as problem:
+            raise UsageError(f"{self.record} cannot be read as a run's settings: {problem}") from problem
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A place to write that becomes `path` when the block succeeds, so that a kill never leaves half a file."""
+    aside = path.with_name(f".{path.stem}.{os.getpid()}{path.suffix}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield aside
+            aside.replace(path)
+        finally:
+            aside.unlink(missing_ok=True)
+    except OSError as problem:
+        raise WriteError(f"{path} cannot be written: {problem.strerror}") from problem
+
+
+def say(message: str) -> None:
+    """Progress, on standard error. Of several devices' processes, the first speaks for all."""
+    if not int(os.environ.get("RANK", os.environ.get("LOCAL_RANK", "0"))):
+        tqdm.write(message, file=sys.stderr)
