@@ -125,6 +125,8 @@ def _label(sheet: Sheet, widgets: list[Box], typed: list[Box]) -> list[Box]:
     # Printed boxes that have no widget cannot be told from other small frames.
     squareness = sides.min(1) / sides.max(1)
     boxlike = ((fullness > 0.9) & (squareness > 0.6)) | ((squareness > 0.9) & (sides.min(1) > 5.5 * POINT))
+    cores = np.concatenate([middles - sides / 4, middles + sides / 4], axis=1)
+    boxlike &= np.array([np.ptp(sheet.view(core)) < 40 for core in cores], bool)  # not a framed line number
     labelled = as_boxes([spot.box for spot in sheet.spots])
     for box in [*map(tuple, (holes[free & boxlike & ~in_comb] + [-2, -2, 2, 2]).tolist()), *typed]:
         if not holds(labelled, centres(as_boxes(box))).any():

@@ -97,9 +97,9 @@ def _placed(sheet: Sheet, dice: Dice, kind: str, scale: float) -> Sheet:
 def _lit(pixels: Pixels, dice: Dice) -> Pixels:
     """Uneven light, and perhaps the edge of a shadow."""
     height, width = pixels.shape
-    light = dice.uniform(0.55, 1) + dice.uniform(0.02, 0.1) * dice.clouds(48, 48, dice.uniform(8, 40))
+    light = dice.uniform(0.55, 1) + dice.uniform(0.02, 0.1) * dice.clouds(200, 200, dice.uniform(30, 160))
     if dice.chance(0.5):
-        shadow = np.clip(dice.clouds(48, 48, 30) * dice.spread(2, 30), 0, 1)
+        shadow = np.clip(dice.clouds(200, 200, 120) * dice.spread(2, 30), 0, 1)
         light = light * (1 - dice.uniform(0.15, 0.55) * shadow)
     light = cv2.resize((np.clip(light, 0.2, 1) * 255).astype(np.uint8), (width, height))
     return np.asarray(cv2.multiply(toned(pixels, dice), light, scale=1 / 255), np.uint8)

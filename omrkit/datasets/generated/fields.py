@@ -1,5 +1,7 @@
 """The parts of a form that are no boxes, though many look like them: text, blanks, combs and tables."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from omrkit.datasets.generated import words
@@ -146,7 +148,7 @@ def table(press: Press, x0: float, top: float, x1: float) -> float:
     contents = (
         {"digit": 4, "nothing": 2} if squares else {"words": 3, "numbers": 3, "zeros": 3, "written": 2, "nothing": 2}
     )
-    for left, right in zip(edges, edges[1:], strict=False):
+    for left, right in pairwise(edges):
         content = dice.pick(contents | {"ticks": 0.7 * (right - left > 2 * pitch and habit.kind in ("tick", "cross"))})
         if dice.chance(0.1):
             press.sheet.fill((left, top, right, top + rows * pitch), dice.uniform(170, 240))

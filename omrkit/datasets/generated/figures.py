@@ -73,7 +73,7 @@ def music(press: Press, x0: float, top: float, x1: float) -> float:
                 sheet.rule(x + bar * space, top, x + bar * space, top + 4 * space, 2, press.tone)
             continue
         y = top + dice.randint(-3, 11) * space / 2
-        head = turned(ellipse(0, 0, space * 0.68, space * 0.46), -20) + [x, y]
+        head = turned(ellipse(0, 0, space * 0.68, space * 0.46), -20) + np.array([x, y])
         sheet.shape(head, press.tone) if dice.chance(0.5) else sheet.line(head, 2, press.tone, closed=True)
         if dice.chance(0.85):
             sheet.rule(x + space * 0.6, y - 3.2 * space, x + space * 0.6, y, 2, press.tone)
@@ -89,7 +89,7 @@ def drawing(press: Press, x0: float, top: float, x1: float) -> float:
     width, last = dice.randint(1, 3), None
     for _ in range(dice.randint(5, 16)):
         half = np.minimum([dice.spread(28, 150), dice.spread(28, 110)], [(x1 - x0) / 2, (bottom - top) / 2])
-        centre = dice.arrays.uniform([x0, top] + half, [x1, bottom] - half + 1)
+        centre = dice.arrays.uniform(np.add([x0, top], half), [x1, bottom] - half + 1)
         kind = dice.pick({"room": 4, "fitting": 3, "wheel": 2, "curve": 3, "node": 3})
         if kind == "curve":
             sheet.line(smooth(dice.arrays.uniform(-1, 1, (7, 2)) * half + centre, 3), width, press.tone, closed=True)

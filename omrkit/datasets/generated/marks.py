@@ -1,6 +1,7 @@
 """What people and programs put in a box to choose it."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 
 import cv2
@@ -131,7 +132,7 @@ def _shading(dice: Dice, rounded: bool, pen_width: float) -> list[Floats]:
     along = along * np.resize([1, -1], passes) * dice.arrays.uniform(0.75, 1.1, passes)
     path = turned(np.stack([across, along], axis=1), dice.choice((0, 30, 45, 60, 90)) + dice.gauss(0, 8))
     path = np.clip(path, -1.05, 1.05)
-    return [np.concatenate([np.linspace(a, b, 4) for a, b in zip(path, path[1:], strict=False)])]
+    return [np.concatenate([np.linspace(a, b, 4) for a, b in pairwise(path)])]
 
 
 def _blot(sheet: Sheet, centre: Floats, reach: Floats, rounded: bool, pen: Pen, dice: Dice) -> None:

@@ -9,7 +9,7 @@ this form office use only type status married single owner tenant male female ho
 good poor food door book wood Ohio October Doctor Order Option Occupation Domestic Document December Do Don't No. ID PO
 Box DOB OK Q&A COD DD/MM/YYYY O.D. unknown none daily weekly never often always agree disagree service property vehicle
 insurance medical history payment cash card school county district section part page information required description
-""".split()
+""".split()  # noqa: SIM905
 ANSWERS = ("Yes", "No", "Yes", "No", "YES", "NO", "N/A", "Y", "N", "M", "F", "Other", "Oui", "Non", "Ja", "Nein", "Sí")
 ALPHABETS = {
     "accented": "aaeeiioooouunnrrsttlldcmpbgqhéèàöüñçøåß",
@@ -18,12 +18,17 @@ ALPHABETS = {
     "arabic": "ﻟﻠﺎﺍﻣﻤﻦﻧﻴﻳﻮﻭﺮﺭﺔﺓﻩﻪﻫﺒﺑﺴﺳﻌﻋﻘﻗﺼﺻ٥",
     "hebrew": "םםסאבגדהוחטיכלמנעפצקרשת",
     "devanagari": "कखगचजटठडतथदनपबभमयरलवशसह०",
-    "chinese": "的一是不了在人有我他这中大来上国个到说们为子和你地出道也时年得就那要下以生会自着去之过家学对可里后小么心多天而能"
-    "好都然没日于起还发成事只作当想看文无开手十用主行方又如前所本见经头面公同三已老从动两长知民样现分将外但身些与高意进把法此实"
-    "回二理美点月明其种声全工己话儿者向情部正名定女问力机给等几很业最间新什打便位因重被走电四第门相次东政海口使教西再平真听世气"
-    "信北少关并内加化由却代军产入先山五太水万市眼体别处总才场师书比住员九笑性通目华报立马命张活难神数件安表原车白应路期叫死常提"
-    "姓男否填写申请单号码址证类型口口口回回日日目田国因团园图品吕器曰。。，，：",
-    "japanese": "のにはをたがでてとしれさあるいうかもロロロコヨカードセンターアイ日日月年円名前住所番号口口回国田目申込書。。、",
+    "chinese": (
+        "的一是不了在人有我他这中大来上国个到说们为子和你地出道也时年得就那要下以生会自着去之过家学对可里后小么心多天"
+        "而能好都然没日于起还发成事只作当想看文无开手十用主行方又如前所本见经头面公同三已老从动两长知民样现分将外但身"
+        "些与高意进把法此实回二理美点月明其种声全工己话儿者向情部正名定女问力机给等几很业最间新什打便位因重被走电四第"
+        "门相次东政海口使教西再平真听世气信北少关并内加化由却代军产入先山五太水万市眼体别处总才场师书比住员九笑性通目"
+        "华报立马命张活难神数件安表原车白应路期叫死常提姓男否填写申请单号码址证类型口口口回回日日目田国因团园图品吕器"
+        "曰。。，，："
+    ),
+    "japanese": (
+        "のにはをたがでてとしれさあるいうかもロロロコヨカードセンターアイ日日月年円名前住所番号口口回国田目申込書。。、"
+    ),
     "korean": "이다는의에을하가고지기로한서사리자도수대마미모무므음임몸명성주소번호일월년ㅁㅇ",
 }
 UNSPACED = ("chinese", "japanese")
