@@ -8,6 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 Block = Callable[[int, int], nn.Module]
+# With fewer channels than this, the gradient of a strided 1x1 convolution overruns a buffer in torch's CPU library.
+VECTOR_CHANNELS = 16
 
 
 def _norm(channels: int) -> nn.BatchNorm2d:
@@ -52,14 +54,16 @@ class QARepVGG(nn.Module):
         self.branch_3x3 = nn.ModuleDict(
             OrderedDict(conv=nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), bn=_norm(outputs))
         )
-        self.branch_1x1 = nn.Conv2d(inputs, outputs, 1, stride)
+        self.subsampling = stride if inputs < VECTOR_CHANNELS else 1
+        self.branch_1x1 = nn.Conv2d(inputs, outputs, 1, stride // self.subsampling)
         self.post_bn = _norm(outputs)
         self.fused: nn.Conv2d | None = None
 
     def forward(self, x: Tensor) -> Tensor:
         if self.fused is not None:
             return functional.relu(self.fused(x))
-        total = self.branch_3x3["bn"](self.branch_3x3["conv"](x)) + self.branch_1x1(x)
+        centres = x if self.subsampling == 1 else x[:, :, :: self.subsampling, :: self.subsampling]
+        total = self.branch_3x3["bn"](self.branch_3x3["conv"](x)) + self.branch_1x1(centres)
         return functional.relu(self.post_bn(total + x if self.has_identity else total), inplace=True)
 
     @torch.no_grad()
