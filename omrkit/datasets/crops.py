@@ -22,9 +22,9 @@ from omrkit.inference.prepare import working_scale
 
 PART = (1200, 1000)  # px of a generated sheet: small, so that a style is not seen too often
 SHEET_LONG_SIDE = 2270  # px: between Letter and A4
-CROPS_A_SHEET = 14  # of 256 px; making a sheet costs far more than cutting a crop
+CROPS_A_SHEET = 22  # of 256 px; making a sheet costs far more than cutting a crop
 FORM_SHARE = 0.35  # of the generated sheets, where there are blank forms
-SHUFFLED = 400  # crops held back, so that a batch comes from many pages
+SHUFFLED = 1000  # crops held back, so that a batch comes from many pages
 PAGES_KEPT = 48  # decoded
 SMALLEST_BOX, LARGEST_BOX = 5, 110  # px in a crop: others count neither way
 ON_A_BOX = 0.6  # the share of crops that are aimed at a box
@@ -43,7 +43,7 @@ def crop_stream(pages: Sequence[DatasetPage], settings: CropSettings, seed: int)
     dice = Dice(seed)
     forms = None if settings.forms is None else BlankForms(Path(settings.forms))
     load: Callable[[DatasetPage], LabelledImage] = lru_cache(PAGES_KEPT)(DatasetPage.load)
-    count = int(np.clip(CROPS_A_SHEET * 256 / settings.size, 4, 28))
+    count = int(np.clip(CROPS_A_SHEET * 256 / settings.size, 4, 32))
     waiting: list[LabelledImage] = []
     while True:
         if not pages or dice.chance(settings.generated_share):

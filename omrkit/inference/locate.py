@@ -4,35 +4,37 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from omrkit.geometry import Box, as_boxes, overlaps
+from omrkit.geometry import Box, as_boxes
 from omrkit.inference.candidates import Candidates
 from omrkit.inference.findings import Finding, PageFindings
+from omrkit.inference.looks import look_at_page, look_closely
 from omrkit.inference.model import Model
 from omrkit.inference.prepare import page_scale
-from omrkit.inference.scan import scan
-from omrkit.reading.page import SourcePage
+from omrkit.reading.page import Raster, SourcePage
 
 REVIEW_BELOW = 0.8
 HALF_SEEN = 0.25
 
 
 def find_boxes(page: SourcePage, model: Model, threshold: float) -> PageFindings:
-    found = _first_look(page, model)
+    found, raster = gather_evidence(page, model)
     presence = model.contract.calibration.presence(found.scores)
     half_seen = found.boxes[(presence >= HALF_SEEN) & (presence < threshold)]
-    return PageFindings(_findings(found[presence >= threshold], model), [tuple(box) for box in half_seen.tolist()])
+    return PageFindings(_findings(found[presence >= threshold], model), list(map(tuple, half_seen.tolist())), raster)
+
+
+def gather_evidence(page: SourcePage, model: Model) -> tuple[Candidates, Raster]:
+    """Every place that may be a box, with its scores before calibration, and the page at the working scale."""
+    return look_at_page(page, model, page_scale(page, model.contract.long_side))
 
 
 def look_again(page: SourcePage, model: Model, page_boxes: Sequence[Box]) -> list[Finding | None]:
     """Read the places where boxes are expected. None stands for a place where nothing like a box is seen."""
-    found = _first_look(page, model)
-    findings = _findings(found, model)
-    return [findings[row.argmax()] if row.max(initial=0) > 0.3 else None for row in overlaps(as_boxes(page_boxes), found.boxes)]
-
-
-def _first_look(page: SourcePage, model: Model) -> Candidates:
-    raster = page.render(page_scale(page, model.contract.long_side), colour=model.contract.channels == 3)
-    return scan(raster.pixels, model).mapped(raster.to_page)
+    boxes = as_boxes(page_boxes)
+    seen = look_closely(page, model, boxes, np.full(len(boxes), 1.5 * page_scale(page, model.contract.long_side)))
+    return [
+        finding if strength else None for finding, strength in zip(_findings(seen, model), seen.strength, strict=True)
+    ]
 
 
 def _findings(found: Candidates, model: Model) -> list[Finding]:

@@ -55,7 +55,7 @@ class Model:
         except OSError as problem:
             raise ModelError(f"the model {path or self.path} cannot be read: {problem.strerror}") from problem
         self.sha256 = hashlib.sha256(content).hexdigest()
-        self._session = _open_session(content, self.path.name, device, threads or available_cores())
+        self._session = open_session(content, self.path.name, device, threads or available_cores())
         metadata = self._session.get_modelmeta().custom_metadata_map
         self._class_columns: Floats | None = None
         if METADATA_KEY in metadata:
@@ -82,7 +82,7 @@ class Model:
         return boxes, (scores[..., None] * self._class_columns).max(-2)
 
 
-def _open_session(content: bytes, name: str, device: str, threads: int) -> "InferenceSession":
+def open_session(content: bytes, name: str, device: str, threads: int) -> "InferenceSession":
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()

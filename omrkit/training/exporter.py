@@ -10,8 +10,8 @@ import numpy as np
 from omrkit.datasets.coco import DatasetPage
 from omrkit.datasets.generated.pages import generated_page
 from omrkit.datasets.labelled import LabelledImage
+from omrkit.evaluation.calibration import fit_calibration
 from omrkit.geometry import Pixels
-from omrkit.inference.calibration import fit_calibration
 from omrkit.inference.contract import Contract
 from omrkit.inference.model import Model
 from omrkit.training.checkpoint import Checkpoint
