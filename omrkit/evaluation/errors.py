@@ -63,8 +63,8 @@ class Comparison:
         """Boxes by true state (rows) and found state (columns): CHECKED, UNCHECKED, NO_BOX."""
         matrix = np.zeros((3, 3), dtype=np.int64)
         np.add.at(matrix, (self.true_states[self.pairs[:, 0]], self.found_states[self.pairs[:, 1]]), 1)
-        np.add.at(matrix, (self.true_states[self.missed], NO_BOX), 1)
-        np.add.at(matrix, (NO_BOX, self.found_states[self.spurious]), 1)
+        np.add.at(matrix[:, NO_BOX], self.true_states[self.missed], 1)
+        np.add.at(matrix[NO_BOX], self.found_states[self.spurious], 1)
         return matrix
 
 
@@ -88,7 +88,8 @@ def match_boxes(true_boxes: Floats, found_boxes: Floats) -> Indices:
 
 def excused(found_boxes: Floats, ignored_boxes: Floats) -> NDArray[np.bool_]:
     """Whether each found box lies on a spot that counts neither way."""
-    return holds(ignored_boxes, centres(found_boxes)).any(0) | holds(found_boxes, centres(ignored_boxes)).any(1)
+    either = holds(ignored_boxes, centres(found_boxes)).T | holds(found_boxes, centres(ignored_boxes))
+    return either.sum(1) > 0
 
 
 def compare_boxes(

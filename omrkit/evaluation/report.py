@@ -85,12 +85,13 @@ def _side_by_side(page: ScoredPage) -> Figure:
     }
     summary = ", ".join(f"{len(boxes)} {kind}" for kind, boxes in errors.items())
     figure.suptitle(f"{ascii(truth.path.name)[1:-1]}: {summary}", parse_math=False)  # the font lacks many scripts
-    for axes, title, side in zip(figure.subplots(1, 2), ("truth", "found"), (truth, found), strict=True):
+    sides = ("truth", truth.boxes, truth.states), ("found", found.boxes, found.states)
+    for axes, (title, shown, states) in zip(figure.subplots(1, 2), sides, strict=True):
         aspect = (pixels.shape[0] / truth.height) / (pixels.shape[1] / truth.width)  # a fax's pixels are not square
         axes.imshow(pixels, cmap="gray", vmin=0, vmax=255, extent=(0, truth.width, truth.height, 0), aspect=aspect)
         axes.set(title=title, xticks=[], yticks=[])
         for state, colour in COLOURS.items():
-            _outline(axes, side.boxes[side.states == state], colour, 0.8)
+            _outline(axes, shown[states == state], colour, 0.8)
         for kind, boxes in errors.items():
             margins = RING_MARGIN * sizes(boxes).max(1, keepdims=True) * [-1, -1, 1, 1]
             _outline(axes, boxes + margins, ERROR_COLOURS[kind], 1.6)

@@ -1,0 +1,56 @@
+"""DETR as the trainer and the exporter see it."""
+
+from torch import Tensor, nn
+
+from omrkit.geometry import Floats
+from omrkit.training.backends.anchors import shifted_boxes
+from omrkit.training.backends.detr.loss import set_loss
+from omrkit.training.backends.detr.network import NO_OBJECT, DetrNetwork, Predictions
+from omrkit.training.backends.protocol import Backend, NetworkSpec, Profile, Targets
+from omrkit.training.backends.resnet import pretrained_weights
+
+PRETRAINED = "facebook/detr-resnet-50"
+BACKBONE_PREFIX = "model.backbone.conv_encoder.model."
+
+
+class Detr(Backend):
+    # A tile of 160 px has DETR's 100 queries. Attention is over the whole tile, so detection must use the same size.
+    profile = Profile(
+        crop_size=160,
+        fixed_size=True,
+        batch_size=8,
+        learning_rate=6e-4,
+        fine_tuning_rate=1e-4,
+        backbone_rate=0.5,
+        weight_decay=1e-4,
+        gradient_clip=1.0,
+    )
+
+    def __init__(self, spec: NetworkSpec) -> None:
+        super().__init__()
+        self.network = DetrNetwork()
+
+    def start(self, box_sizes: Floats) -> None:
+        weights = pretrained_weights(PRETRAINED)
+        self.network.backbone.load_pretrained({name.removeprefix(BACKBONE_PREFIX): w for name, w in weights.items()})
+        for part in ("encoder", "decoder"):
+            layers = self.network.get_submodule(part)
+            layers.load_state_dict({name: weights[_published_name(part, name)] for name in layers.state_dict()})
+
+    def forward(self, pixels: Tensor) -> Predictions:
+        return self.network(pixels)
+
+    def loss(self, raw: Predictions, targets: Targets) -> dict[str, Tensor]:
+        return set_loss(raw, targets)
+
+    def decode(self, raw: Predictions) -> tuple[Tensor, Tensor]:
+        last = raw.refined[-1]
+        return shifted_boxes(raw.anchors, last.shifts), last.classes.softmax(-1)[..., :NO_OBJECT]
+
+    def backbone_module(self) -> nn.Module:
+        return self.network.backbone
+
+
+def _published_name(part: str, name: str) -> str:
+    """The published file is older than the names that transformers gives its layers now."""
+    return f"model.{part}.{name}".replace(".o_proj.", ".out_proj.").replace(".mlp.", ".")
