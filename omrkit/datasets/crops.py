@@ -52,7 +52,7 @@ def crop_stream(pages: Sequence[DatasetPage], settings: CropSettings, seed: int)
             waiting += [_crop(page, scale, settings.size, dice) for _ in range(count)]
         else:
             page = _marked_further(load(dice.choice(pages)), dice)
-            scale = working_scale(*page.pixels.shape, settings.long_side)
+            scale = working_scale(page.pixels.shape[1], page.pixels.shape[0], settings.long_side)
             waiting += [_worn(_crop(page, scale, settings.size, dice, askew=True), dice) for _ in range(count)]
         # Half of the new crops go out until the store is full, so that the first batch need not wait for it.
         for _ in range(count if len(waiting) > SHUFFLED else count // 2):

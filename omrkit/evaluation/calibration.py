@@ -18,7 +18,9 @@ NEWTON_STEPS = 30
 
 
 def fit_calibration(model: Model, pages: Iterable[LabelledImage]) -> Calibration:
-    real, false, states = [np.empty((0, 2))], [np.empty((0, 2))], [np.empty(0, np.int64)]
+    real: list[Floats] = [np.empty((0, 2))]
+    false: list[Floats] = [np.empty((0, 2))]
+    states = [np.empty(0, np.int64)]
     for image in pages:
         with open_source(image.pixels) as file, file.page(1) as page:
             found, _ = gather_evidence(page, model)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from omrkit.geometry import Box
 from omrkit.reading.page import Raster
-from omrkit.reading.page import Raster
 
 
 @dataclass(frozen=True)
@@ -20,4 +19,3 @@ class PageFindings:
     boxes: list[Finding]
     half_seen: list[Box]  # places under the threshold where a box may have been missed
     raster: Raster | None = None  # the whole page as the model first saw it, so that nobody need draw it again
-    raster: Raster | None = None  # the page at the working scale, for whoever needs it next

@@ -103,7 +103,9 @@ class BoxStyle:
         elif self.shape == "tint":
             outline *= 0
         size = (self.width, self.height)
-        small = [cv2.resize(np.float32(mask), size, interpolation=cv2.INTER_AREA) for mask in (outline, depth >= 0)]
+        small = [
+            cv2.resize(mask.astype(np.float32), size, interpolation=cv2.INTER_AREA) for mask in (outline, depth >= 0)
+        ]
         return (small[0] * 255).astype(np.uint8), (small[1] * 255).astype(np.uint8)
 
     def _depth(self, x: Floats, y: Floats, half_width: float, half_height: float) -> Floats:

@@ -116,7 +116,7 @@ def _bilevel(pixels: Pixels, dice: Dice, coarse: bool) -> Pixels:
     else:
         black = pixels + dice.spread(2, 22) * dice.grain(*pixels.shape) < dice.uniform(135, 205)
     return np.asarray(
-        cv2.resize(np.uint8(~black) * np.uint8(255), (width, height), interpolation=cv2.INTER_NEAREST), np.uint8
+        cv2.resize((~black).astype(np.uint8) * 255, (width, height), interpolation=cv2.INTER_NEAREST), np.uint8
     )
 
 

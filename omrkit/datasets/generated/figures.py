@@ -95,11 +95,11 @@ def drawing(press: Press, x0: float, top: float, x1: float) -> float:
             sheet.line(smooth(dice.arrays.uniform(-1, 1, (7, 2)) * half + centre, 3), width, press.tone, closed=True)
         elif kind == "wheel":
             for share in (1, dice.uniform(0.5, 0.8), dice.uniform(0.1, 0.35)):
-                sheet.line(ellipse(*centre, half.min() * share * 0.6), width, press.tone, closed=True)
+                sheet.line(ellipse(centre[0], centre[1], half.min() * share * 0.6), width, press.tone, closed=True)
         elif kind == "node":
             for end in (last if last is not None else centre + half, centre - half * [1, dice.uniform(-1, 1)]):
                 sheet.line([centre, end], width, press.tone)
-            node = ellipse(*centre, dice.uniform(4, 16))
+            node = ellipse(centre[0], centre[1], dice.uniform(4, 16))
             sheet.shape(node, dice.choice((255, 255, press.tone)))
             sheet.line(node, width, press.tone, closed=True)
         else:

@@ -104,7 +104,7 @@ def fold(sheet: Sheet, dice: Dice, hand: Hand) -> None:
 
 def show_through(sheet: Sheet, dice: Dice, hand: Hand) -> None:
     back = cv2.blur(255 - sheet.pixels[:, ::-1], (dice.randint(3, 6),) * 2)
-    sheet.ink(back, dice.uniform(-40, 40), dice.uniform(-200, 200), dice.uniform(205, 243))
+    sheet.ink(np.asarray(back, np.uint8), dice.uniform(-40, 40), dice.uniform(-200, 200), dice.uniform(205, 243))
 
 
 def stain(sheet: Sheet, dice: Dice, hand: Hand) -> None:
