@@ -1,1 +1,1 @@
-"""Many files, over worker processes or Ray."""
+"""Many files: worker processes, Ray, and runs that can be resumed."""

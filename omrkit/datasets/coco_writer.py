@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePath
 from types import TracebackType
@@ -20,8 +21,19 @@ VERSION = 1
 # Ids count from 1: CVAT rejects a category 0, and pycocotools miscounts an annotation 0.
 CATEGORY_IDS = {CHECKED: 1, UNCHECKED: 2, IGNORED: 2}
 CATEGORIES = [{"id": 1, "name": "checked"}, {"id": 2, "name": "unchecked"}]
+HEADER = {
+    "info": {"description": "Checkboxes, written by omrkit", "format": VERSION},
+    "licenses": [],
+    "categories": CATEGORIES,
+}
 JPEG_QUALITY = 95
 LONGEST_STEM = 60  # characters: of up to 4 bytes each, within the 255 bytes of a file's name
+
+
+def safe_name(name: str) -> str:
+    """An image's name as every file system, archive and labelling tool takes it."""
+    safe = PurePath(re.sub(r"[^\w.-]+", "_", name).lstrip(".-"))
+    return safe.stem[:LONGEST_STEM] + safe.suffix
 
 
 class CocoWriter:
@@ -45,7 +57,7 @@ class CocoWriter:
     def add(
         self,
         name: str,
-        picture: Image.Image,
+        picture: Image.Image | Path,
         boxes: ArrayLike,
         states: ArrayLike,
         details: Mapping[str, Any] | None = None,
@@ -53,12 +65,17 @@ class CocoWriter:
     ) -> Path:
         """Save one page under `name` (.png or .jpg; made safe and unique), and return its path.
 
+        A `picture` that is a path is a finished file, which is moved into the dataset.
         `boxes` are x0, top, x1, bottom in the picture's pixels; `states` are CHECKED, UNCHECKED or IGNORED.
         `details` and `box_details` are further keys for the image's entry and for each box's.
         """
         path = self._free_path(name)
         try:
-            picture.save(path, quality=JPEG_QUALITY)
+            if isinstance(picture, Path):
+                with Image.open(shutil.move(picture, path)) as moved:
+                    picture = moved  # its size is all that is needed
+            else:
+                picture.save(path, quality=JPEG_QUALITY)
         except OSError as problem:
             raise WriteError(f"{path} cannot be written: {problem.strerror or problem}") from problem
         image_id = len(self._images) + 1
@@ -83,13 +100,7 @@ class CocoWriter:
 
     def close(self) -> None:
         """Write the label file, whole or not at all."""
-        content = {
-            "info": {"description": "Checkboxes, written by omrkit", "format": VERSION},
-            "licenses": [],
-            "categories": CATEGORIES,
-            "images": self._images,
-            "annotations": self._annotations,
-        }
+        content = HEADER | {"images": self._images, "annotations": self._annotations}
         aside = self._path.with_name(f".{self._path.name}.part")
         try:
             aside.write_text(json.dumps(content), encoding="utf-8")
@@ -105,8 +116,8 @@ class CocoWriter:
             self.close()
 
     def _free_path(self, name: str) -> Path:
-        safe = PurePath(re.sub(r"[^\w.-]+", "_", name).lstrip(".-"))
-        stem = safe.stem[:LONGEST_STEM]
+        safe = PurePath(safe_name(name))
+        stem = safe.stem
         while True:
             copy = self._copies[stem] = self._copies.get(stem, 0) + 1
             path = self._path.parent / "images" / f"{stem}{f'-{copy}' if copy > 1 else ''}{safe.suffix}"

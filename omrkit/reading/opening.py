@@ -2,7 +2,8 @@
 
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -44,14 +45,26 @@ def open_source(
     """Open a source, for use in a `with` block. Raises ReadError, which calls it `name` where that is given."""
     check_renderer(renderer)
     name = name or source_name(source)
-    try:
-        content = _content(source, name)
+    content = load_content(source, name)
+    with _read_errors(name):
         opened = _open(content, name, password, renderer)
+    opened.content = content
+    return opened
+
+
+def load_content(source: Source, name: str) -> Content:
+    """Check a source, and read it now if it can be read only once. Nothing is decoded."""
+    with _read_errors(name):
+        return _content(source, name)
+
+
+@contextmanager
+def _read_errors(name: str) -> Iterator[None]:
+    try:
+        yield
     except OSError as problem:
         cause = "there is no such file" if isinstance(problem, FileNotFoundError) else problem.strerror or problem
         raise ReadError(f"{name} cannot be read: {cause}") from problem
-    opened.content = content
-    return opened
 
 
 def check_renderer(renderer: str) -> None:

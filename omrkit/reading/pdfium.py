@@ -25,12 +25,13 @@ if hasattr(os, "register_at_fork"):  # a child must not inherit PDFium in the mi
 logging.getLogger("pypdfium2._helpers.document").addFilter(lambda record: "without XFA" not in record.getMessage())
 
 
-def open_document(name: str, content: Path | bytes, password: str | None) -> pypdfium2.PdfDocument:
-    """A document whose form fields are drawn. The caller holds the lock."""
+def open_document(name: str, content: Path | bytes, password: str | None, forms: bool = True) -> pypdfium2.PdfDocument:
+    """With `forms`, its fields are drawn, for which PDFium may rewrite their appearances. The caller holds the lock."""
     document = _load(content, password) or (_load(content, None) if password else None)  # a batch shares one password
     if document is None:
         raise ReadError(_why_not(name, content, password, raw.FPDF_GetLastError()))
-    document.init_forms()
+    if forms:
+        document.init_forms()
     if document.formenv:
         raw.FPDF_RemoveFormFieldHighlight(document.formenv)
     return document

@@ -1,0 +1,95 @@
+"""How far one file of a batch has got, and which steps are left."""
+
+import signal
+from collections import deque
+from dataclasses import dataclass
+from typing import Any
+
+from omrkit.batch.job import Input, Job, Outcome, PageWork
+from omrkit.errors import OmrkitError, ReadError
+from omrkit.results import Failure
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    """A method of `Steps`."""
+    page: int = 0
+    second_try: bool = False
+
+    @property
+    def place(self) -> str:
+        return {"count": "while it was opened", "annotate": "while it was annotated"}.get(
+            self.name, f"on page {self.page}"
+        )
+
+
+class FileState:
+    def __init__(self, item: Input | Failure, job: Job) -> None:
+        self.item, self._job = item, job
+        self.name = item.source if isinstance(item, Failure) else item.name
+        self.todo = deque([Step("count")] if isinstance(item, Input) else [])
+        self.page_count = 0
+        self._running = 0
+        self._work: dict[int, PageWork] = {}
+        self._errors: dict[int, str] = {}
+
+    @property
+    def is_done(self) -> bool:
+        return not self.todo and not self._running
+
+    def begin(self) -> tuple[Step, list[Any], float]:
+        """The next step, its arguments, and the seconds that it may take."""
+        step = self.todo.popleft()
+        self._running += 1
+        if step.name == "annotate":
+            return step, [[done.page for done in self._in_order()]], self._job.time_limit * self.page_count
+        return step, [step.page] if step.name == "read" else [], self._job.time_limit
+
+    def replied(self, step: Step, reply: Any) -> None:
+        """Raises the errors that are not this file's own, such as a full disk."""
+        if isinstance(reply, ReadError):
+            return self._fail(step, str(reply))
+        if isinstance(reply, OmrkitError):
+            raise reply
+        if isinstance(reply, Exception):
+            return self._fail(step, f"{self.name} cannot be read: an unexpected error came {step.place} ({reply})")
+        self._running -= 1
+        if step.name == "count":
+            self.page_count = len(reply)
+            self.todo.extend(Step("read", number) for number in reply)
+        elif step.name == "read":
+            self._work[step.page] = reply
+            if self._job.annotator and reply.page.unit == "pt" and len(self._work) == self.page_count:
+                self.todo.append(Step("annotate"))
+        return None
+
+    def crashed(self, step: Step, status: int) -> None:
+        if step.second_try:
+            cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+            self._fail(step, f"{self.name} crashed its worker twice {step.place} ({cause}): it may be damaged")
+        else:  # the worker may have been killed from outside, through no fault of this file
+            self._running -= 1
+            self.todo.appendleft(Step(step.name, step.page, second_try=True))
+
+    def timed_out(self, step: Step) -> None:
+        self._fail(
+            step,
+            f"{self.name} ran past the time limit of {self._job.time_limit:g} s a page {step.place}: it may be "
+            "damaged; if not, raise --time-limit",
+        )
+
+    def outcome(self) -> Outcome:
+        if isinstance(self.item, Failure):
+            return Outcome(self.item)
+        if self._errors:  # the earliest page's, whichever worker was quicker
+            return Outcome(Failure(self.name, self._errors[min(self._errors)]))
+        return self._job.outcome(self.item, self._in_order())
+
+    def _fail(self, step: Step, error: str) -> None:
+        self._running -= 1
+        self._errors[step.page] = error
+        self.todo = deque(other for other in self.todo if other.page < step.page)
+
+    def _in_order(self) -> list[PageWork]:
+        return [self._work[number] for number in sorted(self._work)]

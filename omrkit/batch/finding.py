@@ -1,0 +1,89 @@
+"""From the names on a command line to the files that they mean."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from omrkit.batch.job import Input
+from omrkit.batch.storage import is_remote, list_remote
+from omrkit.reading.kinds import EXTENSIONS, HEAD_BYTES, image_kind
+from omrkit.results import Failure
+
+STANDARD_INPUT = "-"
+# What archivers, NAS boxes and Windows leave beside people's files. Their thumbnails would pass for forms.
+SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "#recycle", "$RECYCLE.BIN", "System Volume Information"})
+UNFINISHED = (".part", ".partial", ".crdownload", ".filepart", ".tmp")  # still being written, by browsers and scanners
+
+
+def is_form(path: str | Path) -> bool:
+    """Whether a file is a PDF or an image, by its name or else by its first bytes."""
+    if Path(path).suffix.lower() in EXTENSIONS:
+        return True
+    try:
+        if not Path(path).is_file():  # opening a pipe would wait for ever
+            return False
+        with Path(path).open("rb") as file:
+            head = file.read(HEAD_BYTES)
+    except OSError:
+        return False
+    return head.startswith(b"%PDF-") or image_kind(head) is not None
+
+
+class Finder:
+    """Walks folders lazily and in name order. `is_output` tells the run's own files and folders, which it passes by."""
+
+    def __init__(self, given: Sequence[str], is_output: Callable[[str], bool]) -> None:
+        self._given, self._is_output = given, is_output
+        self.skipped = 0
+        """The files in folders that are no PDF or image."""
+
+    def __iter__(self) -> Iterator[str | Failure]:
+        for name in self._given:
+            if is_remote(name):
+                yield from self._list(name)
+            elif name != STANDARD_INPUT and os.path.isdir(name):  # noqa: PTH112  (Path would take "" for ".")
+                yield from self._walk(name, frozenset())
+            else:
+                yield name
+
+    def _list(self, uri: str) -> Iterator[str | Failure]:
+        """Objects go by their extension alone, since a look inside each would cost a request."""
+        for found in list_remote(uri):
+            if isinstance(found, Failure):
+                yield found
+                continue
+            address, below = found
+            if any(map(_is_hidden, below.split("/"))):
+                continue
+            if not below or Path(below).suffix.lower() in EXTENSIONS:
+                yield address
+            else:
+                self.skipped += 1
+
+    def _walk(self, folder: str, above: frozenset[str]) -> Iterator[str | Failure]:
+        if (real := os.path.realpath(folder)) in above:  # a link back up
+            return
+        try:
+            names = sorted(os.listdir(folder))  # noqa: PTH208  (Path would respell the name that was given)
+        except OSError as problem:
+            yield Failure(folder, f"{folder} cannot be listed: {problem.strerror}")
+            return
+        for name in names:
+            path = os.path.join(folder, name)  # noqa: PTH118
+            if _is_hidden(name) or self._is_output(path):
+                continue
+            if os.path.isdir(path):  # noqa: PTH112
+                yield from self._walk(path, above | {real})
+            elif not name.lower().endswith(UNFINISHED) and is_form(path):
+                yield path
+            else:
+                self.skipped += 1
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name in SYSTEM_FOLDERS
+
+
+def local_input(name: str) -> Input | Failure:
+    return Input.of(sys.stdin.buffer.read() if name == STANDARD_INPUT else name, name)

@@ -1,0 +1,118 @@
+"""What a batch does to each file, in steps that any worker can take."""
+
+from copy import deepcopy
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from omrkit.detector import Detector
+from omrkit.errors import ModelError, ReadError
+from omrkit.reading import Source, SourceFile, open_source, source_name
+from omrkit.reading.decoding import decoding
+from omrkit.reading.opening import Content, load_content
+from omrkit.results import Document, Failure, ModelInfo, Page, Result
+
+if TYPE_CHECKING:
+    from omrkit.answers.reference import Reference
+    from omrkit.output.annotating import Annotator
+    from omrkit.output.pictures import SavedPicture
+
+TIME_LIMIT = 45.0  # seconds a page: hundreds of times an ordinary page's, so only a hang or a huge model reaches it
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """One file of a batch, in a form that can be sent to another process."""
+
+    name: str
+    content: Content
+
+    @classmethod
+    def of(cls, source: Source, name: str | None = None) -> "Input | Failure":
+        name = name or source_name(source)
+        try:
+            content = load_content(source, name)
+            if isinstance(content, tuple):  # the caller may close or reuse an image as soon as it has handed it over
+                with decoding(name, "image"):
+                    content = deepcopy(content)
+        except ReadError as problem:
+            return Failure(name, str(problem))
+        return cls(name, content)
+
+
+@dataclass(frozen=True, eq=False)
+class PageWork:
+    page: Page
+    picture: "SavedPicture | None" = None
+    match: Any = None
+    """What the reference form, if there is one, made of the page."""
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    result: Result
+    work: tuple[PageWork, ...] = ()
+    content: Content | None = None
+    """What was read, from which a page can be drawn again."""
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    settings: dict[str, Any]
+    """The detector's arguments."""
+    model: ModelInfo
+    pages: tuple[int, ...] | None = None
+    password: str | None = field(default=None, repr=False)
+    time_limit: float = TIME_LIMIT
+    reference: "Reference | None" = None
+    annotator: "Annotator | None" = None
+    pictures: Path | None = None
+    """A folder in which to leave a picture of each page."""
+
+    def outcome(self, item: Input, work: list[PageWork]) -> Outcome:
+        return Outcome(Document(item.name, self.model, tuple(done.page for done in work)), tuple(work), item.content)
+
+
+class Steps:
+    """Lives in a worker, where it holds the model and one open file."""
+
+    _input: Input
+    _file: SourceFile | None = None
+
+    def __init__(self, job: Job, detector: Detector | None = None) -> None:
+        self._job = job
+        self._detector = detector or Detector(**job.settings | {"threads": 1})
+        if self._detector.info != job.model:
+            raise ModelError(f"a worker found another model at {self._detector.model.path} than the batch began with")
+
+    def take(self, item: Input | None, step: str, *arguments: Any) -> Any:
+        """Take a step on `item`, or on the same file as last time."""
+        if item:
+            if self._file:
+                self._file.close()
+            self._input, self._file = item, None
+        if self._file is None:
+            job, item = self._job, self._input
+            self._file = open_source(item.content, job.password, self._detector.renderer, name=item.name)
+        return getattr(self, step)(self._file, *arguments)
+
+    def count(self, file: SourceFile) -> list[int]:
+        return file.select(self._job.pages)
+
+    def read(self, file: SourceFile, number: int) -> PageWork:
+        job, match, picture = self._job, None, None
+        with file.page(number) as source_page:
+            if job.reference:
+                match = job.reference.read_page(source_page, self._detector)
+            page = match.page if match else self._detector.read_page(source_page)
+            if job.annotator and page.unit == "px":
+                job.annotator.save_overlay(file, source_page, page)
+            if job.pictures:
+                from omrkit.output.pictures import save_picture
+
+                picture = save_picture(source_page, job.pictures)
+        return PageWork(page, picture, match)
+
+    def annotate(self, file: SourceFile, pages: list[Page]) -> None:
+        assert self._job.annotator
+        self._job.annotator.save_pdf(file, self._job.password, pages)

@@ -1,0 +1,125 @@
+"""Spreads the pages of many files over worker processes, and gives each file's outcome in order."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from multiprocessing.connection import wait
+
+from omrkit.batch.file_state import FileState, Step
+from omrkit.batch.job import Input, Job, Outcome, Steps
+from omrkit.batch.worker import LAST_MOMENT, Worker
+from omrkit.detector import Detector
+from omrkit.errors import OmrkitError
+from omrkit.results import Failure
+
+FILES_AHEAD = 16  # a worker: how far the others may run on past a slow file, which bounds the results held back
+START_LIMIT = 120.0  # seconds for a worker to import its libraries and load the model, from a slow disk too
+# Time is charged to a step in waits of at most this many seconds, so that Ctrl-Z or a slow consumer uses up no limit.
+LONGEST_WAIT = 0.5
+
+
+@dataclass(eq=False)
+class _Slot:
+    worker: Worker
+    seconds_left: float = START_LIMIT
+    ready: bool = False
+    file: FileState | None = None
+    """The file that the worker has open."""
+    step: Step | None = None
+
+
+class Pool:
+    """Workers are started only when there is a step for them to take. Close the pool to end them.
+
+    With `fork_from`, they are copies of this process and use that detector. It must have one thread, as must the
+    process. `on_page` is called after each page, with the number of pages in its file.
+    """
+
+    def __init__(
+        self, job: Job, size: int, *, fork_from: Detector | None = None, on_page: Callable[[int], None] | None = None
+    ) -> None:
+        self._job, self._size, self._fork_from, self._on_page = job, size, fork_from, on_page
+        self._slots: list[_Slot] = []
+        self._files: deque[FileState] = deque()
+
+    def run(self, items: Iterable[Input | Failure]) -> Iterator[Outcome]:
+        waiting = iter(items)
+        while True:
+            while self._backlog() < self._size and len(self._files) < FILES_AHEAD * self._size:
+                if (item := next(waiting, None)) is None:
+                    break
+                self._files.append(FileState(item, self._job))
+            if not self._files:
+                return
+            self._hand_out()
+            if self._files[0].is_done:
+                yield self._files.popleft().outcome()
+            else:
+                self._listen()
+
+    def close(self) -> None:
+        while self._slots:
+            self._slots.pop().worker.stop()
+
+    def _backlog(self) -> int:
+        return sum(len(file.todo) for file in self._files)
+
+    def _hand_out(self) -> None:
+        idle = [slot for slot in self._slots if slot.ready and not slot.step]
+        for slot in idle:
+            if slot.file and slot.file.todo:
+                self._give(slot, slot.file)
+        for slot in idle:
+            if not slot.step and (file := next((file for file in self._files if file.todo), None)):
+                self._give(slot, file)
+        while len(self._slots) < self._size and self._backlog() > sum(not slot.ready for slot in self._slots):
+            try:
+                worker = Worker(partial(Steps, self._job, self._fork_from), fork=self._fork_from is not None)
+            except OSError as problem:
+                raise OmrkitError(f"a worker cannot be started: {problem.strerror}; try fewer --jobs") from problem
+            self._slots.append(_Slot(worker))
+
+    def _give(self, slot: _Slot, file: FileState) -> None:
+        slot.step, arguments, slot.seconds_left = file.begin()
+        slot.worker.ask("take", None if slot.file is file else file.item, slot.step.name, *arguments)
+        slot.file = file
+
+    def _listen(self) -> None:
+        busy = [slot for slot in self._slots if slot.step or not slot.ready]
+        longest = min(LONGEST_WAIT, *(slot.seconds_left for slot in busy))
+        began = time.monotonic()
+        answered = wait([slot.worker.connection for slot in busy], longest)
+        spent = min(time.monotonic() - began, longest)
+        for slot in busy:
+            slot.seconds_left -= spent
+            if slot.worker.connection in answered:
+                self._receive(slot)
+            elif slot.seconds_left <= 0:
+                self._drop(slot, patience=0)
+                if not (slot.file and slot.step):
+                    raise OmrkitError(f"a worker did not start within {START_LIMIT:g} s")
+                slot.file.timed_out(slot.step)
+
+    def _receive(self, slot: _Slot) -> None:
+        try:
+            reply = slot.worker.reply()
+        except EOFError:
+            status = self._drop(slot, LAST_MOMENT)
+            if not (slot.file and slot.step):
+                raise OmrkitError(f"a worker ended as it started, with status {status}") from None
+            slot.file.crashed(slot.step, status)
+            return
+        if slot.file and slot.step:
+            step, slot.step = slot.step, None
+            slot.file.replied(step, reply)
+            if self._on_page and step.name == "read":
+                self._on_page(slot.file.page_count)
+        elif reply is not None:
+            raise reply if isinstance(reply, OmrkitError) else OmrkitError(f"a worker cannot start: {reply}")
+        slot.ready = True
+
+    def _drop(self, slot: _Slot, patience: float) -> int:
+        self._slots.remove(slot)
+        return slot.worker.stop(patience)

@@ -1,0 +1,123 @@
+"""One worker process, as its parent sees it, and the loop that runs inside it."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe
+from typing import Any, NoReturn
+
+from omrkit.errors import OmrkitError
+
+ORPHAN_CHECK = 0.25  # seconds between a worker's looks at whether its parent still lives
+LAST_MOMENT = 2.0  # seconds for a worker that has closed its pipe to end, so that its own exit status is the one told
+
+# multiprocessing would run the caller's script again in each worker, and cannot do so at all from a notebook.
+_BOOTSTRAP = "import sys; sys.path[:] = sys.argv[3:]; from omrkit.batch.worker import _begin; _begin(*sys.argv[1:3])"
+
+
+class Worker:
+    """Makes an object in another process, then calls its methods one at a time.
+
+    Each reply is the value returned or the exception raised. The first is None, once the object is made.
+    """
+
+    def __init__(self, make: Callable[[], object], *, fork: bool) -> None:
+        """`fork` saves the imports and the model's loading, but is safe only in a process with a single thread."""
+        self.connection, theirs = Pipe()
+        self._process: subprocess.Popen[bytes] | None = None
+        parent = os.getpid()
+        with theirs:
+            if not fork:
+                self._process = _start_python(theirs.fileno())
+                self.pid = self._process.pid
+                self._send(make)
+            elif pid := os.fork():
+                self.pid = pid
+            else:
+                _serve(theirs, make, parent)
+
+    def ask(self, method: str, *arguments: Any) -> None:
+        self._send((method, arguments))
+
+    def reply(self) -> Any:
+        """Raises EOFError if the worker has died."""
+        try:
+            return self.connection.recv()
+        except OSError as problem:
+            raise EOFError from problem
+
+    def stop(self, patience: float = 0) -> int:
+        """End the process, and give its exit status: minus the signal's number if one ended it."""
+        self.connection.close()
+        if self._process is None:
+            os.kill(self.pid, signal.SIGKILL)
+            return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(patience)
+        self._process.kill()
+        return self._process.wait()
+
+    def _send(self, message: object) -> None:
+        with suppress(ConnectionError):  # it has died, as the reply will show
+            self.connection.send(message)
+
+
+def _start_python(handle: int) -> "subprocess.Popen[bytes]":
+    options: dict[str, Any]
+    if sys.platform == "win32":
+        os.set_handle_inheritable(handle, True)
+        options = {"startupinfo": subprocess.STARTUPINFO(lpAttributeList={"handle_list": [handle]})}
+    else:
+        options = {"pass_fds": [handle], "process_group": 0}  # Ctrl-C is for the parent, which ends its workers
+    return subprocess.Popen(
+        [sys.executable, "-c", _BOOTSTRAP, str(handle), str(os.getpid()), *map(str, sys.path)],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+        **options,
+    )
+
+
+def _begin(handle: str, parent: str) -> NoReturn:
+    if sys.platform == "win32":
+        from multiprocessing.connection import PipeConnection as Inherited
+    else:
+        Inherited = Connection
+    connection = Inherited(int(handle))
+    _serve(connection, lambda: connection.recv()(), int(parent))
+
+
+def _serve(connection: Connection, make: Callable[[], object], parent: int) -> NoReturn:
+    try:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # whatever a library prints must stay out of the results
+        if sys.platform != "win32":
+            threading.Thread(target=_end_with, args=[parent], daemon=True).start()
+        served = _attempt(make)
+        connection.send(served if isinstance(served, Exception) else None)
+        while True:
+            method, arguments = connection.recv()
+            connection.send(_attempt(getattr(served, method), *arguments))
+    finally:
+        os._exit(0)  # a forked worker must never return into its parent's code, or flush its parent's files
+
+
+def _attempt(function: Callable[..., object], *arguments: Any) -> object:
+    try:
+        return function(*arguments)
+    except Exception as problem:
+        # Another library's exception may not survive pickling, and its text is all that the parent needs.
+        return problem if isinstance(problem, OmrkitError) else RuntimeError(f"{type(problem).__name__}: {problem}")
+
+
+def _end_with(parent: int) -> NoReturn:
+    """A parent that is killed outright cannot end its workers, and one that hangs in a page would never notice."""
+    while os.getppid() == parent:
+        time.sleep(ORPHAN_CHECK)
+    os._exit(0)

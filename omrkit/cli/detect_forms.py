@@ -1,0 +1,109 @@
+"""`detect-forms`: the checkboxes of PDFs and images."""
+
+import argparse
+import glob
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from omrkit import __version__
+from omrkit.cli.running import run_command
+
+PROGRAM = "detect-forms"
+MOST_PAGE_DIGITS = 6  # above any file's page count, and few enough for a range to be listed
+EXAMPLES = """\
+examples:
+  detect-forms claim.pdf
+  detect-forms scans/ -o results.csv --resume
+  detect-forms returns/ --like blank.pdf -o answers.csv
+  detect-forms scans/ --review review.html
+
+exit status: 0 when every file was read, 1 when some file failed, 2 for a wrong call"""
+
+
+def page_numbers(text: str) -> tuple[int, ...]:
+    """The pages that "1-3,7" means, in order."""
+    pages: set[int] = set()
+    number = rf"\s*(\d{{1,{MOST_PAGE_DIGITS}}})\s*"
+    for part in text.strip(", ").split(","):
+        found = re.fullmatch(f"{number}(?:[-–]{number})?", part)
+        if not found or not 1 <= int(found[1]) <= int(found[2] or found[1]):
+            raise argparse.ArgumentTypeError(f"{part!r} is not a page or a range: count from 1, as in 1-3,7")
+        pages.update(range(int(found[1]), int(found[2] or found[1]) + 1))
+    return tuple(sorted(pages))
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog=PROGRAM,
+        usage="%(prog)s FILE_OR_FOLDER... [options]",
+        description="Find the checkboxes in PDFs and images, and read their state.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("inputs", nargs="+", metavar="FILE_OR_FOLDER", help="folders are searched in depth; - is standard input")
+    add("--version", action="version", version=f"omrkit {__version__}")
+
+    add = parser.add_argument_group("reading").add_argument
+    add("--pages", type=page_numbers, metavar="1-3,7", help="only these pages of each file")
+    add("--password", metavar="P", help="for encrypted PDFs")
+    add("--ocr", action="store_true", help="read the captions of scans and photos (needs the ocr extra)")
+    add("--like", metavar="FORM", help="a row for each copy of this form: a blank or filled copy, or its result JSON")
+    add("--renderer", choices=["pdfium", "poppler"], default="pdfium", help="what draws PDFs (default: pdfium)")
+
+    add = parser.add_argument_group("output").add_argument
+    formats = ["table", "json", "jsonl", "csv", "coco"]
+    add("--format", choices=formats, help="default: by the extension of OUT, or else table")
+    add("-o", "--output", type=Path, metavar="OUT", help="a file, or a folder for coco (default: standard output)")
+    add("--annotate", type=Path, metavar="DIR", help="also save a copy of each file with its boxes marked")
+    add("--review", type=Path, metavar="OUT.html", help="also write a page on which to correct the results")
+
+    add = parser.add_argument_group("model").add_argument
+    add("--model", type=Path, metavar="M.onnx", help="an exported model (default: the bundled one)")
+    add("--threshold", type=float, metavar="T", help="the probability from which a box counts (default: the model's)")
+    add("--device", default="cpu", metavar="D", help="cpu, cuda or cuda:N (default: cpu)")
+    add("--classes", metavar="STATES", help="checked, unchecked or skip for each class, if the model does not say")
+
+    add = parser.add_argument_group("batches").add_argument
+    add("--jobs", type=int, metavar="N", help="worker processes (default: one a core)")
+    add("--time-limit", type=float, metavar="S", help="seconds a page, after which its file fails (default: 45)")
+    add("--resume", action="store_true", help="keep what an earlier run finished in OUT, and read only the rest")
+    add("--ray", metavar="ADDRESS", help="run on a Ray cluster, or start one with 'local' (needs the ray extra)")
+    return parser
+
+
+def run(args: argparse.Namespace) -> int:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before NumPy starts a thread a core: the workers are the parallelism
+
+    from omrkit.batch.options import Options
+    from omrkit.batch.run import detect_forms
+    from omrkit.detector import Detector
+
+    chosen = vars(args).copy()
+    given, model = chosen.pop("inputs"), chosen.pop("model")
+    if sys.platform == "win32":  # whose shells leave patterns to the program
+        given = [name for pattern in given for name in sorted(glob.glob(pattern)) or [pattern]]  # noqa: PTH207
+    if chosen["output"] == Path("-"):
+        chosen["output"] = None
+    settings = {name: chosen.pop(name) for name in ("threshold", "device", "ocr", "renderer", "classes")}
+    detector = Detector(model, threads=1, **settings)
+    tally = detect_forms(given, detector, Options(**chosen), fork=args.device == "cpu" and _has_one_thread())
+    return int(tally.failed > 0)
+
+
+def _has_one_thread() -> bool:
+    """Only Linux can tell, and only there do the system's libraries allow a fork."""
+    threads = Path("/proc/self/task")
+    return threads.is_dir() and len(list(threads.iterdir())) == 1
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = make_parser().parse_intermixed_args(argv)
+    return run_command(PROGRAM, lambda: run(args))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,60 @@
+"""The picture of a page that goes into a dataset or a review."""
+
+import io
+import tempfile
+import uuid
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import Any
+
+from PIL import Image
+
+from omrkit.geometry import Transform
+from omrkit.output.files import make_folder, writing
+from omrkit.reading import Raster, SourcePage
+
+LONG_SIDE = 2200  # px: a Letter page at 200 dpi, which is as close as detection and training usually look
+JPEG_QUALITY = 85  # keeps a pencil tick, at about a third of a megabyte a scanned page
+
+
+@dataclass(frozen=True, eq=False)
+class SavedPicture:
+    path: Path
+    size: tuple[int, int]
+    to_page: Transform
+    to_pdf: Transform | None
+    """From page coordinates."""
+
+
+def render_picture(page: SourcePage) -> Raster:
+    """In colour, with square pixels. An image is never enlarged across."""
+    scale = LONG_SIDE / max(page.width, page.height * page.pixel_aspect)
+    return page.render(scale if page.unit == "pt" else min(scale, 1), colour=True)
+
+
+def scratch_folder(parent: Path) -> AbstractContextManager[str]:
+    """Beside the output, so that a picture is moved and not copied, and workers on other machines can reach it."""
+    make_folder(parent)
+    with writing(parent):
+        return tempfile.TemporaryDirectory(prefix=".omrkit-", dir=parent.absolute(), ignore_cleanup_errors=True)
+
+
+def save_picture(page: SourcePage, folder: Path) -> SavedPicture:
+    """Leave a JPEG in `folder` under a new name. There, the pictures of a long file cost no memory as they wait."""
+    raster = render_picture(page)
+    picture = Image.fromarray(raster.pixels)
+    path = folder / f"{uuid.uuid4().hex}.jpg"
+    with writing(folder.parent):
+        path.write_bytes(jpeg_of(picture, optimize=True))
+    return SavedPicture(path, picture.size, raster.to_page, page.to_pdf)
+
+
+def jpeg_of(picture: Image.Image, **options: Any) -> bytes:
+    """Not straight into a file, where Pillow does not notice a write that a full disk cut short."""
+    picture.save(data := io.BytesIO(), "JPEG", quality=JPEG_QUALITY, **options)
+    return data.getvalue()
+
+
+def picture_name(source: str, page: int) -> str:
+    return f"{PurePath(source).stem}-p{page}.jpg"
