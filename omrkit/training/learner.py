@@ -84,7 +84,7 @@ class Learner(LightningModule):
 
     def optimizer_step(self, *args: Any, **kwargs: Any) -> None:
         super().optimizer_step(*args, **kwargs)
-        newest = 1 / (1 + AVERAGED_SHARE * (self.global_step - 1))
+        newest = 1 / (1 + AVERAGED_SHARE * self.global_step)  # which does not count this step yet
         torch._foreach_lerp_(self._averaged, self._current, newest)
 
     def _settle_norms(self) -> None:
