@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from omrkit.errors import OmrkitError as OmrkitError
 
 if TYPE_CHECKING:
+    from omrkit.answers.copies import Copy as Copy
+    from omrkit.answers.reference import Reference as Reference
     from omrkit.detector import Detector as Detector
     from omrkit.evaluation.scoring import evaluate as evaluate
     from omrkit.results import Checkbox as Checkbox
@@ -20,10 +22,12 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that a job pays only for the libraries that it needs.
 _HOMES = {
     "Checkbox": "omrkit.results",
+    "Copy": "omrkit.answers.copies",
     "Detector": "omrkit.detector",
     "Document": "omrkit.results",
     "Failure": "omrkit.results",
     "Page": "omrkit.results",
+    "Reference": "omrkit.answers.reference",
     "evaluate": "omrkit.evaluation.scoring",
     "export": "omrkit.training.export",
     "train": "omrkit.training.train",

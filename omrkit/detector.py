@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from omrkit.answers.attach import attach_answers
+from omrkit.answers.attach import attach_answers, still_unseen
 from omrkit.errors import UsageError
+from omrkit.inference.findings import PageFindings
 from omrkit.inference.locate import find_boxes
 from omrkit.inference.model import Model, available_cores
 from omrkit.reading import PagePicture, Source, SourceFile, SourcePage, open_source
@@ -47,6 +48,11 @@ class Detector:
         self.ocr, self.renderer = ocr, renderer
         self.threads = threads or available_cores()
         self.model = Model(model, device, self.threads, classes)
+        self._ocr_models = None
+        if ocr:
+            from omrkit.answers.text.ocr_models import OcrModels
+
+            self._ocr_models = OcrModels(device, self.threads)
         self.threshold = self.model.contract.threshold if threshold is None else float(threshold)
         self.settings: dict[str, Any] = {
             "model": None if model is None else self.model.path,
@@ -102,9 +108,12 @@ class Detector:
 
     def read_page(self, page: SourcePage) -> Page:
         """Read one page of a file from `omrkit.reading.open_source`."""
-        findings = find_boxes(page, self.model, self.threshold)
-        boxes = attach_answers(page, findings, self.ocr)
-        half_seen = tuple(findings.half_seen)
+        return self.page_from(page, find_boxes(page, self.model, self.threshold))
+
+    def page_from(self, page: SourcePage, findings: PageFindings, *, ocr: bool = True) -> Page:
+        """The result for a page on which the boxes have been found. `ocr=False` saves reading its picture."""
+        boxes = attach_answers(page, findings, self._ocr_models if ocr else None)
+        half_seen = still_unseen(findings.half_seen, boxes)
         needs_review = bool(half_seen) or any(box.needs_review for box in boxes)
         return Page(page.number, page.width, page.height, page.unit, page.rotation, needs_review, boxes, half_seen)
 

@@ -1,24 +1,110 @@
 """One page's findings become its checkboxes: merged with its fields, named from its text, in reading order."""
 
+from contextlib import closing
+from dataclasses import replace
+from typing import TYPE_CHECKING, cast
+
 from omrkit.answers.order import carried, reading_order, skew_of_boxes
-from omrkit.geometry import Transform, as_boxes
+from omrkit.geometry import Box, Floats, Transform, as_boxes, intersections
 from omrkit.inference.findings import PageFindings
-from omrkit.reading.page import SourcePage
+from omrkit.inference.prepare import USUAL_LONG_SIDE, page_scale
+from omrkit.reading.page import Raster, SourcePage
 from omrkit.results import Checkbox
 
+if TYPE_CHECKING:
+    from omrkit.answers.linking.link import Names
+    from omrkit.answers.text.ocr_models import OcrModels
+    from omrkit.reading.pdf_page import PdfPage
 
-def attach_answers(page: SourcePage, findings: PageFindings, ocr: bool) -> tuple[Checkbox, ...]:
+FEW_CAPTIONS = 0.5  # the share of boxes under which a page's text is taken for a stamp on a scan
+
+Named = tuple["list[Names]", Transform]
+"""Each box's names, and the way to the space in which the text is upright."""
+
+
+def attach_answers(page: SourcePage, findings: PageFindings, ocr: "OcrModels | None") -> tuple[Checkbox, ...]:
     """The page's checkboxes in reading order. With `ocr`, a page that has no text of its own is read for captions."""
-    boxes = as_boxes([finding.page_box for finding in findings.boxes])
-    upright = carried(boxes, Transform.rotation(-skew_of_boxes(boxes)))
-    return tuple(
-        Checkbox(
-            page=page.number,
-            bbox=finding.page_box,
-            pdf_rect=page.to_pdf.box(finding.page_box) if page.to_pdf else None,
-            checked=finding.checked,
-            confidence=finding.confidence,
-            needs_review=finding.needs_review,
-        )
-        for finding in map(findings.boxes.__getitem__, reading_order(upright))
-    )
+    boxes = [
+        Checkbox(page.number, found.page_box, found.checked, found.confidence, needs_review=found.needs_review)
+        for found in findings.boxes
+    ]
+    pdf_page = cast("PdfPage", page) if page.to_pdf else None
+    if pdf_page:
+        boxes = _with_fields(pdf_page, boxes)
+    if not boxes:
+        return ()
+    places, checked = as_boxes([box.bbox for box in boxes]), [box.checked for box in boxes]
+    named = _from_text_layer(pdf_page, places, checked, findings.raster) if pdf_page else None
+    if ocr and _captioned(named) < FEW_CAPTIONS * len(boxes):
+        named = max(named, _from_ocr(page, places, checked, ocr), key=_captioned)
+    if named:
+        names, to_upright = named
+        boxes = [
+            replace(box, caption=caption, question=question)
+            for box, (caption, question) in zip(boxes, names, strict=True)
+        ]
+    else:
+        square = Transform.scaling(1, page.pixel_aspect)
+        to_upright = square.then(Transform.rotation(-skew_of_boxes(square.boxes(places))))
+    if page.to_pdf:
+        rectangles = page.to_pdf.boxes(places).tolist()
+        boxes = [replace(box, pdf_rect=rectangle) for box, rectangle in zip(boxes, rectangles, strict=True)]
+    return tuple(boxes[index] for index in reading_order(carried(places, to_upright)))
+
+
+def still_unseen(half_seen: list[Box], boxes: tuple[Checkbox, ...]) -> tuple[Box, ...]:
+    """The places where a box may have been missed, less those that a form field has settled."""
+    fields = as_boxes([box.bbox for box in boxes if box.field])
+    settled = intersections(as_boxes(half_seen), fields).sum(1)
+    return tuple(place for place, is_settled in zip(half_seen, settled, strict=True) if not is_settled)
+
+
+def first_look(page: SourcePage, kept: Raster | None) -> Raster:
+    """The whole page at the usual working scale, which detection has mostly drawn already."""
+    return kept or page.render(page_scale(page, USUAL_LONG_SIDE))
+
+
+def _captioned(named: Named | None) -> float:
+    return sum(names.caption is not None for names in named[0]) if named else -1
+
+
+def _with_fields(page: "PdfPage", boxes: list[Checkbox]) -> list[Checkbox]:
+    import pypdfium2.raw as pdfium
+
+    from omrkit.reading.pdfium import PDFIUM_LOCK
+
+    with PDFIUM_LOCK:  # most pages have no widget, and need not wait for pikepdf
+        for index in range(pdfium.FPDFPage_GetAnnotCount(page.pdfium)):
+            annotation = pdfium.FPDFPage_GetAnnot(page.pdfium, index)
+            kind = pdfium.FPDFAnnot_GetSubtype(annotation)
+            pdfium.FPDFPage_CloseAnnot(annotation)
+            if kind == pdfium.FPDF_ANNOT_WIDGET:
+                break
+        else:
+            return boxes
+    from omrkit.answers.fields import read_fields
+    from omrkit.answers.merge import merge_fields
+
+    return merge_fields(page, boxes, read_fields(page))
+
+
+def _from_text_layer(page: "PdfPage", places: Floats, checked: list[bool], raster: Raster | None) -> Named | None:
+    from omrkit.answers.text.pdf_characters import Characters
+    from omrkit.reading.pdfium import PDFIUM_LOCK
+
+    with PDFIUM_LOCK, closing(Characters(page.pdfium)) as characters:
+        if not characters.text.strip():
+            return None
+        from omrkit.answers.linking.link import link
+        from omrkit.answers.text.pdf_layer import pdf_text
+
+        text = pdf_text(characters, page.to_pdf.inverse(), places, first_look(page, raster))
+        return link(text, places, checked), text.to_upright
+
+
+def _from_ocr(page: SourcePage, places: Floats, checked: list[bool], models: "OcrModels") -> Named:
+    from omrkit.answers.linking.link import link
+    from omrkit.answers.text.ocr import ocr_text
+
+    text = ocr_text(page, places, models)
+    return link(text, places, checked), text.to_upright

@@ -22,7 +22,7 @@ def skew_of_boxes(boxes: Floats) -> float:
     """The clockwise angle in degrees at which neighbouring boxes line up, or 0 where too few agree."""
     if len(boxes) < 3:
         return 0.0
-    points = centres(boxes) @ [1, 1j]
+    points = (centres(boxes) @ [1, 1j]).astype(complex)
     steps = np.concatenate([_nearest_steps(points, point) for point in points])
     angles = (np.angle(steps, deg=True) + 45) % 90 - 45
     lengths = np.abs(steps)[np.abs(angles) < MAX_SKEW]

@@ -1,0 +1,1 @@
+"""Laying a page of a filled copy over the page of the reference form that it shows."""

@@ -1,0 +1,47 @@
+"""A page as a small map of its ink, free of lighting, in which two pictures of one form look alike."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from omrkit.geometry import Floats, Transform
+from omrkit.reading.page import Raster
+
+PAPER_CELL = 6  # px; the paper's tone is the lightest among three by three such cells
+DARKEST_PAPER = 60  # grey level; anything darker is a desk or a bar, whose grain is no print
+BLANK = 0.0008  # the share of a page under which its ink is specks
+
+
+@dataclass(frozen=True, eq=False)
+class Ink:
+    picture: Image.Image
+    """Grey, from 0 for paper to 255 for black print."""
+    to_page: Transform
+
+    @classmethod
+    def of(cls, raster: Raster, long_side: int) -> Self:
+        grey = Image.fromarray(raster.pixels).convert("L")
+        width, height = (max(1, round(side * long_side / max(grey.size))) for side in grey.size)
+        small = grey.resize((width, height), Image.Resampling.BILINEAR)
+        paper = small.reduce(PAPER_CELL).filter(ImageFilter.MaxFilter(3)).resize(small.size, Image.Resampling.BILINEAR)
+        tones = np.asarray(paper, np.float32)
+        ink = np.maximum(tones - np.asarray(small), 0) * (255 / np.maximum(tones, DARKEST_PAPER))
+        to_raster = Transform.scaling(grey.width / width, grey.height / height)
+        return cls(Image.fromarray(ink.astype(np.uint8)), to_raster.then(raster.to_page))
+
+    @property
+    def is_blank(self) -> bool:
+        width, height = self.picture.size
+        inner = self.picture.crop((width // 10, height // 10, width - width // 10, height - height // 10))
+        return sum(inner.histogram()[40:]) < BLANK * width * height
+
+    def seen_through(self, to_ink: Transform, size: tuple[int, int]) -> Image.Image:
+        """The map as it looks from another space."""
+        coefficients = (to_ink.matrix / to_ink.matrix[2, 2]).ravel()[:8].tolist()
+        return self.picture.transform(size, Image.Transform.PERSPECTIVE, coefficients, Image.Resampling.BILINEAR)
+
+
+def blurred(picture: Image.Image, sigma: float) -> Floats:
+    return np.asarray(picture.filter(ImageFilter.GaussianBlur(sigma)), np.float32)

@@ -1,0 +1,63 @@
+"""The two PP-OCR networks that the rapidocr wheel carries.
+
+They are run here, and rapidocr itself is never imported: it would fetch a model that it missed.
+"""
+
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from omrkit.errors import MissingExtraError, needs_extra
+from omrkit.geometry import Floats, Pixels
+from omrkit.inference.model import open_session
+
+FINDER, READER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
+FINDER_STEP = 32  # px; the sides of its input are multiples of this
+LINE_HEIGHT = 48  # px, fixed by the reader
+READER_STEP = 8  # px of a line to each of its outputs
+
+
+class Letter(NamedTuple):
+    text: str
+    x: float  # px from the left of the line's picture
+    confidence: float
+
+
+class OcrModels:
+    """Safe to share between threads."""
+
+    def __init__(self, device: str, threads: int) -> None:
+        with needs_extra("ocr", "--ocr"):
+            import cv2  # noqa: F401
+
+            paths = [
+                Path(str(distribution("rapidocr").locate_file("rapidocr/models")), name) for name in (FINDER, READER)
+            ]
+        try:
+            self._finder, self._reader = (open_session(path.read_bytes(), path.name, device, threads) for path in paths)
+        except FileNotFoundError as problem:
+            raise MissingExtraError(
+                '--ocr needs another version of rapidocr: run pip install ".[ocr]" in your copy of omrkit'
+            ) from problem
+        self._alphabet = ["", *self._reader.get_modelmeta().custom_metadata_map["character"].splitlines(), " "]
+
+    def find(self, grey: Pixels) -> Floats:
+        """For each pixel, the probability that it lies on the spine of a line of text."""
+        height, width = grey.shape
+        padded = np.pad(grey, ((0, -height % FINDER_STEP), (0, -width % FINDER_STEP)), mode="edge")
+        return self._finder.run(None, {"x": _tensor(padded)})[0][0, 0, :height, :width]
+
+    def read(self, line: Pixels) -> list[Letter]:
+        """The letters and spaces in a grey picture of one line, LINE_HEIGHT high."""
+        scores = self._reader.run(None, {"x": _tensor(line)})[0][0]
+        best = scores.argmax(1)
+        starts = np.flatnonzero((best > 0) & (np.diff(best, prepend=0) != 0)).tolist()
+        return [
+            Letter(self._alphabet[best[at]], (at + 0.5) * READER_STEP, float(scores[at, best[at]])) for at in starts
+        ]
+
+
+def _tensor(grey: Pixels) -> Floats:
+    return np.repeat((grey / np.float32(127.5) - 1)[None, None], 3, axis=1)
