@@ -12,7 +12,12 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     add("-o", "--out", type=Path, required=True, metavar="M.onnx", help="the file to write")
     add("--int8", action="store_true", help="quantise, and report the change in errors and speed")
     add("--classes", metavar="STATES", help="checked, unchecked or skip for each class, where the file does not say")
-    add("--dataset", type=Path, metavar="DIR", help="labelled pages to calibrate on (default: the run's validation pages)")
+    add(
+        "--dataset",
+        type=Path,
+        metavar="DIR",
+        help="labelled pages to calibrate on (default: the run's own)",
+    )
     add("--calibration-pages", type=int, metavar="N", help="how many, made up with generated pages (default: 24)")
     return parser
 

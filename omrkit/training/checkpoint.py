@@ -93,4 +93,6 @@ def _load_data(path: Path) -> Any:
     except OSError as problem:
         raise ModelError(f"the checkpoint {path} cannot be read: {problem.strerror}") from problem
     except Exception as problem:  # a damaged file fails in many ways
-        raise ModelError(f"{path} is damaged, or holds code that omrkit will not run: save the weights alone") from problem
+        raise ModelError(
+            f"{path} is damaged, or holds code that omrkit will not run: save the weights alone"
+        ) from problem

@@ -65,7 +65,9 @@ class Course(Callback):
         self._rate = self.plan.learning_rate * rate_share(self.settings.schedule, within_phase, trainer.global_step)
         self.learner.set_rate(self._rate)
 
-    def on_train_batch_end(self, trainer: Trainer, module: LightningModule, losses: Any, batch: Any, index: int) -> None:
+    def on_train_batch_end(
+        self, trainer: Trainer, module: LightningModule, losses: Any, batch: Any, index: int
+    ) -> None:
         now, step = self.standing, trainer.global_step
         if self._clock_zero is None:  # the first step also pays for starting the workers and the device
             if trainer.is_global_zero and step == 1:

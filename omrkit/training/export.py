@@ -53,5 +53,5 @@ def _held_out_pages(
     try:
         return list(read_dataset(folder, settings.classes, settings.seed, names_first=True).val) if folder else []
     except DatasetError:
-        say(f"the run's dataset {folder} cannot be read, so only generated pages are used: pass --dataset to change that")
+        say(f"the run's dataset {folder} cannot be read, so only generated pages are used: see --dataset")
         return []

@@ -1,53 +1,104 @@
 """One exporter for every backend."""
 
 import copy
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import onnx
+from PIL import Image
 
 from omrkit.datasets.coco import DatasetPage
 from omrkit.datasets.generated.pages import generated_page
-from omrkit.datasets.labelled import LabelledImage
+from omrkit.datasets.labelled import CHECKED, UNCHECKED, LabelledImage
 from omrkit.evaluation.calibration import fit_calibration
-from omrkit.geometry import Pixels
+from omrkit.evaluation.errors import ErrorCounts, compare_boxes
+from omrkit.geometry import Pixels, centres
 from omrkit.inference.contract import Contract
+from omrkit.inference.locate import find_boxes
 from omrkit.inference.model import Model
+from omrkit.inference.prepare import working_scale
+from omrkit.reading import open_source
 from omrkit.training.checkpoint import Checkpoint
 from omrkit.training.graph import check_agreement, checked_bytes, trace
+from omrkit.training.int8 import quantised
 from omrkit.training.run import replacing, say
-from omrkit.training.validation import LiveModel, at_working_scale
+from omrkit.training.validation import LiveModel
 
 FIRST_SEED = 7_000_000  # of the generated pages: far from the seeds that people give to `synth`
-CHECKED_SHAPES = ((1, 832, 640), (3, 128, 192))  # batch, height, width: none is as traced
+COMPARED_SHAPES = ((1, 832, 640), (3, 128, 192))  # batch, height, width: neither is as traced
+RANGE_SHAPE = (2, 448, 448)  # what each page gives to the measuring of int8's ranges
+TOLERATED_RISE = 1.0  # errors per 100 boxes, from float32 to int8
 
 
 def write_model(checkpoint: Checkpoint, out: Path, own: Sequence[DatasetPage], page_count: int, int8: bool) -> None:
     backend = checkpoint.backend().eval()
     contract = checkpoint.contract(backend)
     graph = trace(copy.deepcopy(backend), contract)
+    pages = _calibration_pages(own, page_count)
     with replacing(out) as aside:
-        aside.write_bytes(checked_bytes(graph, contract))
-        gap = check_agreement(Model(aside), LiveModel(backend, contract), _trial_batches(contract))
+        trial = pages[0] if pages else generated_page(FIRST_SEED)
+        batches = (_round_boxes(trial, contract, shape) for shape in COMPARED_SHAPES)
+        gap = check_agreement(_written(graph, contract, aside), LiveModel(backend, contract), batches)
         say(f"the graph passes the ONNX checker, and its scores are within {gap:.1e} of torch's")
-        if page_count:
-            pages = _calibration_pages(own, page_count, contract.long_side)
-            contract = replace(contract, calibration=fit_calibration(Model(aside), pages))
-        aside.write_bytes(checked_bytes(graph, contract))
+        model = _calibrated(graph, contract, aside, pages)
+        if int8:
+            graph = quantised(graph, contract, (_round_boxes(page, contract, RANGE_SHAPE) for page in pages))
+            _report_change(model, _calibrated(graph, contract, aside, pages), pages)
     say(f"wrote {out} ({out.stat().st_size / 1e6:.1f} MB)")
 
 
-def _calibration_pages(own: Sequence[DatasetPage], count: int, long_side: int) -> list[LabelledImage]:
-    chosen = [page for page in own if page.complete]
-    chosen = chosen[:: max(1, len(chosen) // count)][:count]
-    generated = (generated_page(FIRST_SEED + n) for n in range(count - len(chosen)))
-    return [*(at_working_scale(page, long_side) for page in chosen), *generated]
+def _written(graph: onnx.ModelProto, contract: Contract, path: Path) -> Model:
+    path.write_bytes(checked_bytes(graph, contract))
+    return Model(path)
 
 
-def _trial_batches(contract: Contract) -> Iterator[Pixels]:
-    page = generated_page(FIRST_SEED).pixels
-    for batch, height, width in CHECKED_SHAPES:
-        height, width = contract.input_size or height, contract.input_size or width
-        strip = np.pad(page, ((0, batch * height), (0, width)), mode="wrap")[: batch * height, :width]
-        yield strip.reshape(batch, 1, height, width).repeat(contract.channels, axis=1)
+def _calibrated(graph: onnx.ModelProto, contract: Contract, path: Path, pages: list[LabelledImage]) -> Model:
+    calibration = fit_calibration(_written(graph, contract, path), pages) if pages else contract.calibration
+    return _written(graph, replace(contract, calibration=calibration), path)
+
+
+def _calibration_pages(own: Sequence[DatasetPage], count: int) -> list[LabelledImage]:
+    complete = [page for page in own if page.complete]
+    chosen = [complete[index] for index in np.linspace(0, len(complete) - 1, min(count, len(complete)), dtype=int)]
+    return [*(page.load() for page in chosen), *(generated_page(FIRST_SEED + n) for n in range(count - len(chosen)))]
+
+
+def _round_boxes(page: LabelledImage, contract: Contract, shape: tuple[int, int, int]) -> Pixels:
+    """A batch of parts of a page at the working scale, each centred on a box where there is one."""
+    count, height, width = shape[0], contract.input_size or shape[1], contract.input_size or shape[2]
+    scale = working_scale(*page.pixels.shape, contract.long_side)
+    picture = Image.fromarray(page.pixels)
+    picture = picture.resize((max(1, round(picture.width * scale)), max(1, round(picture.height * scale))))
+    padded = np.pad(np.asarray(picture), ((height // 2,) * 2, (width // 2,) * 2), constant_values=255)
+    middles = centres(page.boxes) * scale if len(page.boxes) else np.array([picture.size]) / 2
+    chosen = middles[np.linspace(0, len(middles) - 1, count, dtype=int)].clip(0, picture.size).astype(int)
+    parts = np.stack([padded[y : y + height, x : x + width] for x, y in chosen])
+    return parts[:, None].repeat(contract.channels, axis=1)
+
+
+def _report_change(exact: Model, int8: Model, pages: list[LabelledImage]) -> None:
+    # Page by page, so that a change in the machine's load falls on both.
+    trials = [[_trial(model, page) for model in (exact, int8)] for page in pages]
+    before, after = (
+        (sum((counts for counts, _ in column), ErrorCounts()), 1000 * np.mean([seconds for _, seconds in column]))
+        for column in zip(*trials, strict=True)
+    )
+    say(
+        f"float32 to int8, on the {before[0].boxes} boxes of the {len(pages)} calibration pages: "
+        f"{before[0].errors_per_100:.2f} to {after[0].errors_per_100:.2f} errors per 100 boxes, "
+        f"{before[1]:.0f} to {after[1]:.0f} ms of processor time a page ({before[1] / after[1]:.1f}x)"
+    )
+    if after[0].errors_per_100 > before[0].errors_per_100 + TOLERATED_RISE:
+        say("int8 makes clearly more errors with this model: export without --int8 unless speed matters more")
+
+
+def _trial(model: Model, image: LabelledImage) -> tuple[ErrorCounts, float]:
+    with open_source(image.pixels) as file, file.page(1) as page:
+        began = time.process_time()
+        found = find_boxes(page, model, model.contract.threshold).boxes
+        seconds = time.process_time() - began
+    states = [CHECKED if box.checked else UNCHECKED for box in found]
+    return compare_boxes(image.boxes, image.states, [box.page_box for box in found], states).counts, seconds

@@ -73,7 +73,10 @@ class Learner(LightningModule):
             raw = self.backend(batch.pixels)
             with torch.autocast(self.device.type, enabled=False):
                 parts = self.backend.loss(raw, batch.targets)
-        return {"loss": torch.stack(list(parts.values())).sum(), **{name: part.detach() for name, part in parts.items()}}
+        return {
+            "loss": torch.stack(list(parts.values())).sum(),
+            **{name: part.detach() for name, part in parts.items()},
+        }
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         weights = [weight for group in optimizer.param_groups for weight in group["params"]]

@@ -10,6 +10,7 @@ from omrkit.datasets.coco import Dataset, read_dataset
 from omrkit.errors import UsageError, needs_extra
 from omrkit.training.run import Run, say
 from omrkit.training.settings import MACHINE_SETTINGS, Settings, flag
+from omrkit.training.super_gradients.engine import train_with_super_gradients
 
 
 def train(
@@ -47,11 +48,13 @@ def train(
     names_first = settings.init is not None
     if not isinstance(dataset, Dataset):
         dataset = read_dataset(dataset, settings.classes, settings.seed, names_first=names_first)
+    if settings.engine == "super-gradients":
+        train_with_super_gradients(dataset, folder, run, settings)
+        return run
     with needs_extra("train", "training"):
         from omrkit.training.plan import starting_checkpoint
         from omrkit.training.trainer import run_training
-    start = starting_checkpoint(settings)
-    run_training(dataset, folder, run, settings, start)
+    run_training(dataset, folder, run, settings, starting_checkpoint(settings))
     return run
 
 

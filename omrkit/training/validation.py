@@ -9,14 +9,13 @@ import numpy as np
 import torch
 
 from omrkit.datasets.coco import DatasetPage
-from omrkit.datasets.labelled import LabelledImage
 from omrkit.evaluation.errors import ErrorCounts, compare_boxes
 from omrkit.geometry import Floats, Pixels
-from omrkit.inference.candidates import Candidates
 from omrkit.inference.contract import Contract
+from omrkit.inference.looks import look_at_page
 from omrkit.inference.model import Model
 from omrkit.inference.prepare import page_scale
-from omrkit.inference.scan import scan
+from omrkit.reading import open_source
 from omrkit.training.backends.protocol import Backend
 
 MOST_PAGES = 200  # more would slow each validation and not change which weights are best
@@ -53,19 +52,6 @@ class LiveModel(Model):
         return boxes.cpu().numpy(), scores.cpu().numpy()
 
 
-def at_working_scale(page: DatasetPage, long_side: int) -> LabelledImage:
-    from omrkit.reading import open_source
-
-    with open_source(page.path) as source:
-        opened = next(iter(source))
-        raster = opened.render(page_scale(opened, long_side))
-    return LabelledImage(raster.pixels, raster.to_page.inverse().boxes(page.boxes), page.states)
-
-
-def count_errors(page: LabelledImage, found: Candidates, complete: bool = True) -> ErrorCounts:
-    return compare_boxes(page.boxes, page.states, found.boxes, np.argmax(found.scores, axis=1), complete).counts
-
-
 class Validator:
     def __init__(self, pages: Sequence[DatasetPage], contract: Contract) -> None:
         # Shuffled, with boxes on the first, as there may be time for only some.
@@ -78,10 +64,12 @@ class Validator:
         model, deadline = LiveModel(backend, self.contract), time.monotonic() + seconds
         totals = dict.fromkeys(THRESHOLDS, ErrorCounts())
         for page in self.pages[: page_count or None]:
-            image = at_working_scale(page, self.contract.long_side)
-            found = scan(image.pixels, model)
+            with open_source(page.path) as file, file.page(1) as opened:
+                seen, _ = look_at_page(opened, model, page_scale(opened, self.contract.long_side))
             for threshold in THRESHOLDS:
-                totals[threshold] += count_errors(image, found[found.strength >= threshold], page.complete)
+                found = seen[seen.strength >= threshold]
+                states = found.scores.argmax(1)
+                totals[threshold] += compare_boxes(page.boxes, page.states, found.boxes, states, page.complete).counts
             if not page_count and time.monotonic() > deadline:
                 break
         return max(map(Score, totals.values()), key=lambda score: score.f1)

@@ -48,10 +48,14 @@ def gather_levels(levels: list[tuple[Tensor, Tensor]], strides: tuple[int, ...])
         y, x = torch.meshgrid(rows, columns, indexing="ij")
         anchors.append(torch.stack([x, y, torch.ones_like(x)], dim=-1).reshape(-1, 3) * stride)
     return Predictions(
-        classes=torch.cat([classes.flatten(2) for classes, _ in levels], dim=2),
-        sides=torch.cat([sides.flatten(2) for _, sides in levels], dim=2),
-        anchors=torch.cat(anchors),
+        classes=_joined([classes.flatten(2) for classes, _ in levels], dim=2),
+        sides=_joined([sides.flatten(2) for _, sides in levels], dim=2),
+        anchors=_joined(anchors, dim=0),
     )
+
+
+def _joined(parts: list[Tensor], dim: int) -> Tensor:
+    return torch.cat(parts, dim) if len(parts) > 1 else parts[0]  # joining one part would still copy it
 
 
 def class_predictor(channels: int) -> nn.Conv2d:

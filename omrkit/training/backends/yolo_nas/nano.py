@@ -44,7 +44,9 @@ class TopDown(nn.Module):
     def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:
         context = functional.interpolate(self.conv(coarse), scale_factor=2.0)
         skip = self.reduce_skip(fine)
-        return self.mix(skip + context.to(skip.dtype))  # autocast enlarges in float32
+        if context.dtype != skip.dtype:  # autocast enlarges in float32; a needless cast would be exported
+            context = context.to(skip.dtype)
+        return self.mix(skip + context)
 
 
 class NanoNetwork(nn.Module):
