@@ -1,7 +1,9 @@
 """Where each labelling tool puts its COCO files and their images."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path, PureWindowsPath
 
 from omrkit.datasets.coco_archive import unpacked
@@ -51,7 +53,9 @@ class LabelFile:
         parts = [part for part in written.parts if part not in (written.anchor, "..")]
         places = [folder.joinpath(*parts[start:]) for start in range(len(parts)) for folder in folders]
         places.append(self.path.parent / written.as_posix())
-        return next((place for place in places if place.is_file()), None)
+        # macOS and other systems spell one accented letter differently, and a copy between them may change it.
+        respelled = (Path(unicodedata.normalize(form, str(place))) for form in ("NFC", "NFD") for place in places)
+        return next((place for place in chain(places, respelled) if place.is_file()), None)
 
 
 def find_label_files(dataset: Path) -> tuple[list[LabelFile], list[LabelFile]]:

@@ -53,6 +53,8 @@ def assert_is_the_page(page):
         pytest.param({"labels": "result.json", "written": "images\\{}", "ids": (0, 1)}, id="Label Studio"),
         pytest.param({"labels": "result.json", "written": "../../media/upload/3/{}"}, id="Label Studio's server path"),
         pytest.param({"written": "C:\\Users\\ann\\scans\\{}"}, id="another machine's path"),
+        pytest.param({"names": ["M\u00fcller.png"], "written": "Mu\u0308ller.png"}, id="labelled on a Mac"),
+        pytest.param({"names": ["Mu\u0308ller.png"], "written": "M\u00fcller.png"}, id="copied from a Mac"),
         pytest.param({"ids": (7, 3), "categories": {3: "Empty", 7: "Ticked"}}, id="other names and order"),
         pytest.param({"ids": ("1", 2.0), "categories": {1: "checked", "2": "unchecked"}}, id="ids as text"),
     ],
