@@ -97,14 +97,15 @@ class Detector:
         pages: Iterable[int] | None = None,
         password: str | None = None,
         jobs: int | None = None,
+        time_limit: float | None = None,
     ) -> Iterator[Result]:
         """A result for each source, lazily and in order, from `jobs` worker processes; by default one a core.
 
-        A file that cannot be read, or that crashes or hangs its worker, gives a Failure.
+        A file that cannot be read, crashes its worker or takes over `time_limit` seconds on a page gives a Failure.
         """
         from omrkit.batch.many import detect_many
 
-        return detect_many(self, sources, pages=pages, password=password, jobs=jobs)
+        return detect_many(self, sources, pages=pages, password=password, jobs=jobs, time_limit=time_limit)
 
     def read_page(self, page: SourcePage) -> Page:
         """Read one page of a file from `omrkit.reading.open_source`."""

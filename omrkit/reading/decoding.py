@@ -1,7 +1,9 @@
 """Pillow's many modes and errors, brought down to grey or RGB on white paper and one kind of error."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -12,6 +14,14 @@ from omrkit.errors import OmrkitError, ReadError
 WHITE_LEVELS = (1, 255, 65535)  # what white usually is in an image of floats or 32-bit integers
 
 
+class CutShortError(Exception):
+    """The file ends before its content does."""
+
+
+def opened(content: Path | bytes) -> IO[bytes]:
+    return content.open("rb") if isinstance(content, Path) else io.BytesIO(content)
+
+
 @contextmanager
 def decoding(name: str, kind: str) -> Iterator[None]:
     """Turn a decoder's failure into a ReadError that names the file."""
@@ -19,9 +29,12 @@ def decoding(name: str, kind: str) -> Iterator[None]:
         yield
     except OmrkitError:
         raise
+    except MemoryError as problem:
+        raise ReadError(f"{name} cannot be read: there is not enough memory for it") from problem
     except Exception as problem:  # on damaged data Pillow raises nearly every built-in kind of error
         detail = " ".join(str(problem).split()) or type(problem).__name__
-        cause = "the file is cut short" if "truncated" in detail.lower() else f"the file is damaged ({detail})"
+        cut_short = isinstance(problem, CutShortError) or "truncated" in detail.lower()
+        cause = "the file is cut short" if cut_short else f"the file is damaged ({detail})"
         raise ReadError(f"{name} is not a readable {kind}: {cause}") from problem
 
 
@@ -46,12 +59,16 @@ def on_paper(image: Image.Image, colour: bool) -> Image.Image:
     return image if image.mode == mode else image.convert(mode)
 
 
-def decode_jpeg(file: IO[bytes], reduction: int, colour: bool) -> tuple[Image.Image, int]:
+def reduced(image: Image.Image, reduction: int, colour: bool) -> tuple[Image.Image, int]:
+    flat = on_paper(image, colour)
+    return flat.reduce(reduction) if reduction > 1 else flat, reduction
+
+
+def decode_jpeg(jpeg: bytes, reduction: int, colour: bool) -> tuple[Image.Image, int]:
     """Decode straight to a fraction of the size, and for grey without the colour planes."""
     from PIL.JpegImagePlugin import JpegImageFile
 
-    file.seek(0)
-    image = JpegImageFile(file)
+    image = JpegImageFile(io.BytesIO(jpeg))
     width = image.width
     drafted = image.draft("RGB" if colour else "L", (max(1, width // reduction), max(1, image.height // reduction)))
     image.load()

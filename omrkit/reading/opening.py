@@ -13,6 +13,7 @@ from PIL import Image
 
 from omrkit.errors import ReadError, UsageError
 from omrkit.geometry import Pixels
+from omrkit.reading.decoding import opened
 from omrkit.reading.images import HeldImages, ImageFile
 from omrkit.reading.kinds import HEAD_BYTES, image_kind, is_pdf, why_unknown
 from omrkit.reading.limits import check_pages
@@ -47,9 +48,7 @@ def open_source(
     name = name or source_name(source)
     content = load_content(source, name)
     with _read_errors(name):
-        opened = _open(content, name, password, renderer)
-    opened.content = content
-    return opened
+        return _open(content, name, password, renderer)
 
 
 def load_content(source: Source, name: str) -> Content:
@@ -76,14 +75,16 @@ def _open(content: Content, name: str, password: str | None, renderer: str) -> S
     if isinstance(content, tuple):
         check_pages(name, len(content))
         return HeldImages(name, content)
-    if isinstance(content, Path):
-        with content.open("rb") as file:
-            head = file.read(HEAD_BYTES)
-    else:
-        head = content[:HEAD_BYTES]
+    with opened(content) as file:
+        head = file.read(HEAD_BYTES)
     if not head:
         raise ReadError(f"{name} is empty")
-    if kind := image_kind(head):
+    kind = image_kind(head)
+    if kind and kind.name == "TIFF":
+        from omrkit.reading.tiff import TiffFile
+
+        return TiffFile(name, content)
+    if kind:
         return ImageFile(name, content, kind)
     if not is_pdf(head):
         raise ReadError(f"{name} is not a PDF or an image: {why_unknown(head)}")

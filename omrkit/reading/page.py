@@ -40,9 +40,9 @@ class Window:
         return (self.width, self.height) == (self.page_width, self.page_height)
 
 
-class _Closing(ABC):
-    @abstractmethod
-    def close(self) -> None: ...
+class _Closing:
+    def close(self) -> None:
+        """Free what the garbage collector cannot."""
 
     def __enter__(self) -> Self:
         return self
@@ -51,7 +51,7 @@ class _Closing(ABC):
         self.close()
 
 
-class SourcePage(_Closing):
+class SourcePage(_Closing, ABC):
     """One page as a viewer shows it, for one thread at a time. It is valid until it or its file is closed."""
 
     name: str
@@ -93,7 +93,7 @@ def _span(length: float, scale: float, start: float, end: float) -> tuple[int, i
     return total, first, last - first
 
 
-class SourceFile(_Closing):
+class SourceFile(_Closing, ABC):
     """An open file. Threads may share it, each with pages of its own."""
 
     name: str

@@ -7,7 +7,7 @@ from pathlib import Path
 import pypdfium2
 import pypdfium2.raw as raw
 
-from omrkit.errors import ReadError
+from omrkit.errors import ReadError, UsageError
 from omrkit.reading import pdf_keys
 from omrkit.reading.limits import check_pages
 from omrkit.reading.page import SourceFile
@@ -73,6 +73,8 @@ class PdfFile(SourceFile):
 
     def page(self, number: int) -> PdfPage:
         with self._reading(f" at page {number}"):
+            if not self._document.raw:
+                raise UsageError(f"{self.name} is closed")
             if self._loaded >= self._pages_an_opening:
                 worn, self._document = self._document, open_document(self.name, self.content, self.password)
                 self._loaded = 0

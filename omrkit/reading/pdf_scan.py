@@ -1,5 +1,6 @@
 """A scanned page that is one plain JPEG: Pillow decodes that several times faster than PDFium, and without the lock."""
 
+import ctypes
 import io
 from functools import partial
 
@@ -41,7 +42,8 @@ def plain_jpeg_scan(page: pypdfium2.PdfPage, pdf_to_page: Transform) -> Picture 
     image = _only_visible_image(page)
     if image is None or raw.FPDFPage_GetAnnotCount(page) or image.get_filters(skip_simple=True) != ["DCTDecode"]:
         return None
-    if raw.FPDFPageObj_HasTransparency(image) or raw.FPDFClipPath_CountPaths(raw.FPDFPageObj_GetClipPath(image)) > 0:
+    clipped = raw.FPDFClipPath_CountPaths(raw.FPDFPageObj_GetClipPath(image)) > 0
+    if clipped or raw.FPDFPageObj_HasTransparency(image) or _is_on_a_layer(image):
         return None
     details = raw.FPDF_IMAGEOBJ_METADATA()
     if not raw.FPDFImageObj_GetImageMetadata(image, page, details) or details.colorspace not in PLAIN_COLOURS:
@@ -54,21 +56,30 @@ def plain_jpeg_scan(page: pypdfium2.PdfPage, pdf_to_page: Transform) -> Picture 
     to_unit_square = Transform.scaling(1 / size[0], -1 / size[1]).then(Transform.shift(0, 1))
     to_page = to_unit_square.then(Transform(np.array([[a, c, e], [b, d, f], [0, 0, 1]]))).then(pdf_to_page)
     # Most have no other filter, and asking for the raw length costs nothing, unlike asking for the decoded one.
-    jpeg = io.BytesIO(image.get_data(decode_simple=raw.FPDFImageObj_GetImageFilterCount(image) > 1))
+    jpeg = bytes(image.get_data(decode_simple=raw.FPDFImageObj_GetImageFilterCount(image) > 1))
     return Picture(size, to_page, partial(_decode, jpeg, size))
 
 
-def _decode(jpeg: io.BytesIO, size: tuple[int, int], reduction: int, colour: bool) -> tuple[Image.Image, int]:
+def _decode(jpeg: bytes, size: tuple[int, int], reduction: int, colour: bool) -> tuple[Image.Image, int]:
     from PIL.JpegImagePlugin import JpegImageFile
 
     try:
-        jpeg.seek(0)
-        header = JpegImageFile(jpeg)
+        header = JpegImageFile(io.BytesIO(jpeg))
         if header.size == size and header.mode in ("L", "RGB"):
             return decode_jpeg(jpeg, reduction, colour)
     except Exception as problem:  # on damaged data Pillow raises nearly every built-in kind of error
         raise NotPlainJpegError from problem
     raise NotPlainJpegError
+
+
+def _is_on_a_layer(image: pypdfium2.PdfImage) -> bool:
+    layer = "OC\0".encode("utf-16-le")
+    for index in range(raw.FPDFPageObj_CountMarks(image)):
+        name = (ctypes.c_ushort * 3)()  # a longer name is not written
+        raw.FPDFPageObjMark_GetName(raw.FPDFPageObj_GetMark(image, index), name, len(layer), ctypes.c_ulong())
+        if bytes(name) == layer:
+            return True
+    return False
 
 
 def _only_visible_image(page: pypdfium2.PdfPage) -> pypdfium2.PdfImage | None:

@@ -9,6 +9,7 @@ import pypdfium2
 import pypdfium2.raw as raw
 
 from omrkit.errors import ReadError
+from omrkit.reading.decoding import opened
 
 PDFIUM_LOCK = threading.RLock()
 """Hold it for every call into PDFium, which is not thread-safe even across documents. Close what you open before
@@ -27,7 +28,9 @@ logging.getLogger("pypdfium2._helpers.document").addFilter(lambda record: "witho
 
 def open_document(name: str, content: Path | bytes, password: str | None, forms: bool = True) -> pypdfium2.PdfDocument:
     """With `forms`, its fields are drawn, for which PDFium may rewrite their appearances. The caller holds the lock."""
-    document = _load(content, password) or (_load(content, None) if password else None)  # a batch shares one password
+    document = _load(content, password)
+    if document is None and password:  # a batch has one password, and some of its files may need none
+        document = _load(content, None)
     if document is None:
         raise ReadError(_why_not(name, content, password, raw.FPDF_GetLastError()))
     if forms:
@@ -57,8 +60,6 @@ def _why_not(name: str, content: Path | bytes, password: str | None, code: int) 
 
 
 def damage(content: Path | bytes) -> str:
-    if isinstance(content, Path):
-        with content.open("rb") as file:
-            file.seek(max(0, content.stat().st_size - TAIL_BYTES))
-            content = file.read()
-    return "the file is damaged" if b"%%EOF" in content[-TAIL_BYTES:] else "the file is cut short"
+    with opened(content) as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - TAIL_BYTES))
+        return "the file is damaged" if b"%%EOF" in file.read() else "the file is cut short"
