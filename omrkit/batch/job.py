@@ -81,7 +81,8 @@ class Steps:
 
     def __init__(self, job: Job, detector: Detector | None = None) -> None:
         self._job = job
-        self._detector = detector or Detector(**job.settings | {"threads": 1})
+        settings: dict[str, Any] = job.settings | {"threads": 1}
+        self._detector = detector or Detector(**settings)
         if self._detector.info != job.model:
             raise ModelError(f"a worker found another model at {self._detector.model.path} than the batch began with")
 

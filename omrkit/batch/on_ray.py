@@ -38,6 +38,7 @@ def run_on_ray(address: str, job: Job, names: Iterable[str | Failure], jobs: int
 def _import_ray(local: bool) -> Any:
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     os.environ["RAY_DATA_USAGE_DISABLED"] = "1"
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # its routine notices come as errors, on standard error
     if local:  # Ray's only switch for listening on loopback; without it, Ray also asks for a route to 8.8.8.8
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     with needs_extra("ray", "--ray"):

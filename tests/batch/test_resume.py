@@ -1,0 +1,149 @@
+import os
+import random
+import resource
+import shutil
+import signal
+import time
+
+import pytest
+
+from tests.commands import (
+    detect_forms,
+    endless_pdf,
+    has_ended,
+    lines_in,
+    results_of,
+    start,
+    strip,
+    strips,
+    wait_for,
+    worker_reading,
+)
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def stuck(tmp_path):
+    """A run that has finished two files and hangs in the third, with an earlier result at its output."""
+    strips(tmp_path / "in", 2)
+    endless = endless_pdf(tmp_path / "in/z.pdf")
+    (tmp_path / "out.jsonl").write_text("earlier")
+    run = start("in", "-o", "out.jsonl", "--jobs", "2")
+    wait_for(lambda: lines_in(tmp_path / ".out.jsonl.resume") == 3 and worker_reading(run, endless))
+    workers = run.children()
+    yield run
+    if run.poll() is None:
+        run.kill()
+    run.communicate()
+    wait_for(lambda: all(map(has_ended, workers)))
+
+
+@pytest.mark.parametrize(
+    ("suffix", "kills"), [("json", 3), ("csv", 3), pytest.param("jsonl", 20, marks=pytest.mark.slow)]
+)
+def test_a_run_killed_at_random_moments_ends_as_an_unbroken_one(tmp_path, suffix, kills):
+    strips(tmp_path / "in", 15 * kills)
+    (tmp_path / "in/005-empty.pdf").touch()
+    whole = detect_forms("in", "-o", f"whole.{suffix}", status=1)
+    call, journal, chance = (
+        ["in", "-o", f"out.{suffix}", "--resume"],
+        tmp_path / f".out.{suffix}.resume",
+        random.Random(1),
+    )
+    for _ in range(kills):
+        goal = lines_in(journal) + chance.randrange(5)  # 0 kills it as it starts, or as it takes up the journal
+        run = start(*call)
+        wait_for(lambda goal=goal, run=run: lines_in(journal) >= goal or run.poll() is not None)
+        time.sleep(chance.uniform(0, 0.01))
+        if run.poll() is None:
+            os.killpg(run.pid, signal.SIGKILL)
+        run.communicate()
+    last = detect_forms(*call, status=1)
+    assert (tmp_path / f"out.{suffix}").read_bytes() == (tmp_path / f"whole.{suffix}").read_bytes()
+    assert last.stderr.startswith("going on after")
+    assert last.stderr.splitlines()[-1] == whole.stderr.splitlines()[-1]
+
+
+def test_ctrl_c_stops_every_process_and_loses_nothing(stuck, tmp_path):
+    workers = stuck.children()
+    os.killpg(stuck.pid, signal.SIGINT)
+    assert stuck.wait() == 130
+    assert all(map(has_ended, workers))
+    assert stuck.stderr.read() == (
+        f"detect-forms: stopped\nThe results of 2 files are in {tmp_path}/out.jsonl.part. To go on, add --resume.\n"
+    )
+    assert (tmp_path / "out.jsonl").read_text() == "earlier"
+    assert len(results_of((tmp_path / "out.jsonl.part").read_text())) == 2
+
+
+def test_finished_files_are_not_read_again(stuck, tmp_path):
+    stuck.kill()
+    stuck.wait()
+    done = tmp_path / "in/000.png"
+    done.write_bytes(b"x" * done.stat().st_size)
+    (tmp_path / "in/z.pdf").unlink()
+    strip(tmp_path / "in/z.png", 1500)
+    assert "add --resume" in detect_forms("in", "-o", "out.jsonl", status=2).stderr
+    detect_forms("in", "-o", "out.jsonl", "--resume")
+    results = results_of((tmp_path / "out.jsonl").read_text())
+    assert [result["pages"][0]["width"] for result in results] == [1400, 1401, 1500]
+
+
+def test_two_runs_never_write_the_same_output(stuck, tmp_path):
+    assert "another run is writing" in detect_forms("in", "-o", "out.jsonl", "--resume", status=2).stderr
+    assert lines_in(tmp_path / "out.jsonl.part") == 2
+
+
+def test_other_options_or_another_model_are_refused(stuck, tmp_path, detector):
+    stuck.kill()
+    stuck.wait()
+    (tmp_path / "other.onnx").write_bytes(detector.model.path.read_bytes() + b"\x32\x01x")
+    for option, name in [
+        ("--threshold=0.91", "--threshold"),
+        ("--pages=1", "--pages"),
+        ("--model=other.onnx", "model"),
+    ]:
+        assert (
+            f"begun with another {name}:" in detect_forms("in", "-o", "out.jsonl", "--resume", option, status=2).stderr
+        )
+    assert lines_in(tmp_path / "out.jsonl.part") == 2
+
+
+def test_a_finished_run_goes_on_with_files_that_arrived_since(tmp_path):
+    strips(tmp_path / "in", 2)
+    detect_forms("in", "-o", "out.json")
+    strip(tmp_path / "in/new.png")
+    assert detect_forms("in", "-o", "out.json", "--resume").stderr.startswith("going on after 2 finished files")
+    assert (tmp_path / "out.json").read_text() == detect_forms("in", "--format", "json").stdout
+
+
+def test_results_that_a_power_cut_damaged_are_made_again(tmp_path):
+    strips(tmp_path / "in", 3)
+    detect_forms("in", "-o", "out.jsonl")
+    whole = (tmp_path / "out.jsonl").read_bytes()
+    shutil.move("out.jsonl", "out.jsonl.part")
+    (tmp_path / "out.jsonl.part").write_bytes(whole[:-20] + b"\0" * 20)
+    assert detect_forms("in", "-o", "out.jsonl", "--resume").stderr.startswith("going on after 2 finished files")
+    assert (tmp_path / "out.jsonl").read_bytes() == whole
+
+
+def test_a_full_disk_is_named_and_the_run_can_go_on(tmp_path):
+    strips(tmp_path / "in", 6)
+    whole = detect_forms("in", "--format", "jsonl").stdout
+    room = len(whole) // 2
+    full = detect_forms(
+        "in", "-o", "out.jsonl", status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+    )
+    assert full.stderr.startswith("detect-forms: out.jsonl cannot be written: File too large\nThe results of")
+    detect_forms("in", "-o", "out.jsonl", "--resume")
+    assert (tmp_path / "out.jsonl").read_text() == whole
+
+
+def test_a_run_that_reads_nothing_leaves_the_earlier_result(tmp_path):
+    (tmp_path / "out.csv").write_text("earlier")
+    assert "out.csv is left as it was" in detect_forms("mistyped.pdf", "-o", "out.csv", status=1).stderr
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out.csv", "earlier")]

@@ -1,0 +1,76 @@
+import io
+import resource
+
+import numpy as np
+import pypdf
+import pypdfium2
+import pytest
+from PIL import Image
+
+from omrkit.drawing import UNCHECKED
+from omrkit.output.annotated_pdf import write_annotated_pdf
+from omrkit.results import Checkbox, Page
+from tests.commands import blank_pdf, detect_forms, results_of, strip
+
+
+@pytest.mark.parametrize(("rotation", "shown_at"), [(0, (100, 80, 120, 100)), (90, (200, 100, 220, 120))])
+def test_an_annotation_is_drawn_around_its_box(rotation, shown_at):
+    writer = pypdf.PdfWriter()
+    writer.add_blank_page(400, 300).rotate(rotation)
+    writer.write(plain := io.BytesIO())
+    box = Checkbox(1, shown_at, False, 0.99, (100, 200, 120, 220), caption="Marié (e)")
+    write_annotated_pdf("a", plain.getvalue(), None, [Page(1, 400, 300, "pt", checkboxes=(box,))], copy := io.BytesIO())
+
+    (annotation,) = (item.get_object() for item in pypdf.PdfReader(copy).pages[0]["/Annots"])
+    assert (annotation["/Subtype"], annotation["/Contents"]) == ("/Square", "Marié (e): unchecked (99%)")
+    assert b" re S" in annotation["/AP"]["/N"].get_data()
+    document = pypdfium2.PdfDocument(copy.getvalue())
+    rows, columns = np.nonzero((np.asarray(document[0].render().to_pil()) == UNCHECKED).all(2))
+    document.close()
+    drawn = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
+    assert np.subtract(drawn, shown_at).tolist() == [-3, -3, 3, 3]
+
+
+def test_the_copy_keeps_its_fields_text_and_password(samples, tmp_path):
+    original = pypdf.PdfReader(samples / "filled.pdf")
+    writer = pypdf.PdfWriter(clone_from=original)
+    writer.encrypt("secret")
+    writer.write(tmp_path / "form.pdf")
+    done = detect_forms("form.pdf", "--password=secret", "--annotate=out", "--format=jsonl", cwd=tmp_path)
+    copy = pypdf.PdfReader(tmp_path / "out/form.annotated.pdf", password="secret")
+    assert copy.is_encrypted
+    assert {name: field.value for name, field in copy.get_fields().items()} == {
+        name: field.value for name, field in original.get_fields().items()
+    }
+    for before, after, found in zip(original.pages, copy.pages, results_of(done.stdout)[0]["pages"], strict=True):
+        assert after.extract_text() == before.extract_text()
+        assert len(after["/Annots"]) == len(before["/Annots"]) + len(found["checkboxes"])
+
+
+def test_inputs_with_the_same_name_get_their_own_copies(tmp_path):
+    for name in ("in/a/form.png", "in/b/form.png", "in/b/form.jpg", f"in/{'é' * 125}.png"):
+        strip(tmp_path / name)
+    blank_pdf(tmp_path / "in/a/form.pdf", [600])
+    page = Image.new("L", (1400, 64), 255)
+    page.save(tmp_path / "in/fax.tif", save_all=True, append_images=[page])
+    detect_forms("in", "--annotate", "out", cwd=tmp_path)
+    *names, long = sorted(str(path.relative_to(tmp_path / "out")) for path in (tmp_path / "out").rglob("*.*"))
+    assert names == [
+        "a/form.annotated.pdf",
+        "a/form.png.annotated.jpg",
+        "b/form.jpg.annotated.jpg",
+        "b/form.png.annotated.jpg",
+        "fax.tif.p1.annotated.jpg",
+        "fax.tif.p2.annotated.jpg",
+    ]
+    assert long.startswith("é" * 100)
+
+
+@pytest.mark.parametrize("name", ["scan.pdf", "photo.jpg"])
+def test_a_full_disk_ends_the_run_and_leaves_no_broken_copy(name, samples, tmp_path):
+    def fill_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+
+    done = detect_forms(samples / name, "--pages=1", "--annotate", tmp_path, preexec_fn=fill_disk, status=1)
+    assert done.stderr.endswith("cannot be written: File too large\n")
+    assert not list(tmp_path.iterdir())
