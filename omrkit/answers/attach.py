@@ -4,7 +4,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
-from omrkit.answers.order import carried, reading_order, skew_of_boxes
+from omrkit.answers.order import by_question, carried, reading_order, skew_of_boxes
 from omrkit.geometry import Box, Floats, Transform, as_boxes, intersections
 from omrkit.inference.findings import PageFindings
 from omrkit.inference.prepare import USUAL_LONG_SIDE, page_scale
@@ -49,7 +49,10 @@ def attach_answers(page: SourcePage, findings: PageFindings, ocr: "OcrModels | N
     if page.to_pdf:
         rectangles = page.to_pdf.boxes(places).tolist()
         boxes = [replace(box, pdf_rect=rectangle) for box, rectangle in zip(boxes, rectangles, strict=True)]
-    return tuple(boxes[index] for index in reading_order(carried(places, to_upright)))
+    upright = carried(places, to_upright)
+    return tuple(
+        boxes[index] for index in by_question(reading_order(upright), upright, [box.question for box in boxes])
+    )
 
 
 def still_unseen(half_seen: list[Box], boxes: tuple[Checkbox, ...]) -> tuple[Box, ...]:
@@ -93,7 +96,7 @@ def _from_text_layer(page: "PdfPage", places: Floats, checked: list[bool], raste
     from omrkit.reading.pdfium import PDFIUM_LOCK
 
     with PDFIUM_LOCK, closing(Characters(page.pdfium)) as characters:
-        if not characters.text.strip():
+        if not characters.is_legible:
             return None
         from omrkit.answers.linking.link import link
         from omrkit.answers.text.pdf_layer import pdf_text

@@ -78,6 +78,35 @@ def reading_order(boxes: Floats) -> list[int]:
     return [int(index) for column in columns for row in rows_of(boxes, column) for index in row]
 
 
+def by_question(order: list[int], boxes: Floats, questions: list[str | None]) -> list[int]:
+    """Mend an order so that, of two lists side by side, the left one is finished before the right one starts."""
+    places = boxes.tolist()
+    groups: list[list[int]] = []
+    latest: dict[str | None, list[int]] = {}
+    for index in order:
+        group = latest.get(questions[index]) if questions[index] else None
+        if not group or abs(places[index][1] - places[group[-1]][1]) > BAND_GAP * (places[index][3] - places[index][1]):
+            groups.append(group := [])
+            latest[questions[index]] = group
+        group.append(index)
+    group_of = {index: group for group in groups for index in group}
+    rank = {index: (place, 0.0) for place, index in enumerate(order)}
+    beside = {
+        (id(group_of[a]), id(group_of[b])): (a, b) for a, b in pairwise(order) if _is_beside(places[a], places[b])
+    }
+    for a, b in sorted(beside.values(), key=lambda pair: min(places[index][0] for index in group_of[pair[1]])):
+        left, right = group_of[a], group_of[b]
+        start = min(places[index][0] for index in right)
+        if max(places[index][2] for index in left) < start:
+            last, _ = max(rank[index] for index in left)
+            rank |= {index: max(rank[index], (last, start)) for index in right}
+    return sorted(order, key=rank.__getitem__)
+
+
+def _is_beside(left: list[float], right: list[float]) -> bool:
+    return left[2] <= right[0] and right[1] < left[3] and left[1] < right[3]
+
+
 def _columns(boxes: Floats, members: Indices, size: float) -> list[Indices]:
     across = members[np.argsort(boxes[members, 0])]
     gaps = np.diff(boxes[across, 0])

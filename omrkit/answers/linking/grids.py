@@ -6,7 +6,7 @@ from functools import cache
 from itertools import pairwise
 
 from omrkit.answers.linking.sheet import Option, Sheet
-from omrkit.answers.linking.wording import caption_text, is_answer
+from omrkit.answers.linking.wording import caption_text, is_answer, is_label
 from omrkit.answers.text.phrases import Phrase
 
 HEADING_REACH = 5.0  # em from a column's first box up to its heading
@@ -54,12 +54,27 @@ def link_loners(sheet: Sheet) -> None:
         near = [lines for lines in (_heading(sheet, option, [option]), _footing(sheet, option, [option])) if lines]
         lines = min(near, key=lambda lines: _distance(option, lines), default=[])
         close = bool(lines) and _distance(option, lines) < FOOT_REACH * sheet.em and lines[0] not in sheet.owners
-        left = option.left if option.left not in sheet.owners and option.left and option.left.text else None
+        left = (
+            option.left if option.left not in sheet.owners and option.left and not is_label(option.left.text) else None
+        )
         if close and (not left or is_answer(lines[-1].text) or not option.under):
             _set(sheet, option, lines)
         elif left and not (option.after and option.after.left is None):
             option.side = "left"
             sheet.take(option, [left])
+        elif (right := option.right) and right not in sheet.owners and _lists_far_right(option, right):
+            option.side = "right"
+            sheet.take(option, [right])
+
+
+def _lists_far_right(option: Option, right: Phrase) -> bool:
+    """Whether a box is one of a list whose captions all stand far off, in a column."""
+    fellows = (other.right for other in (option.over, option.under) if other and not other.after)
+    return (
+        not option.after
+        and not is_label(right.text)
+        and any(line and abs(line.x0 - right.x0) < right.size for line in fellows)
+    )
 
 
 def _set(sheet: Sheet, option: Option, lines: list[Phrase]) -> None:
@@ -115,15 +130,6 @@ def _heading(sheet: Sheet, option: Option, run: list[Option]) -> list[Phrase]:
     for phrase in sheet.upwards(option.top, option.x0 - slack / 2, option.x1 + slack / 2):
         if lines and lines[0].top - phrase.bottom > LINE_GAP * phrase.size:
             break
-        if (
-            over
-            and phrase.middle < over.bottom
-            and len(run) > 1
-            and not lines
-            and not over.side
-            and over.middle > phrase.bottom
-        ):
-            pass  # the row above has no heading either, which may stand higher still
         far = not lines and option.top - phrase.bottom > HEADING_REACH * sheet.em
         part = _share_of(phrase, option, run)
         if not part or (far and not (part.x1 - part.x0 < 3 * part.size and is_answer(part.text))):
@@ -151,31 +157,25 @@ def _footing(sheet: Sheet, option: Option, run: list[Option]) -> list[Phrase]:
 
 def _share_of(phrase: Phrase, option: Option, run: list[Option]) -> Phrase | None:
     """The part of a phrase that heads one column of a run. None for running text that happens to pass there."""
-    steps = [later.centre - earlier.centre for earlier, later in pairwise(run)]
-    step = max(steps) if steps else 10 * phrase.size
-    if phrase.x0 < run[0].centre - step or phrase.x1 > run[-1].centre + step:
-        return None
+    step = max((later.centre - earlier.centre for earlier, later in pairwise(run)), default=10 * phrase.size)
+    within = run[0].centre - step <= phrase.x0 and phrase.x1 <= run[-1].centre + step
     covered = [other for other in run if phrase.x0 - other.size / 2 < other.centre < phrase.x1 + other.size / 2]
     if len(covered) < 2:
-        return (
-            phrase
-            if covered != [other for other in covered if other is not option] or (not covered and phrase.text)
-            else None
-        )
-    words = phrase.words
-    nearest = [min(covered, key=lambda other: abs(2 * other.centre - word.x0 - word.x1)) for word in words]
-    mine = [at for at, other in enumerate(nearest) if other is option]
-    cuts = [b.x0 - a.x1 for (a, one), (b, other) in pairwise(zip(words, nearest, strict=True)) if one is not other]
-    if not mine or len(set(nearest)) < len(covered):
+        return phrase if within and covered in ([], [option]) and phrase.text else None
+    if not within and phrase.x1 - phrase.x0 > 2.5 * step * len(run):
         return None
-    part = phrase.part(mine[0], mine[-1] + 1)
-    centred = abs(part.x0 + part.x1 - 2 * option.centre) < step / 2
-    return (
-        part
-        if min(cuts) > 0.4 * phrase.size
-        or (centred and not any(word.text.islower() for word in words[:1]) and len(words) == len(covered))
-        else None
+    words = phrase.words
+    offsets = [[abs((word.x0 + word.x1) / 2 - other.centre) for other in covered] for word in words]
+    columns = [covered[row.index(min(row))] if min(row) < step / 2 else None for row in offsets]
+    mine = [at for at, other in enumerate(columns) if other is option]
+    if not mine or not set(covered) <= set(columns):
+        return None
+    cuts = [b.x0 - a.x1 for (a, one), (b, other) in pairwise(zip(words, columns, strict=True)) if one is not other]
+    heads = [(word, min(row)) for word, row, column in zip(words, offsets, columns, strict=True) if column]
+    word_each = len(heads) == len(covered) and all(
+        offset < step / 4 and not word.text.islower() for word, offset in heads
     )
+    return phrase.part(mine[0], mine[-1] + 1) if word_each or (within and min(cuts) > 0.4 * phrase.size) else None
 
 
 def _link_letters(run: list[Option], inside: Callable[[int], str]) -> bool:

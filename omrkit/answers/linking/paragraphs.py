@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from omrkit.answers.linking.sheet import Option, Sheet
 from omrkit.answers.linking.wording import (
+    NUMBER_GAP,
     asks,
     ends_sentence,
     is_answer,
@@ -33,7 +34,11 @@ def goes_on(sheet: Sheet, upper: Phrase, lower: Phrase) -> bool:
     if (pitch > LINE_PITCH and not midway) or starts_item(lower.text) or is_answer(upper.text):
         return False
     x0, x1 = max(upper.x0, lower.x0), min(upper.x1, lower.x1)
-    if sheet.rules.level(x0 - size / 3, upper.bottom - size / 10, max(x1, x0 + 2 * size), lower.top + size / 5):
+    top, bottom = upper.bottom - size / 10, lower.top + size / 5
+    # An underline ends where its words do, and a table's rule does not.
+    if sheet.rules.level(x0, top, max(x1, x0 + 2 * size), bottom) and (
+        sheet.rules.level(x0 - size / 3, top, x1, bottom) or sheet.rules.level(x0, top, upper.x1 + size, bottom)
+    ):
         return False
     if upper.reach > upper.x1 + 2 * size and (lower.size < 0.9 * upper.size or not midway):
         return False  # what stands under a blank says what to write on it
@@ -114,6 +119,8 @@ def paragraph(sheet: Sheet, line: Phrase, *, down: bool = True) -> list[Phrase]:
 
 def _is_numbered(sheet: Sheet, line: Phrase) -> bool:
     """Whether an item's number hangs in the margin before it."""
+    if len(words := line.words) > 1 and words[0].text.isdigit() and words[1].x0 - words[0].x1 > NUMBER_GAP * line.size:
+        return words[1].text[0].isupper()
     label = sheet.beside(line, line.x0, line.x0 - 3.5 * line.size)
     return (
         label is not None
@@ -150,7 +157,8 @@ def _lines_over_centre(sheet: Sheet, option: Option) -> list[Phrase]:
         )
         earlier = line_above(sheet, line)
         pitch = lines[lines.index(line) + 1].middle - line.middle
-        if balanced and not (starts_midway(line.text) and earlier and line.middle - earlier.middle < 1.1 * pitch):
+        wrapped = earlier and line.middle - earlier.middle < 1.1 * pitch and goes_on(sheet, earlier, line)
+        if (balanced or (starts_midway(anchor.text) and first == 0 and line.text[0].isupper())) and not wrapped:
             return above[first:]
     return []
 
@@ -184,8 +192,16 @@ def _rest_of_line(sheet: Sheet, last: Phrase) -> Phrase | None:
         return None
     if is_label(last.text):
         return further
+    if is_label(further.text):
+        return None
     if sheet.rules.plumb(last.reach, last.top - last.size / 4, further.x0, last.bottom + last.size / 4):
         return None
+    neighbours = (line_above(sheet, further), line_below(sheet, further))
+    if (
+        any(line and -2 * last.size < further.x0 - line.x0 < last.size / 4 for line in neighbours)
+        and last.reach == last.x1
+    ):
+        return None  # it is in the next column
     if further.text.endswith(":") and last.reach > last.x1:
         return None
     return (
@@ -198,14 +214,25 @@ def _line_at_margin(sheet: Sheet, option: Option, last: Phrase) -> Phrase | None
     if option.side != "right" or ends_sentence(last.text):
         return None
     near = sheet.phrases(last.middle + 0.7 * last.size, last.middle + LINE_PITCH * last.size)
-    margin = option.x0 - INDENT * last.size
+    margin = _margin(option, last.size)
     return next((line for line in near if margin < line.x0 < last.x0 and starts_midway(line.text)), None)
+
+
+def _margin(option: Option, size: float) -> float:
+    """How far left a caption's lines may start: further if its box is in the middle of a sentence."""
+    inline = (
+        option.left
+        and not option.before
+        and option.x0 - option.left.x1 < 2 * size
+        and starts_midway(option.lines[0].text)
+    )
+    return (option.left.x0 if inline and option.left else option.x0) - INDENT * size
 
 
 def _is_own_line(sheet: Sheet, option: Option, lower: Phrase) -> bool:
     """Whether a line under a caption is not the start of something else."""
     if starts_midway(lower.text):
-        return option.side == "left" or lower.x0 > option.x0 - INDENT * lower.size
+        return option.side == "left" or lower.x0 > _margin(option, lower.size)
     if _is_numbered(sheet, lower) or (lower.x0 < option.x0 - lower.size and option.side == "right"):
         return False
     level = sheet.boxes(lower.top, lower.bottom)

@@ -1,224 +1,163 @@
-"""The prompt that a box shares with its fellows: before it on its row, above its list, or its parent's caption."""
+"""The prompt that a box shares with its fellows.
 
-from dataclasses import dataclass
+Boxes are taken from the top left. Each gets the best of: the text before it on its row, the text above it, the caption
+of the box that it is nested under, and the prompt of the box before it or over it. A score under LEAST gives none.
+"""
 
-from omrkit.answers.linking.paragraphs import line_above, paragraph
+from collections.abc import Iterator
+from dataclasses import replace
+
+from omrkit.answers.linking import prompts
+from omrkit.answers.linking.prompts import FAR, NEAR, Prompt
 from omrkit.answers.linking.sheet import Option, Sheet
-from omrkit.answers.linking.wording import asks, is_answer, is_hint, is_label, question_text
-from omrkit.answers.text.phrases import Phrase, joined
+from omrkit.answers.linking.wording import asks, is_answer, is_label, question_text
+from omrkit.answers.text.phrases import Phrase
 
-PROMPT_REACH = 3.0  # em of space between a prompt and the first box under it
-LIST_REACH = 6.0  # em of space between the items of a list, which may hold room to write in
+LEAST = 1.2
+ALONE = -2.3  # a box with no fellows seldom has a prompt
+LIST_REACH = 12.0  # em between the items of a list, which may hold room to write in
+STACKED = 2.0  # em between the items of a close list
 OUTDENT = 6.0  # em by which a prompt may end short of its boxes
-NEAR = 4.0  # em between things on a row that plainly belong together
+PAIR_OUTDENT = 25.0  # the same for a Yes and a No, which are often set at the right margin
+STATEMENT = 20.0  # em; a caption that starts so far to the left of its box says all
 NESTING = 7.0  # em by which a box may be indented under its parent
-LONGEST_STATEMENT = 3  # lines; a longer paragraph that asks nothing is not a prompt
 
-
-@dataclass(frozen=True, eq=False)
-class Prompt:
-    lines: list[Phrase]
-    on_row: bool
-
-    @property
-    def x0(self) -> float:
-        return min(line.x0 for line in self.lines)
-
-    @property
-    def asks(self) -> bool:
-        return asks(joined(line.text for line in self.lines))
+Candidate = tuple[float, Prompt | None]
 
 
 class Questions:
-    """Finds each box's prompt, which may be that of the box before it or above it."""
-
     def __init__(self, sheet: Sheet) -> None:
         self._sheet = sheet
         self._prompts: dict[Option, Prompt | None] = {}
-        self._on_rows: set[Phrase] = set()
-        for row in sheet.rows:
-            for option in row:
-                self._prompts[option] = self._find(option)
-                if (prompt := self._prompts[option]) and prompt.on_row:
-                    self._on_rows.update(prompt.lines)
+        self._askers: dict[Phrase, Option] = {}
+        """The first box whose prompt each line is."""
+        for option in (option for row in sheet.rows for option in row):
+            score, prompt = max(self._candidates(option), key=lambda candidate: candidate[0], default=(0, None))
+            self._prompts[option] = prompt = prompt if score >= LEAST else None
+            for line in prompt.lines if prompt else ():
+                self._askers.setdefault(line, option)
+            if prompt and prompt.on_row and option.side != "column" and not option.after:
+                self._share_upwards(option, prompt)
 
     def of(self, option: Option) -> str | None:
         prompt = self._prompts[option]
         return question_text(prompt.lines) if prompt else None
 
-    def _find(self, option: Option) -> Prompt | None:
-        em, before = self._sheet.em, option.before
-        lead = self._lead(option)
+    def _share_upwards(self, option: Option, prompt: Prompt) -> None:
+        """A prompt beside the middle of a list is that of its first items too."""
+        while option.over and self._is_stacked(option.over, option) and not self._prompts.get(option.over):
+            self._prompts[option := option.over] = prompt
+
+    def _candidates(self, option: Option) -> Iterator[Candidate]:
+        sheet, before, after = self._sheet, option.before, option.after
+        lead = prompts.lead(sheet, option)
+        if before and not lead and (_are_pair(before, option) or before.side == option.side == "column"):
+            yield LEAST, self._prompts[before]
+            return
+        paired = after is not None and _are_pair(option, after)
+        in_row = paired or option.side == "column" or (after is not None and self._gap(option, after) < FAR)
+        alone = not in_row and not before and not self._has_next(option)
+        if lead:
+            fellow = self._prompts.get(option.over) if option.over else None
+            next_of_kind = fellow and fellow.on_row and abs(fellow.x0 - lead.x0) < 3 * sheet.em
+            next_of_kind = next_of_kind and (in_row or not lead.lines[-1].text.endswith((".", ")")))
+            taken = lead.lines[0] in self._askers
+            yield lead.score + in_row + 1.5 * bool(next_of_kind) - 2.5 * taken + ALONE * alone / 2, lead
+        if (paired or option.side == "column") and (trail := prompts.trail(sheet, self._end_of_run(option))):
+            yield trail.score - bool(lead), trail
+        if before:
+            yield self._from_before(before, option, has_lead=lead is not None)
+        for score, prompt in self._from_above(option, paired):
+            if before and prompt and prompt.x0 < before.end - sheet.em and self._prompts[before]:
+                continue  # it is over the box before this one too, which knows better
+            if lead and prompt and in_row and prompt.x0 < lead.lines[0].x1 and lead.score >= 1:
+                score -= 2  # it is over the row's own prompt too, and so heads a whole section
+            yield score + ALONE * alone * (not prompt or prompt.lines[0] not in self._askers), prompt
+
+    def _from_before(self, before: Option, option: Option, has_lead: bool) -> Candidate:
+        sheet, gap = self._sheet, self._gap(before, option)
+        if before.side == "right" and gap < 1.5 and not has_lead and before.lines[-1].text.endswith(":"):
+            return 5.0, Prompt(before.lines, 5.0, on_row=True)
+        prompt = self._prompts[before]
+        score = 5.0 if gap < NEAR else 3.6 if gap < FAR else 2.4
+        top, bottom = option.top - sheet.em / 2, option.bottom + sheet.em / 8
+        ruled = sheet.rules.plumb(before.end + sheet.em / 8, top, option.start - sheet.em / 8, bottom)
+        return score + 0.5 * bool(prompt and prompt.on_row) - 2.2 * ruled - 1.5 * has_lead, prompt
+
+    def _from_above(self, option: Option, paired: bool) -> Iterator[Candidate]:
+        """Go up from a box, past whatever is indented under the items of its list."""
+        sheet, em, start = self._sheet, self._sheet.em, option.start
+        over = option.over if option.over and option.over.side == option.side else None
         if option.side == "column":
-            if before and before.side == "column" and not lead:
-                return self._prompts.get(before)
-            if label := lead or self._trail(option):
-                return label
-        if before and not lead and _are_pair(before, option):
-            return self._prompts.get(before)
-        paired = option.after is not None and _are_pair(option, option.after)
-        if paired and lead and (lead.asks or option.start - lead.lines[-1].reach < NEAR * em):
-            return lead
-        if paired and not lead and not before and (trail := self._trail(option)) and not _is_follow_up(trail):
-            return trail
-        above, inherited = self._above(option)
-        if lead and self._lead_wins(option, lead, above, inherited):
-            return lead
-        if before and not (above and above.x0 > before.end - em and self._heads_column(option, above, inherited)):
-            return self._prompts.get(before) or (above if inherited else None)
-        if above and not inherited and not above.asks and not _has_fellows(option, em):
-            return None
-        return above
-
-    def _heads_column(self, option: Option, above: Prompt, inherited: bool) -> bool:
-        """Whether a prompt over the second box of a row is that box's own."""
-        em, before = self._sheet.em, option.before
-        if inherited or not before or option.start - before.end > 2 * NEAR * em:
-            return inherited or above.asks or _has_fellows(option, em, before=False)
-        starts_here = abs(above.x0 - option.start) < 2.5 * em
-        return starts_here and (above.asks or _is_stacked(option, option.under, em))
-
-    def _lead_wins(self, option: Option, lead: Prompt, above: Prompt | None, inherited: bool) -> bool:
-        em = self._sheet.em
-        gap = option.start - max(line.reach for line in lead.lines)
-        if above and lead.lines[0] in above.lines:
-            return False
-        at_end = any(abs(line.middle - option.middle) < em for line in (lead.lines[0], lead.lines[-1]))
-        if option.before and not lead.asks:
-            return gap < NEAR * em and lead.x0 - option.before.end > gap and not inherited
-        if not above:
-            return lead.asks or (at_end and len(lead.lines) <= LONGEST_STATEMENT)
-        if inherited:
-            fresh_row = option.after is not None or not _is_stacked(option, option.over, em)
-            return (lead.asks and (fresh_row or above.on_row)) or (above.on_row and fresh_row and at_end)
-        own_column = above.x0 > max(line.x1 for line in lead.lines)
-        if own_column and above.asks and abs(above.x0 - option.start) < NEAR * em:
-            return lead.asks and gap < 1.5 * em
-        return lead.asks or (
-            at_end and (not own_column or gap < NEAR * em or not _is_stacked(option, option.under, em))
-        )
-
-    def _lead(self, option: Option) -> Prompt | None:
-        """The free text before a box on its row."""
-        sheet = self._sheet
-        stop = option.before.centre if option.before else -1e9
-        start, label = option.start, None
-        while (phrase := sheet.beside(option, start, stop)) and phrase not in sheet.owners and phrase.x0 < start:
-            if not is_label(phrase.text):
-                if label and option.side == "column" and label.x0 - phrase.reach > NEAR * sheet.em and option.before:
-                    break
-                return self._prompt(phrase, on_row=True)
-            label = label or (phrase if phrase.text else None)
-            start = phrase.x0 - phrase.size / 2
-        return Prompt([label], on_row=True) if label and option.side == "column" else None
-
-    def _trail(self, option: Option) -> Prompt | None:
-        """The free text after a run of answers, on forms that put the boxes first."""
-        last = option
-        while last.after and (
-            _are_pair(last, last.after) or (last.after.side == "column" == last.side and not last.right)
-        ):
-            last = last.after
-        phrase = self._sheet.beside(last, last.end, last.after.centre if last.after else 1e9)
-        if (
-            not phrase
-            or phrase in self._sheet.owners
-            or phrase.x0 - last.end > NEAR * self._sheet.em
-            or not phrase.text
-        ):
-            return None
-        return self._prompt(phrase, on_row=True)
-
-    def _prompt(self, line: Phrase, on_row: bool) -> Prompt:
-        """The paragraph of a line, without the lines that only say how to answer."""
-        sheet = self._sheet
-        lines = paragraph(sheet, line)
-        if len(lines) == 1 and (is_hint(line.text) or (line.text[:1] == "(" and line.text[-1:] == ")")):
-            earlier = sheet.beside(line, line.x0, line.x0 - NEAR * sheet.em) or line_above(sheet, line)
-            if earlier and earlier not in sheet.owners and not is_label(earlier.text):
-                lines = paragraph(sheet, earlier, down=False)
-        ends = [at for at, line in enumerate(lines, 1) if line.text.endswith(("?", "？"))]
-        lines = lines[: ends[-1]] if ends else lines
-        return Prompt(lines[:-1] if len(lines) > 1 and is_hint(lines[-1].text) else lines, on_row)
-
-    def _above(self, option: Option) -> tuple[Prompt | None, bool]:
-        """The prompt that is reached by going up from a box, and whether it came by way of a fellow."""
-        sheet, em = self._sheet, self._sheet.em
-        start = option.start
-        x0 = max(start - OUTDENT * em, option.before.end if option.before else -1e9)
-        fellow = option.over if option.over and option.over.side == option.side else None
-        indented: Phrase | None = None
-        level = option.top
-        ceiling = min([option.top, *(line.top for line in option.lines if option.side != "column")])
-        for phrase in sheet.upwards(ceiling, x0, max(option.end, option.x1 + 2 * em)):
-            if fellow and phrase.middle < fellow.bottom:
+            return
+        statement = option.side == "left" and option.x0 - start > STATEMENT * em
+        x0 = max(start - (PAIR_OUTDENT if paired else OUTDENT) * em, option.before.end if option.before else -1e9)
+        level = top = min([option.top, *(line.top for line in option.lines)])
+        passed = 0.0  # the cost of the text that has been passed
+        for line in sheet.upwards(top + em / 4, x0, max(option.end, option.x1 + 2 * em)):
+            owner = sheet.owners.get(line)
+            if owner is option or is_label(line.text) or line.middle > option.top + em / 4:
+                continue
+            if (over and line.middle < over.bottom) or level - line.bottom > LIST_REACH * em or passed > 3:
                 break
-            gap, owner = level - phrase.bottom, sheet.owners.get(phrase)
-            if gap > LIST_REACH * em:
-                fellow = None
-                break
-            if owner and owner.side != "column" and owner is not option and owner is not fellow:
-                if owner.end < start and not owner.after:
-                    continue
-                if owner.start < start + option.size and not indented:
-                    return self._by_way_of(owner, option)
-                if owner.start < start + option.size:
-                    fellow = None
-                    break
-            elif not owner and phrase not in self._on_rows and not is_label(phrase.text):
-                if phrase.x0 < start + option.size + 0.2 * em and (
-                    phrase.x1 > start or not fellow or asks(phrase.text)
-                ):
-                    if indented and (asks(indented.text) or not asks(phrase.text)) and indented.x0 < start + NEAR * em:
-                        return self._stated(indented), False
-                    return (self._stated(phrase) if gap < PROMPT_REACH * em else None), False
-                if not indented and level == option.top and gap < PROMPT_REACH * em and phrase.x0 > start:
-                    indented = phrase
-            if phrase.x1 > start:
-                level = min(level, phrase.top)
-        if fellow and level - fellow.bottom < LIST_REACH * em:
-            return self._prompts.get(fellow), True
-        return (self._stated(indented) if indented else None), False
+            asker = self._askers.get(line)
+            beside_list = line.x1 < start and not paired
+            if owner and owner is not over and owner.start < start + option.size and not beside_list:
+                score, prompt = self._by_way_of(owner, option)
+                yield score - passed - 3 * paired - (statement and owner.side != "left"), prompt
+                return
+            if not owner and asker and asker.middle < line.bottom + em and not (over and beside_list):
+                yield (
+                    2 - passed - 3 * paired - statement,
+                    self._prompts[asker],
+                )  # the prompt of the row above, which was wrapped
+                return
+            if not owner and not asker:
+                prompt = prompts.heading(sheet, option, line, top)
+                bonus = 0.7 * (option.under is not None and self._is_stacked(option, option.under)) - statement
+                indented = line.x0 > start + option.size + 0.2 * em
+                yield prompt.score + bonus - passed - 1.5 * (indented and over is not None), prompt
+                passed += 0.1 if indented else 0.3 if beside_list else 2.2 if prompt.score < LEAST else 3.1
+            level = level if beside_list else min(level, line.top)
+        if over and level - over.bottom < LIST_REACH * em and not paired:
+            inherited = self._prompts.get(over)
+            score = 3.5 if self._is_stacked(over, option) else 2.9
+            if inherited and inherited.on_row:
+                score -= 1.8 * sheet.rules.level(inherited.x0, over.floor, option.x1, option.top)
+            if inherited and option.before and not inherited.on_row:
+                score = max(score, inherited.score) + 0.1
+            yield score - passed - 1.2 * (inherited is None), inherited
 
-    def _by_way_of(self, owner: Option, option: Option) -> tuple[Prompt | None, bool]:
+    def _by_way_of(self, owner: Option, option: Option) -> Candidate:
         """From a box above that is not in line: a parent's caption, or the prompt of a row that was wrapped."""
         indent = (option.start - owner.start) / self._sheet.em
-        parent = Prompt(owner.lines, on_row=False)
-        if indent > 0.8 and (parent.asks or (indent < NESTING and not owner.after and not owner.before)):
-            return parent, True
-        return self._prompts.get(owner), True
+        alone_in_row = all(
+            other is None or self._gap(*sorted((owner, other), key=lambda box: box.x0)) > NEAR
+            for other in (owner.before, owner.after)
+        )
+        opens = asks(owner.lines[-1].text)
+        if owner.side == "right" and indent > 0.8 and (opens or (indent < NESTING and alone_in_row)):
+            return 3.0 + opens, Prompt(owner.lines, 3.0 + opens)
+        prompt = self._prompts.get(owner)
+        return 2.0, prompt and replace(prompt, score=2.0)
 
-    def _stated(self, line: Phrase) -> Prompt | None:
-        prompt = self._prompt(line, on_row=False)
-        return prompt if prompt.asks or len(prompt.lines) <= LONGEST_STATEMENT else None
+    def _end_of_run(self, option: Option) -> Option:
+        while (after := option.after) and (_are_pair(option, after) or (after.side == "column" and not option.right)):
+            option = after
+        return option
+
+    def _gap(self, first: Option, second: Option) -> float:
+        return (second.start - first.end) / self._sheet.em
+
+    def _is_stacked(self, upper: Option, lower: Option) -> bool:
+        return upper.side == lower.side and lower.top - upper.floor < STACKED * self._sheet.em
+
+    def _has_next(self, option: Option) -> bool:
+        return option.under is not None and option.under.top - option.floor < LIST_REACH * self._sheet.em
 
 
 def _are_pair(first: Option, second: Option) -> bool:
     """Whether two boxes are the Yes and the No of one question."""
-    words = [
-        option.lines[0].words[0].text if option.lines and option.lines[0].words else "" for option in (first, second)
-    ]
-    return (
-        all(map(is_answer, words))
-        and words[0] != words[1]
-        and not (first.before and first.before.caption == second.caption)
-    )
-
-
-def _is_follow_up(prompt: Prompt) -> bool:
-    return prompt.lines[0].text.casefold().lstrip("(").startswith(("if ", "si ", "se ", "wenn ", "falls "))
-
-
-def _is_stacked(option: Option, other: Option | None, em: float) -> bool:
-    if not other:
-        return False
-    upper, lower = sorted((option, other), key=lambda box: box.top)
-    return lower.top - max([upper.bottom, *(line.bottom for line in upper.lines)]) < 2 * em
-
-
-def _has_fellows(option: Option, em: float, before: bool = True) -> bool:
-    near = (
-        option.under is not None
-        and option.under.top - max([option.bottom, *(line.bottom for line in option.lines)]) < LIST_REACH * em
-    )
-    return near or option.after is not None or (before and option.before is not None)
+    words = [(option.caption or "").partition(" ")[0].rstrip(",.") for option in (first, second)]
+    starts_again = first.before is not None and first.before.caption == second.caption
+    return all(map(is_answer, words)) and words[0] != words[1] and not starts_again

@@ -54,6 +54,11 @@ class Option:
     def end(self) -> float:
         return max(line.x1 for line in self.lines) if self.side == "right" else self.x1
 
+    @property
+    def floor(self) -> float:
+        """How far down the box and its caption reach."""
+        return max(self.bottom, self.lines[-1].bottom) if self.lines else self.bottom
+
     def lines_up_with(self, other: "Option") -> bool:
         return abs(self.centre - other.centre) < 0.6 * max(self.x1 - self.x0, other.x1 - other.x0)
 
@@ -116,7 +121,12 @@ class Sheet:
             cost = gap + (1 - min(shared, 1)) * (4 * phrase.size + gap) + (phrase.middle - line.middle) / 2
             if cost < least:
                 best, least = phrase, cost
-        return best
+        return None if best and self._is_screened(line, best) else best
+
+    def _is_screened(self, line: Option | Phrase, phrase: Phrase) -> bool:
+        """Whether another box stands between the two, though a little out of line."""
+        x0, x1 = min(line.x1, phrase.x1), max(line.x0, phrase.x0)
+        return any(box is not line and x0 < box.centre < x1 for box in self.boxes(phrase.top, phrase.bottom))
 
     def take(self, option: Option, lines: list[Phrase]) -> None:
         option.lines = lines

@@ -3,14 +3,14 @@
 from itertools import pairwise
 
 from omrkit.answers.linking.sheet import Option, Sheet, Side
-from omrkit.answers.linking.wording import asks, is_answer, is_label, starts_midway
+from omrkit.answers.linking.wording import asks, is_answer, is_label, points_ahead, starts_midway
 from omrkit.answers.text.phrases import Phrase
 
 # A choice's cost is in ems of gap. The rest are worth so many ems, as found on real forms.
 NO_CAPTION = 11.0
 LEFT_PRIOR = 2.0  # most captions stand on the right
 LEFT_QUESTION = 5.0
-LEFT_LABEL = 7.0  # a number before a box counts the item
+LABEL = 7.0  # a number before or after a box counts the item
 CHANGE_OF_SIDE = 4.0
 NEARER_TO_OTHER = 2.5
 WHOLE_ANSWER = -4.0
@@ -49,6 +49,12 @@ def _costs(sheet: Sheet, option: Option) -> list[float]:
     em = max(sheet.em, option.size * 0.7)
     if (phrase := option.right) and phrase not in sheet.owners and (gap := (phrase.x0 - option.x1) / em) < NO_CAPTION:
         right = max(gap, 0) + _wording_cost(phrase, 0) + _misalignment(option, phrase)
+        if (
+            phrase.text.endswith(".")
+            and is_label(phrase.text)
+            and not sheet.beside(phrase, phrase.x1, phrase.x1 + 30 * em)
+        ):
+            right += LABEL
         if option.after and option.after.left is phrase and 1.5 * (option.after.x0 - phrase.x1) / em + 0.2 < gap:
             right += NEARER_TO_OTHER
         if gap > 0.6 and sheet.rules.plumb(option.x1 + em / 4, option.top, phrase.x0, option.bottom):
@@ -56,13 +62,21 @@ def _costs(sheet: Sheet, option: Option) -> list[float]:
     if (phrase := option.left) and phrase not in sheet.owners and (gap := (option.x0 - phrase.reach) / em) < NO_CAPTION:
         left = max(gap, 0) + LEFT_PRIOR + _misalignment(option, phrase)
         if left + WHOLE_ANSWER < right + CHANGE_OF_SIDE:  # or else it need not be read
-            left += _wording_cost(phrase, -1) + LEFT_LABEL * is_label(phrase.text)
-            left += LEFT_QUESTION * phrase.text.endswith(("?", "？", ":", "：")) * (not is_answer(phrase.text))
+            left += _wording_cost(phrase, -1) + LABEL * _only_counts(phrase, option.right)
+            if points_ahead(phrase.text) and option.right and starts_midway(option.right.text) and not option.after:
+                left -= LEFT_PRIOR + 1
+            elif phrase.text.endswith(("?", "？", ":", "：")) and not is_answer(phrase.text):
+                left += LEFT_QUESTION
         if option.before and option.before.right is phrase and 1.5 * (phrase.x0 - option.before.x1) / em + 0.2 < gap:
             left += NEARER_TO_OTHER
         if gap > 0.6 and sheet.rules.plumb(phrase.reach, option.top, option.x0 - em / 4, option.bottom):
             left += BEYOND_RULE
     return [right, left, NO_CAPTION]
+
+
+def _only_counts(left: Phrase, right: Phrase | None) -> bool:
+    """Whether the text before a box is its item's number, and not a step of a scale."""
+    return is_label(left.text) and not (left.text.isalnum() and (not right or is_label(right.text)))
 
 
 def _wording_cost(phrase: Phrase, nearest: int) -> float:
@@ -119,7 +133,19 @@ def _cut_off_prompts(sheet: Sheet, earlier: Option, later: Option) -> None:
         fresh = not starts_midway(words[1].text) and words[1].text[0].isalnum() and words[0].text.isalpha()
         if is_answer(between.text) and is_answer(words[0].text) and fresh:
             sheet.cut(later.right, 1)
+    if (
+        earlier.side == "right"
+        and earlier.left
+        and len(between.words) > 1
+        and _counts_on(earlier.left.text, between.words[-1].text)
+    ):
+        sheet.cut(between, len(between.words) - 1)
     if earlier.side == "right" and between is earlier.right and len(between.words) > 1 and asks(between.text):
         gap, at = max((b.x0 - a.x1, at) for at, (a, b) in enumerate(pairwise(between.words), 1))
         if gap > SPLIT_GAP * between.size and between.words[at].text[0].isupper() and earlier.before:
             sheet.cut(between, at)
+
+
+def _counts_on(first: str, second: str) -> bool:
+    """Whether two texts are labels in sequence, as "(b)" and "(c)" are."""
+    return is_label(first) and len(first) == len(second) and sum(map(ord, second)) == sum(map(ord, first)) + 1

@@ -12,6 +12,9 @@ from omrkit.geometry import Floats, Transform
 
 _SYMBOL_FONT = re.compile(rb"(?i)dings|dingbat|symbol|sorts|pi(std)?\b|marlett")
 _BOLD_FONT = re.compile(rb"(?i)bold|black|heavy|demi|-bd|cmbx")
+_GARBLED = re.compile(r"[\x03-\x08\x0e-\x1f]|[a-z][A-Z]")  # glyph numbers that were taken for letters
+MOST_GARBLED = 0.05  # of the characters
+SAMPLE = 2000  # characters
 BOLD_WEIGHT = 1.5  # the thickness of bold strokes over regular ones
 
 
@@ -29,6 +32,12 @@ class Characters:
         if len(self.text) != count:  # the quick call leaves out control codes
             codes = (pdfium.FPDFText_GetUnicode(self._raw, index) for index in range(count))
             self.text = "".join(chr(code) if code <= 0x10FFFF else "\ufffd" for code in codes)
+
+    @property
+    def is_legible(self) -> bool:
+        """Whether there is text, and its fonts say which letters their glyphs are."""
+        sample = self.text.lstrip()[:SAMPLE]
+        return len(_GARBLED.findall(sample)) < MOST_GARBLED * len(sample)
 
     def close(self) -> None:
         self._page.close()

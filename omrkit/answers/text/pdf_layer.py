@@ -115,8 +115,8 @@ def _runs(
         word = text[start:stop]
         filler = False
         if not word.isalnum():
-            word = word if word.isascii() and word.isprintable() else NO_TEXT.sub("", word)
             filler = bool(FILLER.fullmatch(word))
+            word = word if filler or (word.isascii() and word.isprintable()) else NO_TEXT.sub("", word)
         if not word:
             continue
         height = bottom - top
@@ -173,6 +173,15 @@ def _phrases(runs: list[_Run], characters: Characters, boxes: Floats, rules: Rul
             gap = (run.x0 - last.reach) / max(run.size, last.size) if last else math.inf
             if run.filler:
                 if last and gap < LEADER_GAP:
+                    if (
+                        last.reach == last.x1
+                        and run.words[0].text == "."
+                        and len(run.words) > 1
+                        and last.words[-1].text.count(".") == 1
+                    ):
+                        last.words[-1] = last.words[-1]._replace(
+                            text=last.words[-1].text.removesuffix(".")
+                        )  # the leader's first dot
                     last.reach = max(last.reach, run.x1)
             elif last and gap < -0.5 and run.words[0].text in (word.text for word in last.words):
                 continue  # printed twice, to look bold

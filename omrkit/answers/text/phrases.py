@@ -11,8 +11,8 @@ from omrkit.geometry import Transform
 PHRASE_GAP = 0.95  # em; justified text stays under it, and a tab is wider
 
 _FILLER = r"_+|[.·]{3,}|…[….]*|-{3,}"
-FILLER = re.compile(rf"{_FILLER}|[.·]")
-"""A dot leader, one dot of a spaced leader, or a blank to write on."""
+FILLER = re.compile(rf"{_FILLER}|[.·▶►]")
+"""A dot leader, one dot of a spaced leader, an arrow to a box, or a blank to write on."""
 TOKEN = re.compile(rf"{_FILLER}|(?:[^\s_.·…：？\x02\ufffe-]|[.·](?![.·]{{2}})|-(?!--))+[：？\x02\ufffe]?|\S")
 """A word or a filler. PDFium writes a hyphen that ends a line as U+0002 or U+FFFE."""
 # Control codes, private-use glyphs, shapes, arrows and dingbats: what stands for a box or has no known meaning.

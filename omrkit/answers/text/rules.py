@@ -5,6 +5,7 @@ import numpy as np
 from omrkit.geometry import Pixels, Transform
 
 CONTRAST = 45  # grey levels between a hairline and its paper
+PAPER_SHARE = 0.3  # of an area; with less, it is a dark panel with light letters
 
 
 class Rules:
@@ -37,5 +38,5 @@ class Rules:
 def _ruled(area: Pixels) -> bool:
     if min(area.shape) < 2:
         return False
-    lightest = np.minimum(area[1:], area[:-1]).max(1)  # in pairs of rows, since a scanned rule wavers
-    return int(area.max()) - int(lightest.min()) > CONTRAST
+    darkest = int(np.minimum(area[1:], area[:-1]).max(1).min())  # in pairs of rows, since a scanned rule wavers
+    return darkest < 255 - CONTRAST and np.count_nonzero(area > darkest + CONTRAST) > PAPER_SHARE * area.size

@@ -1,0 +1,141 @@
+"""The texts that may be a box's prompt, each with a score for how much it looks like one.
+
+Scores are on one scale with those in questions.py: 1 is a faint sign, and 5 leaves little doubt.
+"""
+
+from dataclasses import dataclass
+
+from omrkit.answers.linking.paragraphs import line_above, paragraph
+from omrkit.answers.linking.sheet import Option, Sheet
+from omrkit.answers.linking.wording import asks, is_aside, is_hint, is_label, starts_midway
+from omrkit.answers.text.phrases import Phrase, joined
+
+NEAR, FAR = 3.5, 9.0  # em between things on a row
+CLOSE_ABOVE, FAR_ABOVE = 1.4, 3.2  # em of space between a prompt and the first box under it
+LONGEST_STATEMENT = 3  # lines; a longer paragraph that asks nothing is seldom a prompt
+TITLE_SIZE = 1.5  # em
+ASKS = 2.0
+LABELS_A_BLANK = -4.0
+
+
+@dataclass(frozen=True, eq=False)
+class Prompt:
+    lines: list[Phrase]
+    score: float
+    on_row: bool = False
+    """Whether it stands on the row of the box that it was found for."""
+
+    @property
+    def x0(self) -> float:
+        return min(line.x0 for line in self.lines)
+
+
+def lead(sheet: Sheet, option: Option) -> Prompt | None:
+    """The free text before a box on its row."""
+    stop = option.before.centre if option.before else -1e9
+    start, label = option.start, None
+    while (line := sheet.beside(option, start, stop)) and line not in sheet.owners and line.x0 < start:
+        if not is_label(line.text):
+            if label and option.side == "column" and option.before:
+                break
+            return _scored_lead(sheet, option, line, (start - line.reach) / sheet.em)
+        label = label or (line if any(map(str.isalnum, line.text)) else None)
+        start = line.x0
+    return Prompt([label], 3, on_row=True) if label and option.side == "column" else None
+
+
+def _scored_lead(sheet: Sheet, option: Option, line: Phrase, gap: float) -> Prompt:
+    em = sheet.em
+    whole = paragraph(sheet, line)
+    gap = min(gap, (option.start - max(other.reach for other in whole)) / em + 1)
+    lines = _essence(sheet, whole)
+    score = 3 if gap < NEAR else 2 if gap < FAR else 1
+    score += ASKS * _asks(lines) + LABELS_A_BLANK * (gap > NEAR and _labels_a_blank(sheet, line))
+    score -= 2 * (gap > NEAR and max(line.size for line in lines) > TITLE_SIZE * em)
+    if gap > 0.5 and sheet.rules.plumb(line.x1 + em / 4, option.top - em, option.start - em / 4, option.bottom + em):
+        score -= 0.9
+    if len(whole) > 2 and min(abs(end.middle - option.middle) for end in (whole[0], whole[-1], lines[-1])) > em:
+        score -= 1.5 if len(whole) <= LONGEST_STATEMENT or _asks(lines) else 3
+    elif starts_midway(whole[0].text) and gap > NEAR:
+        score -= 1
+    return Prompt(lines, score, on_row=True)
+
+
+def trail(sheet: Sheet, last: Option) -> Prompt | None:
+    """The free text after a run of answers, on forms that put the boxes first."""
+    line = sheet.beside(last, last.end, last.after.centre if last.after else 1e9)
+    if not line or line in sheet.owners or line.x0 - last.end > FAR * sheet.em or is_label(line.text):
+        return None
+    lines = paragraph(sheet, line)
+    follows_up = line.text.casefold().lstrip("(").startswith(("if ", "si ", "se ", "wenn ", "falls "))
+    score = 3.3 if line.x0 - last.end < NEAR * sheet.em else 1.5
+    return Prompt(_essence(sheet, lines), score + 0.9 * _asks(lines) - 3 * follows_up, on_row=True)
+
+
+def heading(sheet: Sheet, option: Option, line: Phrase, level: float) -> Prompt:
+    """A line above a box, with nothing else between it and `level`."""
+    em, start = sheet.em, option.start
+    whole = paragraph(sheet, line)
+    lines = _essence(sheet, whole)
+    gap = (level - line.bottom) / max(em, line.size)
+    score = 2.5 if gap < CLOSE_ABOVE else 1.5 if gap < FAR_ABOVE else 0
+    score += ASKS * (_asks(lines) or _asks(whole) or is_hint(whole[-1].text))
+    score += 0.7 * (-NEAR * em < min(other.x0 for other in whole) - start < 1.5 * em)
+    score += (
+        LABELS_A_BLANK * (line.reach > line.x1 + 3 * em or _labels_a_blank(sheet, line)) * (1 - ("?" in line.text) / 2)
+    )
+    if max(other.x1 for other in whole) < start - em:
+        score -= 1
+    if len(lines) > LONGEST_STATEMENT and not _asks(lines):
+        score -= 2
+    if line.size < 0.8 * em and not _asks(lines):
+        score -= 1
+    middle = (line.bottom + level) / 2
+    halves = ((line.bottom - em / 8, middle + em / 8), (middle - em / 8, level - em / 8))
+    ruled = sum(sheet.rules.level(start - em / 4, top, start + 3 * em, bottom) for top, bottom in halves)
+    return Prompt(lines, score - (2.5 if ruled == 2 and gap > CLOSE_ABOVE else 0.6 if ruled else 0))
+
+
+def _essence(sheet: Sheet, lines: list[Phrase]) -> list[Phrase]:
+    """A paragraph without the lines that only explain it; or, if it is all explanation, what it explains."""
+    first = lines[0]
+    if not any("?" in line.text for line in lines) and (earlier := _explained(sheet, lines)):
+        lines = paragraph(sheet, earlier, down=False)
+    elif starts_midway(first.text) and (earlier := sheet.beside(first, first.x0, first.x0 - 8 * sheet.em)):
+        joins = earlier not in sheet.owners and first.x0 - earlier.x1 < 1.5 * sheet.em and not is_label(earlier.text)
+        lines = [earlier, *lines] if joins else lines
+    ends = [at for at, line in enumerate(lines, 1) if line.text.endswith(("?", "？"))]
+    lines = lines[: ends[-1]] if ends else lines
+    return lines[:-1] if len(lines) > 1 and is_hint(lines[-1].text) else lines
+
+
+def _explained(sheet: Sheet, lines: list[Phrase]) -> Phrase | None:
+    first = lines[0]
+    is_remark = is_hint(first.text) or is_aside(joined(line.text for line in lines))
+    before = sheet.beside(first, first.x0, first.x0 - NEAR * sheet.em) if is_remark else None
+    earlier = before if before and not is_label(before.text) else line_above(sheet, first)
+    if not earlier or earlier in sheet.owners or is_label(earlier.text):
+        return None
+    if earlier is before:
+        return earlier
+    if sheet.boxes(earlier.top, earlier.bottom) and any(
+        box.left is earlier for box in sheet.boxes(earlier.top, earlier.bottom)
+    ):
+        return None
+    if first.top - earlier.bottom > first.size or _labels_a_blank(sheet, earlier):
+        return None
+    is_note = lines[-1].text.endswith((".", ".)")) and earlier.text.endswith(("?", "？"))
+    return earlier if is_remark or is_note else None
+
+
+def _asks(lines: list[Phrase]) -> bool:
+    return asks(joined(line.text for line in lines))
+
+
+def _labels_a_blank(sheet: Sheet, line: Phrase) -> bool:
+    """Whether a line or a frame to write in follows it. A table's rule would run under the words too."""
+    size = line.size
+    for top, bottom in ((line.middle, line.bottom + size / 3), (line.bottom + size / 4, line.bottom + 0.8 * size)):
+        if sheet.rules.level(line.x1 + size, top, line.x1 + 3.5 * size, bottom):
+            return not sheet.rules.level(max(line.x0, line.x1 - 3 * size), top, line.x1 + 3.5 * size, bottom)
+    return False
