@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from numbers import Real
 from typing import Any, TypeVar
 
 from omrkit.answers.attach import attach_answers, still_unseen
@@ -40,10 +41,10 @@ class Detector:
         classes: str | Sequence[str] | None = None,
         threads: int | None = None,
     ) -> None:
-        if threshold is not None and not 0 < threshold <= 1:
-            raise UsageError(f"the threshold is a probability above 0 and at most 1, not {threshold}")
-        if threads is not None and threads < 1:
-            raise UsageError(f"threads is at least 1, not {threads}")
+        if threshold is not None and not (isinstance(threshold, Real) and 0 < float(threshold) <= 1):
+            raise UsageError(f"the threshold is a probability above 0 and at most 1, not {threshold!r}")
+        if threads is not None and not (isinstance(threads, int) and threads >= 1):
+            raise UsageError(f"threads is a whole number from 1, not {threads!r}")
         check_renderer(renderer)
         self.ocr, self.renderer = ocr, renderer
         self.threads = threads or available_cores()

@@ -36,6 +36,9 @@ class Checkbox:
     """The form field's full dotted name; for a radio button, its group's."""
 
     def __post_init__(self) -> None:
+        if self.checked not in (True, False):
+            raise ValueError(f"checked is true or false, not {self.checked!r}")
+        object.__setattr__(self, "checked", bool(self.checked))
         # Rounded here and not on the way out, so that a stored result loads equal to the one that was stored.
         object.__setattr__(self, "bbox", _rounded(self.bbox))
         object.__setattr__(self, "pdf_rect", None if self.pdf_rect is None else _rounded(self.pdf_rect))

@@ -11,6 +11,7 @@ from PIL import Image
 
 from omrkit.errors import OmrkitError, ReadError
 
+CUT_SHORT = "the file is cut short"
 WHITE_LEVELS = (1, 255, 65535)  # what white usually is in an image of floats or 32-bit integers
 
 
@@ -34,7 +35,7 @@ def decoding(name: str, kind: str) -> Iterator[None]:
     except Exception as problem:  # on damaged data Pillow raises nearly every built-in kind of error
         detail = " ".join(str(problem).split()) or type(problem).__name__
         cut_short = isinstance(problem, CutShortError) or "truncated" in detail.lower()
-        cause = "the file is cut short" if cut_short else f"the file is damaged ({detail})"
+        cause = CUT_SHORT if cut_short else f"the file is damaged ({detail})"
         raise ReadError(f"{name} is not a readable {kind}: {cause}") from problem
 
 

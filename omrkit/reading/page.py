@@ -111,7 +111,7 @@ class SourceFile(_Closing, ABC):
             return list(range(1, self.page_count + 1))
         if not isinstance(pages, Iterable) or isinstance(pages, str | bytes):
             raise UsageError(f"pages is a list of page numbers, such as [1, 3], not {pages!r}")
-        chosen = set()
+        chosen: set[int] = set()
         for number in pages:
             if not isinstance(number, Integral) or number < 1:
                 raise UsageError(f"pages are whole numbers that count from 1, not {number!r}")

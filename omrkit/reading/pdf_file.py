@@ -12,7 +12,7 @@ from omrkit.reading import pdf_keys
 from omrkit.reading.limits import check_pages
 from omrkit.reading.page import SourceFile
 from omrkit.reading.pdf_page import PdfPage
-from omrkit.reading.pdfium import PDFIUM_LOCK, damage, open_document
+from omrkit.reading.pdfium import PDFIUM_LOCK, check_length, damage, open_document
 
 # PDFium keeps every stream that it has read until the document is closed, so a long one is opened afresh now and then.
 BYTES_AN_OPENING = 12_000_000
@@ -27,6 +27,7 @@ class PdfFile(SourceFile):
         self.name, self.content, self.password, self._renderer = name, content, password, renderer
         self._open_pages: list[PdfPage] = []
         self._loaded = 0
+        check_length(name, content)
         signs = pdf_keys.signs_in(content)
         with self._reading():
             self._document = open_document(name, content, password)

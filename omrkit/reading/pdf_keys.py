@@ -18,7 +18,8 @@ OVERLAP_BYTES = 128  # more than any match, so that none is lost between two chu
 REMEMBERED_FILES = 4  # a worker opens a long file again for each run of its pages
 
 _SIGNS = re.compile(
-    rb"/(?:UserUnit|ObjStm|Collection(?=\s*<<|\s+\d+\s+\d+\s+R)|SMask(?!\s*/None)|Mask\b|OC\b|ColorTransform(?!\s+1)"
+    rb"/(?:UserUnit|ObjStm|SMask(?!\s*/None)|Mask\b|ColorTransform(?!\s+1)"
+    rb"|(?:Collection|OC)(?=\s*<<\s*/|\s+\d+\s+\d+\s+R)"  # with its value, or compressed data would hold /OC by chance
     rb"|Decode\b(?!\s*\[(?:\s*0(?:\.0*)?\s+1(?:\.0*)?)+\s*\]))"
 )
 _IMAGE_EFFECTS = {b"/SMask", b"/Mask", b"/OC", b"/ColorTransform", b"/Decode"}

@@ -47,10 +47,17 @@ class PdfPage(SourcePage):
             self.picture = plain_jpeg_scan(self.pdfium, self.to_pdf.inverse())
 
     def _draw(self, window: Window, colour: bool) -> Pixels:
-        if self.picture:
-            with suppress(NotPlainJpegError):
-                return self.picture.draw(window, colour)
-            self.picture = None  # PDFium shows what it can of a damaged JPEG, as viewers do
+        if not self.picture:
+            return self._draw_with_pdfium(window, colour)
+        with suppress(NotPlainJpegError):
+            return self.picture.draw(window, colour)
+        self.picture = None  # PDFium forgives some faults of scanners, and shows what it can of a damaged JPEG
+        pixels = self._draw_with_pdfium(window, colour)
+        if window.is_whole_page and pixels.min() == pixels.max():
+            raise ReadError(f"{self.name} is not a readable PDF: the scan on page {self.number} is damaged")
+        return pixels
+
+    def _draw_with_pdfium(self, window: Window, colour: bool) -> Pixels:
         pixels = np.full((window.height, window.width, 3 if colour else 1), 255, np.uint8)
         layout = raw.FPDFBitmap_BGR if colour else raw.FPDFBitmap_Gray
         flags = raw.FPDF_ANNOT | (raw.FPDF_REVERSE_BYTE_ORDER if colour else 0)

@@ -82,11 +82,19 @@ def _is_on_a_layer(image: pypdfium2.PdfImage) -> bool:
     return False
 
 
+def _is_invisible_text(handle: object) -> bool:
+    """Text alone or in a group, as OCR programs lay it over a scan."""
+    if raw.FPDFTextObj_GetTextRenderMode(handle) == raw.FPDF_TEXTRENDERMODE_INVISIBLE:
+        return True
+    members = raw.FPDFFormObj_CountObjects(handle)  # -1 for what is no group
+    return members >= 0 and all(_is_invisible_text(raw.FPDFFormObj_GetObject(handle, n)) for n in range(members))
+
+
 def _only_visible_image(page: pypdfium2.PdfPage) -> pypdfium2.PdfImage | None:
     """The last thing drawn, leaving out invisible OCR text, if it is an image that hides whatever came before."""
     for index in reversed(range(raw.FPDFPage_CountObjects(page))):
         handle = raw.FPDFPage_GetObject(page, index)
-        if raw.FPDFTextObj_GetTextRenderMode(handle) == raw.FPDF_TEXTRENDERMODE_INVISIBLE:
+        if _is_invisible_text(handle):
             continue
         if raw.FPDFPageObj_GetType(handle) != raw.FPDF_PAGEOBJ_IMAGE:
             return None

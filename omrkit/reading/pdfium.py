@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import threading
 from pathlib import Path
 
@@ -9,7 +10,8 @@ import pypdfium2
 import pypdfium2.raw as raw
 
 from omrkit.errors import ReadError
-from omrkit.reading.decoding import opened
+from omrkit.reading.decoding import CUT_SHORT, opened
+from omrkit.reading.kinds import HEAD_BYTES
 
 PDFIUM_LOCK = threading.RLock()
 """Hold it for every call into PDFium, which is not thread-safe even across documents. Close what you open before
@@ -59,7 +61,15 @@ def _why_not(name: str, content: Path | bytes, password: str | None, code: int) 
     return f"{name} is not a readable PDF: {damage(content)}"
 
 
+def check_length(name: str, content: Path | bytes) -> None:
+    """PDFium opens the first part of a linearized file, and then draws the pages that it lacks as blank paper."""
+    with opened(content) as file:
+        stated = re.search(rb"<<[^>]*/Linearized[^>]*/L\s+(\d+)", file.read(HEAD_BYTES))
+        if stated and file.seek(0, os.SEEK_END) < int(stated[1]) and damage(content) == CUT_SHORT:
+            raise ReadError(f"{name} is not a readable PDF: {CUT_SHORT}")
+
+
 def damage(content: Path | bytes) -> str:
     with opened(content) as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - TAIL_BYTES))
-        return "the file is damaged" if b"%%EOF" in file.read() else "the file is cut short"
+        return "the file is damaged" if b"%%EOF" in file.read() else CUT_SHORT

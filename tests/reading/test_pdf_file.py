@@ -46,6 +46,14 @@ def test_a_file_cut_short_says_so():
         open_source(written(boxed_pdf())[:200])
 
 
+def test_a_download_that_stopped_in_its_last_page_is_not_read_as_blank(samples):
+    with pikepdf.open(samples / "scan.pdf") as pdf:
+        whole = written(pdf, linearize=True, object_stream_mode=pikepdf.ObjectStreamMode.generate)
+    open_source(whole).close()
+    with pytest.raises(ReadError, match="cut short"):
+        open_source(whole[:-50_000])
+
+
 def test_a_file_with_no_page_says_so():
     with pytest.raises(ReadError, match="no pages"):
         open_source(written(pikepdf.new()))

@@ -7,8 +7,9 @@ import pytest
 from pikepdf import Dictionary, Name
 from PIL import Image
 
+from omrkit.errors import ReadError
 from omrkit.reading import open_source
-from tests.reading.made import add_page, picture, saved, saved_turned, written
+from tests.reading.made import add_page, ink_in, picture, saved, saved_turned, written
 
 SCAN = picture((1280, 960), (160, 240, 416, 384))
 WHOLE = b"q 320 0 0 240 0 0 cm /Scan Do Q "
@@ -44,6 +45,15 @@ def in_hidden_section(pdf, scan):
     del scan.OC
 
 
+def with_group(mode):
+    def add(pdf, scan):
+        resources = pdf.pages[0].Resources
+        group = pdf.make_stream(WORDS % mode, Subtype=Name.Form, BBox=[0, 0, 320, 240])
+        group.Resources, resources.XObject.Words = Dictionary(Font=resources.Font), group
+
+    return {"content": WHOLE + b"/Words Do", "extra": add}
+
+
 def stamped(pdf, scan):
     look = pdf.make_stream(b"0 0 50 50 re f", BBox=[0, 0, 50, 50], Subtype=Name.Form)
     pdf.pages[0].Annots = [Dictionary(Subtype=Name.Stamp, Rect=[200, 20, 250, 70], AP={"/N": look})]
@@ -62,13 +72,16 @@ PLAIN = {
     "mirrored": {"content": b"-320 0 0 240 320 0 cm /Scan Do"},
     "on a turned and cropped page": {"page": {"Rotate": 270, "CropBox": [20, 30, 300, 200]}},
     "under invisible text": {"content": WHOLE + WORDS % 3},
+    "under a group of invisible text": with_group(3),
     "hiding text": {"content": WORDS % 0 + WHOLE},
     "with an EXIF turn, which PDFs ignore": {"jpeg": saved_turned(SCAN, 3, "JPEG")},
+    "with bytes that look like a key": {"jpeg": saved(SCAN, "JPEG", comment=b"/OC \xfe")},
     "with the default Decode": {"Decode": [0, 1]},
 }
 NOT_PLAIN = {
     "skewed": {"content": b"320 20 -15 240 0 0 cm /Scan Do"},
     "under visible text": {"content": WHOLE + WORDS % 0},
+    "under a group of visible text": with_group(0),
     "beside text": {"content": WORDS % 0 + b"160 0 0 120 0 120 cm /Scan Do"},
     "clipped": {"content": b"0 0 70 240 re W n " + WHOLE},
     "pale": {"content": b"/Pale gs " + WHOLE},
@@ -91,3 +104,8 @@ def test_a_scan_looks_as_pdfium_draws_it(case):
         wrong = np.abs(page.render(1, colour=True).pixels.astype(int) - expected).max(2) > 100
         assert wrong.sum() < 100  # pixels: the two may round the box's edge differently
         assert (page.picture is not None) == (case in PLAIN)
+
+
+def test_a_scan_that_nothing_can_decode_is_not_read_as_blank():
+    with pytest.raises(ReadError, match="the scan on page 1 is damaged"):
+        ink_in(scan_pdf(jpeg=saved(SCAN, "JPEG").replace(b"\xff\xda", b"\0\0")))

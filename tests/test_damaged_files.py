@@ -1,0 +1,56 @@
+"""Seeded truncations and byte changes of the samples: each must give a result or a clear error."""
+
+import random
+import re
+
+import pytest
+from PIL import Image
+
+from omrkit.errors import ReadError
+from tests.reading.made import saved
+
+HEADER_BYTES = 400  # at each end of a file, where its structure mostly is
+
+
+@pytest.fixture(scope="module")
+def originals(samples):
+    files = {name: (samples / name).read_bytes() for name in ("scan.pdf", "filled.pdf", "blank.pdf", "photo.jpg")}
+    with Image.open(samples / "dataset" / "images" / "copy-11-1.jpg") as page:
+        part = page.crop((50, 300, 650, 700))
+    files |= {kind: saved(part, kind) for kind in ("PNG", "WEBP", "GIF", "BMP", "JPEG2000", "AVIF")}
+    fax = part.convert("1", dither=Image.Dither.NONE)
+    files["TIFF"] = saved(fax, "TIFF", compression="group4", dpi=(204, 98), save_all=True, append_images=[fax])
+    files["HEIC"] = (samples.parent / "tests" / "reading" / "turned.heic").read_bytes()
+    return files
+
+
+def damaged(originals, seed):
+    chance = random.Random(seed)
+    content = bytearray(originals[sorted(originals)[seed % len(originals)]])
+    if chance.random() < 0.3:
+        return bytes(content[: chance.randrange(len(content))])
+    digits = [match.start() for match in re.finditer(rb"(?<=[ \[])\d", content)] if content.startswith(b"%PDF") else []
+    for _ in range(chance.choice((1, 3, 10, 40))):
+        if digits and chance.random() < 0.5:  # a wrong number gets further into a PDF than a wrong byte
+            content[chance.choice(digits)] = chance.choice(b"0123456789-.")
+        else:
+            place = chance.choice((chance.randrange(len(content)), chance.randrange(-HEADER_BYTES, HEADER_BYTES)))
+            content[place] = chance.randrange(256)
+    return bytes(content)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning", "ignore::PIL.Image.DecompressionBombWarning")
+@pytest.mark.parametrize("seeds", [range(120), pytest.param(range(120, 2000), marks=pytest.mark.slow)], ids=str)
+def test_a_damaged_file_gives_a_result_or_an_error_that_names_it(detector, originals, tmp_path, seeds):
+    read = 0
+    for seed in seeds:
+        (path := tmp_path / f"damaged-{seed}").write_bytes(damaged(originals, seed))
+        try:
+            document = detector.detect(path)
+        except ReadError as problem:
+            assert str(problem).startswith(f"{path} ") and "\n" not in str(problem)
+        else:
+            assert document.pages and all(0 <= box.confidence <= 1 for box in document.checkboxes)
+            read += 1
+        path.unlink()
+    assert 0.2 < read / len(seeds) < 0.8  # so the damage is neither harmless nor always fatal

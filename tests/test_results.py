@@ -1,0 +1,88 @@
+import io
+import json
+import pickle
+
+import pytest
+from PIL import Image
+
+from omrkit.drawing import CHECKED, NEEDS_REVIEW, UNCHECKED
+from omrkit.errors import ReadError, UsageError
+from omrkit.reading import PagePicture
+from omrkit.results import Checkbox, Document, Failure, ModelInfo, Page, result_from_dict
+from tests.reading.made import boxed_pdf, written
+
+MARRIED = Checkbox(
+    1, (72, 140.2049, 81.5, 149.7), True, 0.99001, (72, 642.3, 81.5, 651.8), caption="Married", question="Status"
+)
+DOCUMENT = Document("claim.pdf", ModelInfo("n", "ab12", 0.5), (Page(1, 612.0, 792.0, "pt", checkboxes=(MARRIED,)),))
+STORED = """{"format": 1, "source": "claim.pdf", "model": {"name": "n", "sha256": "ab12", "threshold": 0.5},
+ "pages": [{"number": 1, "width": 612.0, "height": 792.0, "unit": "pt", "rotation": 0, "needs_review": false,
+  "checkboxes": [{"bbox": [72.0, 140.2, 81.5, 149.7], "pdf_rect": [72.0, 642.3, 81.5, 651.8], "checked": true,
+                  "confidence": 0.99, "needs_review": false, "state_from": "image",
+                  "caption": "Married", "question": "Status", "field": null}]}]}"""
+
+
+def test_the_stored_form_is_the_documented_one_and_loads_back():
+    assert DOCUMENT.to_dict() == json.loads(STORED)
+    assert Document.from_dict(json.loads(STORED)) == DOCUMENT
+
+
+def test_a_failure_is_a_result_too():
+    failure = Failure("broken.pdf", "cut short")
+    assert failure.to_dict() == {"format": 1, "source": "broken.pdf", "error": "cut short"}
+    results = [result_from_dict(result.to_dict()) for result in (DOCUMENT, failure)]
+    assert results == [DOCUMENT, failure]
+    assert [result.error for result in results] == [None, "cut short"]
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (json.loads(STORED) | {"format": 2}, "newer omrkit"),
+        ({"images": []}, "lacks 'format'"),
+        (json.loads(STORED.replace("72.0, 140.2, ", "")), "not an omrkit result"),
+        (json.loads(STORED.replace('"checked": true', '"checked": "false"')), "true or false"),
+        ([json.loads(STORED)], "not an omrkit result"),
+        ({"format": 1, "source": "a.pdf", "error": "cut short"}, "cut short"),
+    ],
+)
+def test_other_data_is_refused(data, message):
+    with pytest.raises(ReadError, match=message):
+        Document.from_dict(data)
+
+
+def test_every_result_has_a_row_with_the_same_columns():
+    empty = Document("blank.pdf", DOCUMENT.model, (Page(1, 612, 792, "pt"),))
+    rows = [row for result in (DOCUMENT, empty, Failure("broken.pdf", "cut short")) for row in result.to_rows()]
+    assert [(row["source"], row["page"], row["caption"], row["error"]) for row in rows] == [
+        ("claim.pdf", 1, "Married", None),
+        ("blank.pdf", None, None, None),
+        ("broken.pdf", None, None, "cut short"),
+    ]
+    assert len({tuple(row) for row in rows}) == 1
+
+
+def test_boxes_are_outlined_by_state_on_a_picture_of_any_size():
+    boxes = (
+        Checkbox(1, (10, 10, 20, 20), True, 1),
+        Checkbox(1, (40, 10, 50, 20), False, 1),
+        Checkbox(1, (70, 10, 80, 20), False, 0.6, needs_review=True),
+    )
+    paper = Image.new("RGB", (300, 150), "white")
+    drawn = Page(1, 100, 50, "pt", checkboxes=boxes).draw(paper)
+    assert [drawn.getpixel((x, 45)) for x in (28, 118, 208)] == [CHECKED, UNCHECKED, NEEDS_REVIEW]
+    assert drawn.getpixel((45, 45)) != drawn.getpixel((135, 45)) == (255, 255, 255)
+    assert paper.getcolors() == [(45_000, (255, 255, 255))]
+
+
+def test_a_page_shows_itself_in_a_notebook_even_after_pickling():
+    page = Page(1, 320, 240, "pt", picture=PagePicture(written(boxed_pdf()), 1, password="secret"))
+    shown = Image.open(io.BytesIO(pickle.loads(pickle.dumps(page))._repr_png_()))
+    assert (shown.width, shown.getpixel((370, 400)), shown.getpixel((9, 9))) == (1650, (0, 0, 0), (255, 255, 255))
+    assert "secret" not in repr(page) + repr(page.picture)
+
+
+def test_a_loaded_page_asks_for_a_picture():
+    assert DOCUMENT.pages[0]._repr_png_() is None
+    with pytest.raises(UsageError, match=r"page\.draw\(image\)"):
+        DOCUMENT.pages[0].draw()
