@@ -10,7 +10,7 @@ import pypdfium2.raw as raw
 from omrkit.errors import ReadError, UsageError
 from omrkit.geometry import Pixels, Transform
 from omrkit.reading.page import SourcePage, Window
-from omrkit.reading.pdf_scan import NotPlainJpegError, check_images, plain_jpeg_scan
+from omrkit.reading.pdf_scan import NotPlainJpegError, check_blank_page, check_images, plain_jpeg_scan
 from omrkit.reading.pdfium import PDFIUM_LOCK
 from omrkit.reading.picture import Picture
 
@@ -47,14 +47,14 @@ class PdfPage(SourcePage):
             self.picture = plain_jpeg_scan(self.pdfium, self.to_pdf.inverse())
 
     def _draw(self, window: Window, colour: bool) -> Pixels:
-        if not self.picture:
-            return self._draw_with_pdfium(window, colour)
-        with suppress(NotPlainJpegError):
-            return self.picture.draw(window, colour)
-        self.picture = None  # PDFium forgives some faults of scanners, and shows what it can of a damaged JPEG
+        if self.picture:
+            with suppress(NotPlainJpegError):
+                return self.picture.draw(window, colour)
+            self.picture = None  # PDFium forgives some faults of scanners, and shows what it can of a damaged JPEG
         pixels = self._draw_with_pdfium(window, colour)
         if window.is_whole_page and pixels.min() == pixels.max():
-            raise ReadError(f"{self.name} is not a readable PDF: the scan on page {self.number} is damaged")
+            with PDFIUM_LOCK:
+                check_blank_page(self.name, self.number, self.pdfium)
         return pixels
 
     def _draw_with_pdfium(self, window: Window, colour: bool) -> Pixels:

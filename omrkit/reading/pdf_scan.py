@@ -3,12 +3,14 @@
 import ctypes
 import io
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import pypdfium2
 import pypdfium2.raw as raw
 from PIL import Image
 
+from omrkit.errors import ReadError
 from omrkit.geometry import Transform
 from omrkit.reading.decoding import decode_jpeg
 from omrkit.reading.limits import check_pixels
@@ -32,9 +34,21 @@ class NotPlainJpegError(Exception):
 
 def check_images(name: str, number: int, page: pypdfium2.PdfPage) -> None:
     """Refuse a scan of more pixels than an image file may have."""
-    for _, item in zip(range(FEW_OBJECTS), page.get_objects(), strict=False):
-        if isinstance(item, pypdfium2.PdfImage):
-            check_pixels(name, number, *item.get_px_size())
+    for image in _first_images(page):
+        check_pixels(name, number, *image.get_px_size())
+
+
+def check_blank_page(name: str, number: int, page: pypdfium2.PdfPage) -> None:
+    """PDFium draws nothing for an image that it cannot decode, which must not pass for a page with no boxes."""
+    for image in _first_images(page):
+        bitmap = raw.FPDFImageObj_GetBitmap(image)
+        if not bitmap:
+            raise ReadError(f"{name} is not a readable PDF: the scan on page {number} is damaged")
+        raw.FPDFBitmap_Destroy(bitmap)
+
+
+def _first_images(page: pypdfium2.PdfPage) -> list[pypdfium2.PdfImage]:
+    return [item for item in islice(page.get_objects(), FEW_OBJECTS) if isinstance(item, pypdfium2.PdfImage)]
 
 
 def plain_jpeg_scan(page: pypdfium2.PdfPage, pdf_to_page: Transform) -> Picture | None:

@@ -12,8 +12,9 @@ from omrkit.reading.decoding import on_paper
 from omrkit.reading.pdf_page import PdfPage
 from omrkit.reading.picture import Picture
 
-FINEST_DPI = 600  # a page is drawn at a half, a quarter or an eighth of this where that is enough
-MOST_PIXELS = 70_000_000  # at the finest: A3 at 600 dpi, and under the size at which Pillow warns
+# Most pages are drawn at half of this. Poppler moves lines and scans to whole pixels, so any coarser would shift boxes.
+FINEST_DPI = 450
+MOST_PIXELS = 70_000_000  # at the finest: A2 at that resolution, and under the size at which Pillow warns
 TIME_LIMIT = 60  # seconds a drawing
 
 

@@ -106,6 +106,12 @@ def test_a_scan_looks_as_pdfium_draws_it(case):
         assert (page.picture is not None) == (case in PLAIN)
 
 
-def test_a_scan_that_nothing_can_decode_is_not_read_as_blank():
+@pytest.mark.parametrize("codec", [Name.DCTDecode, Name.JPXDecode])
+def test_a_scan_that_nothing_can_decode_is_not_read_as_blank(codec):
     with pytest.raises(ReadError, match="the scan on page 1 is damaged"):
-        ink_in(scan_pdf(jpeg=saved(SCAN, "JPEG").replace(b"\xff\xda", b"\0\0")))
+        ink_in(scan_pdf(jpeg=saved(SCAN, "JPEG").replace(b"\xff\xda", b"\0\0"), Filter=codec))
+
+
+def test_a_scan_of_blank_paper_is_no_error():
+    with open_source(scan_pdf(jpeg=saved(SCAN.point(lambda _: 255), "JPEG2000"), Filter=Name.JPXDecode)) as file:
+        assert file.page(1).render(1).pixels.min() == 255
