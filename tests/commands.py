@@ -1,6 +1,7 @@
 """Runs `detect-forms` as a user does, and makes inputs for it."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -11,11 +12,12 @@ import pypdf
 from PIL import Image, ImageDraw
 
 DETECT_FORMS = [sys.executable, "-m", "omrkit.cli.detect_forms"]
+BUFFERED = os.environ | {"PYTHONUNBUFFERED": ""}  # as it is for users, whatever a CI machine sets
 PATIENCE = 120  # seconds before a test gives up; nothing is timed
 
 
 def detect_forms(*arguments, status=0, **options):
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"} | options
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8", "env": BUFFERED} | options
     done = subprocess.run([*DETECT_FORMS, *map(str, arguments)], timeout=PATIENCE, check=False, **options)
     assert "Traceback" not in done.stderr
     assert done.returncode == status, done.stderr
@@ -24,7 +26,7 @@ def detect_forms(*arguments, status=0, **options):
 
 def start(*arguments, **options):
     command = [*DETECT_FORMS, *map(str, arguments)]
-    return psutil.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True, **options)
+    return psutil.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True, env=BUFFERED, **options)
 
 
 def results_of(text):

@@ -13,7 +13,7 @@ from omrkit.reading.opening import Content, load_content
 from omrkit.results import Document, Failure, ModelInfo, Page, Result
 
 if TYPE_CHECKING:
-    from omrkit.answers.reference import Reference
+    from omrkit.answers.reference import PageMatch, Reference
     from omrkit.output.annotating import Annotator
     from omrkit.output.pictures import SavedPicture
 
@@ -44,7 +44,7 @@ class Input:
 class PageWork:
     page: Page
     picture: "SavedPicture | None" = None
-    match: Any = None
+    match: "PageMatch | None" = None
     """What the reference form, if there is one, made of the page."""
 
 

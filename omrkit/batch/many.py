@@ -12,6 +12,8 @@ from omrkit.errors import UsageError
 from omrkit.reading import PagePicture, Source
 from omrkit.results import Document, Result
 
+MOST_GPU_JOBS = 4  # by default: each holds its own CUDA context of several hundred megabytes
+
 
 def detect_many(
     detector: Detector,
@@ -29,7 +31,11 @@ def detect_many(
         raise UsageError(f"pages is a list of page numbers, such as [1, 3], not {pages!r}")
     chosen = None if pages is None else tuple(pages)
     job = Job(detector.settings, detector.info, chosen, password, checked_time_limit(time_limit))
-    return _results(Pool(job, checked_jobs(jobs) or detector.threads), job, sources)
+    return _results(Pool(job, checked_jobs(jobs) or usual_jobs(detector, detector.threads)), job, sources)
+
+
+def usual_jobs(detector: Detector, cores: int) -> int:
+    return cores if detector.model.device == "cpu" else min(cores, MOST_GPU_JOBS)
 
 
 def checked_jobs(jobs: int | None) -> int | None:

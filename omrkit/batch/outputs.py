@@ -91,7 +91,7 @@ class Outputs:
             return []
         if result.error is not None:
             return [reference.failed(result.source, result.error)]
-        return reference.copies(result.source, [done.match for done in outcome.work])
+        return reference.copies(result.source, [done.match for done in outcome.work if done.match])
 
     def _open_text(self) -> AbstractContextManager[Destination]:
         path = None if self._dataset else self._options.output

@@ -9,7 +9,7 @@ from multiprocessing.connection import wait
 
 from omrkit.batch.file_state import FileState, Step
 from omrkit.batch.job import Input, Job, Outcome, Steps
-from omrkit.batch.worker import LAST_MOMENT, Worker
+from omrkit.batch.worker import LAST_MOMENT, Worker, can_fork
 from omrkit.detector import Detector
 from omrkit.errors import OmrkitError
 from omrkit.results import Failure
@@ -33,8 +33,8 @@ class _Slot:
 class Pool:
     """Workers are started only when there is a step for them to take. Close the pool to end them.
 
-    With `fork_from`, they are copies of this process and use that detector. It must have one thread, as must the
-    process. `on_page` is called after each page, with the number of pages in its file.
+    With `fork_from`, a detector of one thread on the CPU, they are copies of this process where that is safe.
+    `on_page` is called after each page, with the number of pages in its file.
     """
 
     def __init__(
@@ -75,8 +75,9 @@ class Pool:
             if not slot.step and (file := next((file for file in self._files if file.todo), None)):
                 self._give(slot, file)
         while len(self._slots) < self._size and self._backlog() > sum(not slot.ready for slot in self._slots):
+            inherited = self._fork_from if can_fork() else None
             try:
-                worker = Worker(partial(Steps, self._job, self._fork_from), fork=self._fork_from is not None)
+                worker = Worker(partial(Steps, self._job, inherited), fork=inherited is not None)
             except OSError as problem:
                 raise OmrkitError(f"a worker cannot be started: {problem.strerror}; try fewer --jobs") from problem
             self._slots.append(_Slot(worker))

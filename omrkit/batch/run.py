@@ -10,7 +10,7 @@ from pathlib import Path
 from omrkit.batch.finding import Finder, local_input
 from omrkit.batch.job import Input, Job, Outcome
 from omrkit.batch.journal import file_key
-from omrkit.batch.many import checked_jobs, checked_time_limit
+from omrkit.batch.many import checked_jobs, checked_time_limit, usual_jobs
 from omrkit.batch.options import Options
 from omrkit.batch.outputs import Outputs
 from omrkit.batch.pool import Pool
@@ -21,14 +21,9 @@ from omrkit.errors import ReadError, UsageError
 from omrkit.inference.model import available_cores
 from omrkit.results import Failure
 
-MOST_GPU_JOBS = 4  # by default: each holds its own CUDA context of several hundred megabytes
 
-
-def detect_forms(given: Sequence[str], detector: Detector, options: Options, *, fork: bool = False) -> Tally:
-    """Read the files, folders and "-" in `given`. Progress, failures and the last line go to standard error.
-
-    With `fork`, workers are copies of this process. Both it and the detector must then have a single thread.
-    """
+def detect_forms(given: Sequence[str], detector: Detector, options: Options) -> Tally:
+    """Read the files, folders and "-" in `given`. Progress, failures and the last line go to standard error."""
     options.check(given, detector.model.path)
     jobs = checked_jobs(options.jobs)
     with ExitStack() as stack:
@@ -51,8 +46,8 @@ def detect_forms(given: Sequence[str], detector: Detector, options: Options, *, 
 
             outcomes = stack.enter_context(run_on_ray(options.ray, job, names, jobs))
         else:
-            cores = available_cores() if detector.model.device == "cpu" else min(available_cores(), MOST_GPU_JOBS)
-            pool = Pool(job, jobs or cores, fork_from=detector if fork else None, on_page=on_page)
+            inherited = detector if detector.threads == 1 and detector.model.device == "cpu" else None
+            pool = Pool(job, jobs or usual_jobs(detector, available_cores()), fork_from=inherited, on_page=on_page)
             outcomes = stack.enter_context(closing(pool)).run(map(_as_input, names))
         for outcome in outcomes:
             _write(outcome, keys.popleft(), outputs, progress, options)

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
 from typing import Any, NoReturn
 
 from omrkit.errors import OmrkitError
@@ -20,6 +21,12 @@ LAST_MOMENT = 2.0  # seconds for a worker that has closed its pipe to end, so th
 _BOOTSTRAP = "import sys; sys.path[:] = sys.argv[3:]; from omrkit.batch.worker import _begin; _begin(*sys.argv[1:3])"
 
 
+def can_fork() -> bool:
+    """Whether this process has a single thread. Only Linux can tell, and elsewhere a fork is unsafe anyway."""
+    threads = Path("/proc/self/task")
+    return threads.is_dir() and len(list(threads.iterdir())) == 1
+
+
 class Worker:
     """Makes an object in another process, then calls its methods one at a time.
 
@@ -27,7 +34,7 @@ class Worker:
     """
 
     def __init__(self, make: Callable[[], object], *, fork: bool) -> None:
-        """`fork` saves the imports and the model's loading, but is safe only in a process with a single thread."""
+        """`fork` saves the imports and the model's loading, but is safe only where `can_fork` says so."""
         self.connection, theirs = Pipe()
         self._process: subprocess.Popen[bytes] | None = None
         parent = os.getpid()

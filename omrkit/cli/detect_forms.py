@@ -1,6 +1,7 @@
 """`detect-forms`: the checkboxes of PDFs and images."""
 
 import argparse
+import gc
 import glob
 import os
 import re
@@ -77,6 +78,7 @@ def make_parser() -> argparse.ArgumentParser:
 
 def run(args: argparse.Namespace) -> int:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before NumPy starts a thread a core: the workers are the parallelism
+    gc.disable()  # imports make no garbage, yet they set off many searches for it
 
     from omrkit.batch.options import Options
     from omrkit.batch.run import detect_forms
@@ -89,15 +91,10 @@ def run(args: argparse.Namespace) -> int:
     if chosen["output"] == Path("-"):
         chosen["output"] = None
     settings = {name: chosen.pop(name) for name in ("threshold", "device", "ocr", "renderer", "classes")}
-    detector = Detector(model, threads=1, **settings)
-    tally = detect_forms(given, detector, Options(**chosen), fork=args.device == "cpu" and _has_one_thread())
-    return int(tally.failed > 0)
-
-
-def _has_one_thread() -> bool:
-    """Only Linux can tell, and only there do the system's libraries allow a fork."""
-    threads = Path("/proc/self/task")
-    return threads.is_dir() and len(list(threads.iterdir())) == 1
+    detector = Detector(model, threads=1, **settings)  # so that workers can be forked, with the model loaded
+    gc.freeze()  # nor need it be looked for at the end, or in a forked worker, where that would copy every page
+    gc.enable()
+    return int(detect_forms(given, detector, Options(**chosen)).failed > 0)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

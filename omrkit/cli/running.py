@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 
 from omrkit.errors import OmrkitError
+from omrkit.output.files import writing
 
 # What a shell reports for a command that the signal ended.
 INTERRUPTED = 128 + signal.SIGINT
@@ -15,16 +16,28 @@ READER_GONE = 141
 def run_command(program: str, command: Callable[[], int | None]) -> int:
     """Call `command` and give the exit status: its own, or that of the error that ended it."""
     try:
-        return command() or 0
+        status = command() or 0
+        with writing("standard output"):
+            sys.stdout.flush()
+        return status
     except OmrkitError as error:
         _report(program, str(error), error)
         return error.exit_status
     except KeyboardInterrupt as interrupt:
         _report(program, "stopped", interrupt)
         return INTERRUPTED
-    except BrokenPipeError:  # as under `| head`; the interpreter's last flush must not fail again
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # as under `| head`
         return READER_GONE
+    finally:
+        _drop_unwritable_output()
+
+
+def _drop_unwritable_output() -> None:
+    """Else the interpreter's last flush would meet the closed pipe or the full disk again, and change the status."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _report(program: str, message: str, cause: BaseException) -> None:
