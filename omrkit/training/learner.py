@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning.pytorch.plugins.environments import LightningEnvironment
+from lightning.pytorch.utilities.exceptions import SIGTERMException
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
@@ -125,6 +126,8 @@ def fit(learner: Learner, callbacks: list[Callback], state: Path | None = None) 
         )
         try:
             trainer.fit(learner, ckpt_path=state, weights_only=True)
+        except SIGTERMException:
+            raise SystemExit(128 + signal.SIGTERM) from None  # Lightning's own status would say that all went well
         except SystemExit:
             if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN or not trainer.interrupted:
                 raise

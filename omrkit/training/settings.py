@@ -17,6 +17,7 @@ _ABOVE_ZERO = (
     *("patience", "devices", "nodes"),
 )
 _ZERO_OR_MORE = ("seed", "validations", "workers")
+_FRACTIONAL = ("minutes", "learning_rate")
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,11 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name in (*_ABOVE_ZERO, *_ZERO_OR_MORE):
-            value = getattr(self, name)
-            if value is not None and not (0 < value < math.inf or (value == 0 and name in _ZERO_OR_MORE)):
+            if (value := getattr(self, name)) is None:
+                continue
+            if not isinstance(value, int | float if name in _FRACTIONAL else int):
+                raise UsageError(f"{flag(name)} must be a {'' if name in _FRACTIONAL else 'whole '}number: {value!r}")
+            if not (0 < value < math.inf or (value == 0 and name in _ZERO_OR_MORE)):
                 raise UsageError(f"{flag(name)} must be {'above 0' if name in _ABOVE_ZERO else '0 or more'}: {value}")
         for name, kind in (("engine", Engine), ("schedule", ScheduleName), ("precision", Precision)):
             if getattr(self, name) not in (None, *get_args(kind)):

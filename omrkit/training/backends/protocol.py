@@ -7,7 +7,6 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from omrkit.errors import UsageError
 from omrkit.geometry import Floats
 
 
@@ -80,7 +79,7 @@ class Backend(nn.Module, ABC):
 
     def presence_loss(self, pixels: Tensor, targets: Targets) -> dict[str, Tensor]:
         """The loss of an optional first phase that asks the backbone which classes are in each crop."""
-        raise UsageError("this architecture has no backbone phase: leave out --backbone-phase")
+        raise NotImplementedError
 
     def fuse(self) -> None:
         """Rewrite the network in place for export, with the same outputs. It cannot train afterwards."""

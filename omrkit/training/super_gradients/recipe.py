@@ -1,5 +1,6 @@
 """The recipe of Konfuzio's checkbox tutorial, on omrkit's reading of a dataset."""
 
+import math
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -77,14 +78,19 @@ class _Pages(DetectionDataset):
         return np.ascontiguousarray(np.broadcast_to(np.atleast_3d(pixels), (*pixels.shape[:2], 3))[rows, :, ::-1])
 
 
-class _Deadline(Callback):
-    """The library can stop only between epochs."""
+class _Ending(Callback):
+    """The library can stop only between epochs, and after Ctrl-C it returns as if it had finished."""
 
-    def __init__(self, minutes: float) -> None:
-        self.end = time.monotonic() + 60 * minutes
+    def __init__(self, minutes: float | None) -> None:
+        self.deadline = time.monotonic() + 60 * (minutes or math.inf)
+        self.out_of_time = self.interrupted = False
 
     def on_validation_loader_end(self, context: PhaseContext) -> None:
-        context.update_context(stop_training=context.stop_training or time.monotonic() > self.end)
+        self.out_of_time = time.monotonic() > self.deadline
+        context.update_context(stop_training=self.out_of_time)
+
+    def on_training_end(self, context: PhaseContext) -> None:
+        self.interrupted = context.stop_training and not self.out_of_time
 
 
 def run_recipe(data: Dataset, folder: Path, settings: Settings, start: Checkpoint | None) -> Path:
@@ -109,9 +115,12 @@ def run_recipe(data: Dataset, folder: Path, settings: Settings, start: Checkpoin
     }
     sampler = RandomSampler(train, num_samples=settings.epoch_size or max(LEAST_EPOCH, len(train)))
     latest = max(folder.glob("*/ckpt_latest.pth"), default=None)
-    parameters = _parameters(settings, on_gpu) | {"run_id": latest and latest.parent.name}
+    ending = _Ending(settings.minutes)
+    parameters = _parameters(settings, on_gpu) | {"run_id": latest and latest.parent.name, "phase_callbacks": [ending]}
     trainer = Trainer(folder.name, ckpt_root_dir=str(folder.parent))
     trainer.train(network, parameters, DataLoader(train, sampler=sampler, **loading), DataLoader(val, **loading))
+    if ending.interrupted:
+        raise KeyboardInterrupt
     return Path(trainer.checkpoints_dir_path, "ckpt_best.pth")
 
 
@@ -139,6 +148,5 @@ def _parameters(settings: Settings, on_gpu: bool) -> dict[str, Any]:
         "metric_to_watch": "F1@0.50",
         "average_best_models": False,  # it fails with today's torch
         "sg_logger_params": {"monitor_system": False},
-        "phase_callbacks": [_Deadline(settings.minutes)] if settings.minutes else [],
         "seed": settings.seed,
     }

@@ -19,6 +19,7 @@ def from_super_gradients(content: Any, name: str, classes: Classes | None) -> Ch
     """`content` is a trainer's checkpoint, whose averaged weights are taken where it has them, or a bare state dict."""
     content = content if isinstance(content, dict) else {}
     stored = content.get("ema_net") or content.get("net") or content
+    stored = stored if isinstance(stored, dict) else {}
     weights = {str(key).removeprefix("module."): value for key, value in stored.items() if isinstance(value, Tensor)}
     count, hidden = weights[CLASS_LAYER].shape[:2] if CLASS_LAYER in weights else (0, 0)
     arch = next((arch for arch, size in SIZES.items() if size.head_hidden == hidden), None)

@@ -1,0 +1,118 @@
+"""Export, and the exported file as another runtime would use it."""
+
+import json
+import re
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import onnx
+import pytest
+import torch
+
+import omrkit
+from omrkit.datasets.coco import read_scored_pages
+from omrkit.errors import UsageError
+from omrkit.evaluation.errors import compare_boxes
+from omrkit.inference.contract import Calibration
+from omrkit.inference.model import Model
+from omrkit.training import packed_stem
+from omrkit.training.checkpoint import BUNDLED_CHECKPOINT, read_checkpoint
+from omrkit.training.graph import check_agreement, checked_bytes, trace
+from omrkit.training.validation import LiveModel
+
+
+@pytest.fixture(scope="module")
+def exported(short_run, tmp_path_factory):
+    return omrkit.export(short_run, tmp_path_factory.mktemp("export") / "model.onnx", calibration_pages=3)
+
+
+@pytest.fixture(scope="module")
+def page(samples):
+    return read_scored_pages(samples / "dataset")[0]
+
+
+@pytest.fixture(scope="module")
+def part(page):
+    x, y = (page.boxes[0, :2] - 60).astype(int)
+    return page.load().pixels[None, None, y : y + 160, x : x + 224].copy()
+
+
+def test_the_file_keeps_the_contract(exported):
+    model = onnx.load(exported)
+    shapes = {
+        value.name: [side.dim_param or side.dim_value for side in value.type.tensor_type.shape.dim]
+        for value in [*model.graph.input, *model.graph.output]
+    }
+    assert shapes == {"image": ["batch", 1, "height", "width"], "boxes": ["batch", "K", 4], "scores": ["batch", "K", 2]}
+    assert model.graph.input[0].type.tensor_type.elem_type == onnx.TensorProto.UINT8
+    assert not {"BatchNormalization"} & {node.op_type for node in model.graph.node}
+    contract = Model(exported).contract
+    assert (contract.architecture, contract.long_side, contract.input_size) == ("yolo-nas-n", 1400, None)
+    assert contract.calibration != Calibration()
+
+
+@pytest.mark.parametrize(("side", "rows"), [(32, 16), (512, 4096), (1536, 9216)])
+def test_the_number_of_rows_grows_with_the_input(exported, side, rows):
+    assert Model(exported).run(np.full((1, 1, side, side), 255, np.uint8))[0].shape == (1, rows, 4)
+
+
+def test_the_documented_program_reads_a_page_with_no_omrkit(exported, page, samples):
+    (program,) = re.findall(r"```python\n(.*?)```", (samples.parent / "docs/production.md").read_text(), re.DOTALL)
+    refusal = "import sys; sys.modules.update(dict.fromkeys(['omrkit', 'torch', 'cv2', 'onnx']))\n"
+    call = "print(json.dumps(find_checkboxes(*sys.argv[1:])))"
+    output = subprocess.check_output([sys.executable, "-c", refusal + program + call, exported, page.path])
+    boxes, checked = zip(*json.loads(output), strict=True)
+    counts = compare_boxes(page.boxes, page.states, boxes, [int(not state) for state in checked]).counts
+    assert counts.errors_per_100 <= 10
+
+
+@pytest.mark.parametrize("layer", ["cls_pred.bias", "reg_pred.bias"])
+def test_a_graph_that_differs_from_torch_is_refused(short_run, exported, part, layer):
+    checkpoint = read_checkpoint(short_run)
+    model = Model(exported)
+    assert check_agreement(model, LiveModel(checkpoint.backend().eval(), model.contract), [part]) < 1e-4
+    checkpoint.weights[layer][:2] += 0.5
+    with pytest.raises(omrkit.OmrkitError, match="differs from torch's"):
+        check_agreement(model, LiveModel(checkpoint.backend().eval(), model.contract), [part])
+
+
+def test_a_failed_export_leaves_the_earlier_file(short_run, tmp_path):
+    checkpoint = read_checkpoint(short_run)
+    replace(checkpoint, weights=checkpoint.weights | {"cls_pred.bias": torch.full((2,), torch.nan)}).save(
+        tmp_path / "a.pt"
+    )
+    (tmp_path / "model.onnx").write_text("earlier")
+    with pytest.raises(omrkit.OmrkitError, match="not written"):
+        omrkit.export(tmp_path / "a.pt", tmp_path / "model.onnx", calibration_pages=0)
+    assert {path.name for path in tmp_path.iterdir()} == {"a.pt", "model.onnx"}
+    assert (tmp_path / "model.onnx").read_text() == "earlier"
+
+
+def test_a_checkpoint_is_never_written_over(short_run):
+    with pytest.raises(UsageError, match=r"ends in \.onnx"):
+        omrkit.export(short_run, short_run.checkpoint)
+
+
+def test_packing_the_stem_changes_nothing(part, tmp_path):
+    checkpoint = read_checkpoint(BUNDLED_CHECKPOINT)
+    contract = checkpoint.contract(backend := checkpoint.backend().eval())
+    graph = trace(checkpoint.backend(), contract)
+    packed_stem.pack(graph.graph)
+    (tmp_path / "packed.onnx").write_bytes(checked_bytes(graph, contract))
+    assert check_agreement(Model(tmp_path / "packed.onnx"), LiveModel(backend, contract), [part]) < 1e-4
+
+
+def test_int8_reads_as_well_and_cannot_saturate_without_vnni(short_run, samples, tmp_path, capsys):
+    path = omrkit.export(short_run, tmp_path / "int8.onnx", int8=True, calibration_pages=3)
+    before, after = re.search(
+        r"([\d.]+) to ([\d.]+) errors per 100 boxes, \d+ to \d+ ms", capsys.readouterr().err
+    ).groups()
+    assert float(after) <= float(before) + 3
+    assert omrkit.evaluate(samples / "dataset", path).counts.errors_per_100 <= 10
+    graph = onnx.load(path).graph
+    kernels = [onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer if len(tensor.dims) == 4]
+    assert len(kernels) == sum(node.op_type == "Conv" for node in graph.node)
+    assert all(kernel.dtype == np.int8 and 2 * 255 * int(np.abs(kernel).max()) < 2**15 for kernel in kernels)
+    assert {node.domain for node in graph.node} == {""}

@@ -1,0 +1,180 @@
+"""The trainer, through `omrkit.train` and `omrkit train`."""
+
+import csv
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+import torch
+from PIL import Image
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import omrkit
+from omrkit.datasets.coco import Dataset, read_dataset
+from omrkit.errors import UsageError
+from omrkit.training.checkpoint import BUNDLED_CHECKPOINT, read_checkpoint
+
+COMMAND = [sys.executable, "-m", "omrkit", "train"]
+SMALL = ["--batch-size", "2", "--crop-size", "64", "--workers", "0", "--generated-share", "0", "--device", "cpu"]
+
+
+def metrics(folder, column):
+    with (folder / "metrics.csv").open() as file:
+        return [(int(row["step"]), float(row[column])) for row in csv.DictReader(file) if row.get(column)]
+
+
+def changed(run, start=BUNDLED_CHECKPOINT):
+    before, after = read_checkpoint(start).weights, read_checkpoint(run).weights
+    return {name for name in before if not torch.equal(before[name], after[name])}
+
+
+def test_a_run_leaves_its_weights_settings_curves_and_a_batch(short_run):
+    names = {path.name for path in short_run.folder.iterdir()}
+    assert names == {"best.pt", "settings.json", "metrics.csv", "curves.png", "batch.png", "tensorboard"}
+    settings = json.loads(short_run.record.read_text())["settings"]
+    assert (settings["arch"], settings["seed"], settings["batch_size"]) == ("yolo-nas-n", 0, 2)
+    assert settings["learning_rate"] > 0
+    assert Image.open(short_run.folder / "batch.png").height == 68
+    events = EventAccumulator(str(short_run.folder / "tensorboard")).Reload()
+    assert [event.step for event in events.Scalars("f1")] == [2, 4]
+
+
+def test_it_starts_from_the_bundled_weights(short_run):
+    assert all(f1 > 0.8 for _, f1 in metrics(short_run.folder, "f1"))
+    assert changed(short_run)
+
+
+def test_the_same_seed_gives_the_same_weights_and_another_does_not(samples, brief, tmp_path):
+    one, same, other = (
+        omrkit.train(samples / "dataset", tmp_path / name, **brief, validations=0, seed=seed, device="cpu")
+        for name, seed in (("one", 5), ("same", 5), ("other", 6))
+    )
+    assert not changed(same, one)
+    assert changed(other, one)
+
+
+def test_the_average_after_one_step_is_that_steps_weights(brief, tmp_path):
+    """With a weight above 1 for the newest step, variances would turn negative."""
+    run = omrkit.train(Dataset((), ()), tmp_path, **brief | {"epoch_size": 2}, scratch=True)
+    variances = [tensor for name, tensor in read_checkpoint(run).weights.items() if name.endswith("running_var")]
+    assert all((tensor >= 0).all() for tensor in variances)
+    assert variances[0].max() < 0.5  # the stem's, with no trace of its initial 1
+
+
+def test_a_frozen_backbone_keeps_its_weights_and_statistics(samples, brief, tmp_path):
+    names = changed(omrkit.train(samples / "dataset", tmp_path, **brief, validations=1, freeze_backbone=True))
+    assert "cls_pred.weight" in names
+    assert not [name for name in names if name.startswith("backbone")]
+
+
+def test_the_best_weights_are_kept_and_patience_stops_a_run_that_gets_worse(samples, brief, tmp_path):
+    data = read_dataset(samples / "dataset")
+    options = brief | {"epoch_size": 80, "learning_rate": 0.5, "schedule": "one-cycle", "validations": 40}
+    run = omrkit.train(Dataset(data.train, data.val[:1]), tmp_path / "run", **options, patience=6)
+    steps, scores = zip(*metrics(run.folder, "f1"), strict=True)
+    assert steps[-1] == steps[scores.index(max(scores))] + 6 < 40
+    assert scores[-1] < max(scores)
+    still = brief | {"epoch_size": 2, "learning_rate": 1e-12, "validations": 1, "freeze_backbone": True}
+    again = omrkit.train(Dataset(data.train, data.val[:1]), tmp_path / "again", init=run, **still)
+    assert abs(metrics(again.folder, "f1")[0][1] - max(scores)) < abs(metrics(again.folder, "f1")[0][1] - scores[-1])
+
+
+def test_a_run_by_the_clock_completes_its_schedule(samples, brief, tmp_path):
+    options = brief | {"epochs": None, "workers": 1}
+    run = omrkit.train(samples / "dataset", tmp_path, **options, minutes=0.03, learning_rate=1e-3, validations=0)
+    assert metrics(run.folder, "seconds")[-1][1] >= 1.8
+    assert metrics(run.folder, "learning_rate")[-1][1] < 3e-4
+
+
+def test_the_range_test_draws_its_curve_and_sets_the_rate(samples, brief, tmp_path):
+    run = omrkit.train(samples / "dataset", tmp_path, **brief, validations=0, scratch=True, find_rate=True)
+    assert Image.open(tmp_path / "learning-rate.png").size == (700, 450)
+    assert 1e-7 < json.loads(run.record.read_text())["settings"]["learning_rate"] <= 0.1
+
+
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_stopped_run_goes_on_with_its_own_settings(samples, tmp_path, capsys, stop, status):
+    arguments = [
+        samples / "dataset",
+        "-o",
+        tmp_path,
+        *SMALL,
+        "--epochs",
+        "1",
+        "--epoch-size",
+        "80",
+        "--validations",
+        "1",
+    ]
+    with subprocess.Popen([*COMMAND, *arguments]) as process:
+        while not (tmp_path / "resume.ckpt").exists() and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(stop)
+    assert process.returncode == status
+    assert torch.load(tmp_path / "resume.ckpt", weights_only=True)["global_step"] >= 1
+    with pytest.raises(UsageError, match="started with --epochs 1, and --resume cannot change that"):
+        omrkit.train(samples / "dataset", tmp_path, epochs=2, resume=True)
+    run = omrkit.train(samples / "dataset", tmp_path, resume=True)
+    assert "from where it stopped" in capsys.readouterr().err
+    assert [step for step, _ in metrics(tmp_path, "f1")] == [40]
+    assert not run.state.exists()
+
+
+def test_a_finished_run_is_never_written_to(samples, short_run, capsys):
+    before = short_run.checkpoint.read_bytes()
+    with pytest.raises(UsageError, match="already holds a run"):
+        omrkit.train(samples / "dataset", short_run)
+    assert omrkit.train(samples / "dataset", short_run, resume=True) == short_run
+    assert "already finished" in capsys.readouterr().err
+    assert short_run.checkpoint.read_bytes() == before
+
+
+def test_two_processes_share_the_steps_and_write_one_run(samples, tmp_path):
+    arguments = [samples / "dataset", "-o", tmp_path, *SMALL, "--epochs", "1", "--epoch-size", "16", "--devices", "2"]
+    loopback = {"MASTER_ADDR": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
+    done = subprocess.run(
+        [*COMMAND, *arguments, "--validations", "2"], env=os.environ | loopback, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert (done.stdout, done.stderr.count("training yolo-nas-n")) == ("", 1)
+    assert [step for step, _ in metrics(tmp_path, "f1")] == [2, 4]
+    assert changed(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"epochs": 1, "minutes": 1}, "--epochs and --minutes do not go together"),
+        ({"minutes": 0}, "--minutes must be above 0"),
+        ({"minutes": float("nan")}, "--minutes must be above 0"),
+        ({"epochs": 1.5}, "--epochs must be a whole number"),
+        ({"minutes": "5"}, "--minutes must be a number"),
+        ({"seed": -1}, "--seed must be 0 or more"),
+        ({"generated_share": 50}, "a share from 0 to 1"),
+        ({"schedule": "step"}, "cosine or one-cycle"),
+        ({"arch": "yolo"}, "choose from yolo-nas-n"),
+        ({"arch": "detr", "init": BUNDLED_CHECKPOINT}, "--arch does not fit"),
+        ({"mish": True}, "--mish does not fit the bundled model"),
+        ({"crop_size": 100}, "multiple of 32"),
+        ({"device": "cuda:99"}, "cuda:99 was asked for"),
+        ({"device": "gpu"}, "the device is cpu"),
+        ({"forms": "nowhere"}, "is not a folder"),
+        ({"backbone_phase": 0.5}, "no backbone phase"),
+        ({"lr": 1}, "no setting called lr"),
+        ({"engine": "super-gradients", "patience": 2}, "leave out --patience"),
+    ],
+)
+def test_a_wrong_call_is_named_and_writes_nothing(samples, tmp_path, options, message):
+    with pytest.raises(UsageError, match=message):
+        omrkit.train(samples / "dataset", tmp_path / "run", **options)
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_folder_that_cannot_be_made_is_named(samples, brief, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(omrkit.OmrkitError, match=r"file/run/settings\.json cannot be written"):
+        omrkit.train(samples / "dataset", tmp_path / "file" / "run", **brief)
