@@ -1,0 +1,1 @@
+"""Errors on real pages that the model never trained on."""

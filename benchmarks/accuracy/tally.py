@@ -1,0 +1,69 @@
+"""Detection on labelled pages, as they are or as another scan of them might be, compared with the labels."""
+
+import csv
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from omrkit import Detector, Page
+from omrkit.datasets.coco import DatasetPage, read_scored_pages
+from omrkit.datasets.labelled import CHECKED, UNCHECKED
+from omrkit.evaluation.errors import Comparison, compare_boxes
+from omrkit.geometry import Floats, Transform, as_boxes
+
+Change = Callable[[Image.Image], tuple[Image.Image, Transform]]
+"""The changed picture, and the map from the old one to it."""
+
+LONG_SIDE_AT_100_DPI = 1100  # px, of a Letter page
+
+
+def turned(degrees: float) -> Change:
+    def change(picture: Image.Image) -> tuple[Image.Image, Transform]:
+        result = picture.rotate(-degrees, Image.Resampling.BICUBIC, expand=True, fillcolor=255)
+        about_middle = Transform.shift(-picture.width / 2, -picture.height / 2).then(Transform.rotation(degrees))
+        return result, about_middle.then(Transform.shift(result.width / 2, result.height / 2))
+
+    return change
+
+
+def coarse(picture: Image.Image) -> tuple[Image.Image, Transform]:
+    result = picture.copy()
+    result.thumbnail((LONG_SIDE_AT_100_DPI,) * 2, Image.Resampling.LANCZOS)
+    return result, Transform.scaling(result.width / picture.width, result.height / picture.height)
+
+
+CHANGES = {"Turned by 90°": turned(90), "Turned by 180°": turned(180), "Skewed by 5°": turned(5), "At 100 dpi": coarse}
+
+
+@dataclass(frozen=True)
+class Tally:
+    labels: DatasetPage
+    result: Page
+    true_boxes: Floats
+    found_boxes: Floats
+    compared: Comparison
+
+
+def test_pages(folder: Path) -> list[DatasetPage]:
+    return [page for page in read_scored_pages(folder) if page.split in (None, "test")]
+
+
+def test_files(folder: Path) -> list[Path]:
+    with (folder / "manifest.csv").open(encoding="utf-8", newline="") as manifest:
+        return [folder / row["file"] for row in csv.DictReader(manifest) if row["split"] == "test"]
+
+
+def tally(page: DatasetPage, detector: Detector, change: Change | None = None) -> Tally:
+    source: Path | np.ndarray = page.path
+    true_boxes = page.boxes
+    if change:
+        with Image.open(page.path) as picture:
+            changed, transform = change(ImageOps.exif_transpose(picture).convert("L"))
+        source, true_boxes = np.asarray(changed), transform.boxes(page.boxes)
+    result = detector.detect(source).pages[0]
+    found = as_boxes([box.bbox for box in result.checkboxes])
+    states = [CHECKED if box.checked else UNCHECKED for box in result.checkboxes]
+    return Tally(page, result, true_boxes, found, compare_boxes(true_boxes, page.states, found, states, page.complete))
