@@ -69,8 +69,8 @@ def _calibration_pages(own: Sequence[DatasetPage], count: int) -> list[LabelledI
 def _round_boxes(page: LabelledImage, contract: Contract, shape: tuple[int, int, int]) -> Pixels:
     """A batch of parts of a page at the working scale, each centred on a box where there is one."""
     count, height, width = shape[0], contract.input_size or shape[1], contract.input_size or shape[2]
-    scale = working_scale(*page.pixels.shape, contract.long_side)
     picture = Image.fromarray(page.pixels)
+    scale = working_scale(picture.width, picture.height, contract.long_side)
     picture = picture.resize((max(1, round(picture.width * scale)), max(1, round(picture.height * scale))))
     padded = np.pad(np.asarray(picture), ((height // 2,) * 2, (width // 2,) * 2), constant_values=255)
     middles = centres(page.boxes) * scale if len(page.boxes) else np.array([picture.size]) / 2

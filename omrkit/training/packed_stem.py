@@ -22,7 +22,7 @@ def pack(graph: onnx.GraphProto) -> None:
     # [O, 1, 6, 6] widened on the left to two whole packs, and negated, as it was made for 255 - pixels.
     kernel = np.pad(-numpy_helper.to_array(stored)[:, 0], ((0, 0), (0, 0), (2, 0)))
     stored.CopyFrom(numpy_helper.from_array(kernel.reshape(-1, 6, 2, PACK).transpose(0, 3, 1, 2), stored.name))
-    constants = {
+    constants: dict[str, np.ndarray] = {
         "rows": np.array([1], np.int64),
         "packed_shape": np.array([0, 0, -1, PACK], np.int64),
         "paper": np.array(255, np.float32),
@@ -37,8 +37,12 @@ def pack(graph: onnx.GraphProto) -> None:
     ]
     for step in reversed(steps):
         graph.node.insert(0, step)
-    shape = {"kernel_shape": [6, 2], "strides": [PACK, 1], "pads": [2, 1, 0, 0]}
-    conv.CopyFrom(helper.make_node("Conv", [BELOW_PAPER, *conv.input[1:]], conv.output, conv.name, **shape))
+    inputs = [BELOW_PAPER, *conv.input[1:]]
+    conv.CopyFrom(
+        helper.make_node(
+            "Conv", inputs, conv.output, conv.name, kernel_shape=[6, 2], strides=[PACK, 1], pads=[2, 1, 0, 0]
+        )
+    )
     _prune(graph)
 
 
