@@ -4,7 +4,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
-from omrkit.answers.order import by_question, carried, reading_order, skew_of_boxes
+from omrkit.answers.order import carried, reading_order, skew_of_boxes
 from omrkit.geometry import Box, Floats, Transform, as_boxes, intersections
 from omrkit.inference.findings import PageFindings
 from omrkit.inference.prepare import USUAL_LONG_SIDE, page_scale
@@ -49,10 +49,8 @@ def attach_answers(page: SourcePage, findings: PageFindings, ocr: "OcrModels | N
     if page.to_pdf:
         rectangles = page.to_pdf.boxes(places).tolist()
         boxes = [replace(box, pdf_rect=rectangle) for box, rectangle in zip(boxes, rectangles, strict=True)]
-    upright = carried(places, to_upright)
-    return tuple(
-        boxes[index] for index in by_question(reading_order(upright), upright, [box.question for box in boxes])
-    )
+    order = reading_order(carried(places, to_upright), [box.question for box in boxes])
+    return tuple(boxes[index] for index in order)
 
 
 def still_unseen(half_seen: list[Box], boxes: tuple[Checkbox, ...]) -> tuple[Box, ...]:

@@ -1,5 +1,6 @@
 """The order in which a person reads a page's boxes: row by row, and one column after another where it has columns."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -67,18 +68,20 @@ def rows_of(boxes: Floats, members: Indices | None = None) -> list[Indices]:
     return [np.array(sorted(row, key=lambda index: boxes[index, 0])) for row in rows]
 
 
-def reading_order(boxes: Floats) -> list[int]:
-    """The indices of upright boxes in reading order."""
+def reading_order(boxes: Floats, questions: Sequence[str | None] = ()) -> list[int]:
+    """The indices of upright boxes in reading order. Their questions, where known, tell lists side by side apart."""
     if not len(boxes):
         return []
+    questions = questions or [None] * len(boxes)
     height = float(np.median(sizes(boxes)[:, 1]))
     downwards = np.argsort(boxes[:, 1])
     bands = np.split(downwards, np.flatnonzero(np.diff(boxes[downwards, 1]) > (BAND_GAP + 1) * height) + 1)
-    columns = (column for band in bands for column in _columns(boxes, band, height))
-    return [int(index) for column in columns for row in rows_of(boxes, column) for index in row]
+    columns = (column for band in bands for column in _columns(boxes, band, height, questions))
+    order = [int(index) for column in columns for row in rows_of(boxes, column) for index in row]
+    return _by_question(order, boxes, questions)
 
 
-def by_question(order: list[int], boxes: Floats, questions: list[str | None]) -> list[int]:
+def _by_question(order: list[int], boxes: Floats, questions: Sequence[str | None]) -> list[int]:
     """Mend an order so that, of two lists side by side, the left one is finished before the right one starts."""
     places = boxes.tolist()
     groups: list[list[int]] = []
@@ -107,18 +110,20 @@ def _is_beside(left: list[float], right: list[float]) -> bool:
     return left[2] <= right[0] and right[1] < left[3] and left[1] < right[3]
 
 
-def _columns(boxes: Floats, members: Indices, size: float) -> list[Indices]:
+def _columns(boxes: Floats, members: Indices, size: float, questions: Sequence[str | None]) -> list[Indices]:
     across = members[np.argsort(boxes[members, 0])]
     gaps = np.diff(boxes[across, 0])
     for cut in np.argsort(-gaps)[:3]:
         left, right = across[: cut + 1], across[cut + 1 :]
-        if gaps[cut] > 2 * size and _read_apart(boxes, left, right, float(gaps[cut]), size):
-            return _columns(boxes, left, size) + _columns(boxes, right, size)
+        asked = [{questions[index] for index in side.tolist()} - {None} for side in (left, right)]
+        unrelated = min(map(len, asked)) > 0 and not asked[0] & asked[1]
+        if gaps[cut] > 2 * size and _read_apart(boxes, left, right, float(gaps[cut]), size, unrelated):
+            return _columns(boxes, left, size, questions) + _columns(boxes, right, size, questions)
     return [members]
 
 
-def _read_apart(boxes: Floats, left: Indices, right: Indices, gutter: float, size: float) -> bool:
-    """Whether two sides are columns of their own: two lists that are out of step, or two blocks of a grid."""
+def _read_apart(boxes: Floats, left: Indices, right: Indices, gutter: float, size: float, unrelated: bool) -> bool:
+    """Whether two sides are columns of their own: lists that are out of step or unrelated, or blocks of a grid."""
     if min(len(left), len(right)) < MIN_COLUMN_ROWS:
         return False
     sides = [rows_of(boxes, side) for side in (left, right)]
@@ -128,7 +133,7 @@ def _read_apart(boxes: Floats, left: Indices, right: Indices, gutter: float, siz
     if first.min() > second.max() or second.min() > first.max():
         return False
     in_step = np.abs(first[:, None] - second) < 0.35 * size
-    if in_step.any(1).sum() < 0.6 * min(len(first), len(second)):
+    if unrelated or in_step.any(1).sum() < 0.6 * min(len(first), len(second)):
         return True
     if any(np.median([len(row) for row in rows]) < 3 for rows in sides):
         return False

@@ -1,27 +1,26 @@
 """Captions that are not beside their boxes: column headings, text above or below, and letters in bubbles."""
 
-from collections import Counter
-from collections.abc import Callable
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
+from omrkit.answers.linking.bubbles import link_letters, link_lone_letters
 from omrkit.answers.linking.sheet import Option, Sheet
-from omrkit.answers.linking.wording import caption_text, is_answer, is_label
+from omrkit.answers.linking.wording import asks, caption_text, is_answer, is_label
 from omrkit.answers.text.phrases import Phrase
 
 HEADING_REACH = 5.0  # em from a column's first box up to its heading
 FOOT_REACH = 1.3  # em from a box to a caption of its own above or below
-LINE_GAP = 0.55  # em between the lines of a heading
+LINE_GAP = 0.65  # em between the lines of a heading
 TIGHT = 1.3  # em; text this near to a box's side is probably its caption
 WIDEST_STEP = 16  # em between the columns of a grid
-BUBBLE_VOTES = 3  # empty bubbles that are read to learn a column's letter
+SCALE_END = 3.5  # em from a scale to the words at its ends
 
 
 def link_grids(sheet: Sheet) -> None:
     """Caption the runs of boxes that have no text between them."""
     inside = cache(sheet.text.inside)
     for run in (run for row in sheet.rows for run in _bare_runs(sheet, row) if len(run) > 1):
-        if _link_letters(run, inside):
+        if link_letters(run, inside):
             continue
         first, last = run[0], run[-1]
         tight_left = first.left and first.x0 - first.left.x1 < TIGHT * sheet.em
@@ -36,16 +35,58 @@ def link_grids(sheet: Sheet) -> None:
         if len(found) >= 2 and (2 * len(found) >= len(run) or (headings[0] and headings[-1])):
             for option, lines in zip(run, headings, strict=True):
                 _set(sheet, option, lines)
+        elif len(run) > 2 and _has_ends(sheet, first, last):
+            for option in run[1:-1]:
+                option.side = "column"
+            first.side, last.side = "left", "right"
+            for option, phrase in ((first, first.left), (last, last.right)):
+                option.is_whole = True
+                sheet.take(option, [phrase] if phrase else [])
         elif len(run) > 3:  # the text before a scale is its question, not the caption of its first box
             for option in run[: -1 if tight_right else None]:
                 option.side = "column"
-    _link_upright_letters(sheet, inside)
+    link_lone_letters(sheet, inside)
+    _link_write_ins(sheet)
+
+
+def _has_ends(sheet: Sheet, first: Option, last: Option) -> bool:
+    """Whether a run is a scale with a word at either end, as in "bad [ ] [ ] [ ] good"."""
+    if not first.left or not last.right or not last.right.text or not first.left.text or asks(first.left.text):
+        return False
+    gaps = first.x0 - first.left.x1, last.right.x0 - last.x1
+    return (
+        max(gaps) < SCALE_END * sheet.em and abs(gaps[0] - gaps[1]) < 1.5 * sheet.em and first.left not in sheet.owners
+    )
+
+
+def _link_write_ins(sheet: Sheet) -> None:
+    """Caption a box that is followed by a line to write on, with the words under that line."""
+    em = sheet.em
+    for option in sheet.options:
+        if option.side or (option.left and option.x0 - option.left.reach < TIGHT * em):
+            continue
+        under = (
+            line for line in sheet.phrases(option.bottom, option.bottom + 1.5 * em) if 0 < line.x0 - option.x1 < em
+        )
+        line = next(under, None)
+        written = option.right and option.right.x0 - option.x1 < 3 * em
+        if not line or (written and option.right and line.size > 0.8 * option.right.size and option.right is not line):
+            continue
+        top, bottom = option.middle, line.top + em / 5
+        blank = sheet.rules.level(line.x0 + em / 2, top, line.x1 + em, bottom)
+        if blank and not sheet.rules.level(option.x0, top, line.x1, bottom):
+            option.side, option.is_whole = "right", True
+            sheet.take(option, [line])
 
 
 def link_loners(sheet: Sheet) -> None:
     """Caption the boxes that have nothing close beside them."""
     for option in sheet.options:
         if option.side:
+            continue
+        if line := _on_next_line(sheet, option):
+            option.side, option.is_whole = "right", True
+            sheet.take(option, [line])
             continue
         over = option.over
         if over and over.side == "column" and over.lines and _is_clear(sheet, over, option):
@@ -57,7 +98,11 @@ def link_loners(sheet: Sheet) -> None:
         left = (
             option.left if option.left not in sheet.owners and option.left and not is_label(option.left.text) else None
         )
-        if close and (not left or is_answer(lines[-1].text) or not option.under):
+        corner = [] if close or (left and option.x0 - left.reach < 3 * sheet.em) else _at_corner(sheet, option)
+        if corner:
+            option.side, option.is_whole = "left" if corner[0].x0 < option.x0 else "right", True
+            sheet.take(option, corner)
+        elif close and (not left or is_answer(lines[-1].text) or not option.under):
             _set(sheet, option, lines)
         elif left and not (option.after and option.after.left is None):
             option.side = "left"
@@ -65,6 +110,32 @@ def link_loners(sheet: Sheet) -> None:
         elif (right := option.right) and right not in sheet.owners and _lists_far_right(option, right):
             option.side = "right"
             sheet.take(option, [right])
+
+
+def _on_next_line(sheet: Sheet, option: Option) -> Phrase | None:
+    """The caption of a box that ends a line of running options, which has been wrapped away from it."""
+    before = option.before
+    if not before or before.side != "right" or option.after or option.x0 - before.end > 2 * sheet.em:
+        return None
+    while before.before:
+        before = before.before
+    for line in sheet.phrases(option.bottom, option.bottom + 1.7 * sheet.em):
+        if abs(line.x0 - before.x0) < 2 * sheet.em and line.x1 - line.x0 < 15 * sheet.em and line not in sheet.owners:
+            return None if sheet.rules.level(line.x0 - sheet.em / 3, option.bottom, line.x1, line.top) else line
+    return None
+
+
+def _at_corner(sheet: Sheet, option: Option) -> list[Phrase]:
+    """A short text that all but touches a corner of the box."""
+    em = sheet.em
+    near = [
+        line
+        for line in sheet.phrases(option.top - em, option.bottom + em)
+        if max(option.x0 - line.x1, line.x0 - option.x1) < em and (line.x1 < option.centre or line.x0 > option.centre)
+    ]
+    return [
+        line for line in near if line not in sheet.owners and line.x1 - line.x0 < 12 * em and not is_label(line.text)
+    ][:1]
 
 
 def _lists_far_right(option: Option, right: Phrase) -> bool:
@@ -110,8 +181,8 @@ def _better_below(run: list[Option], above: list[list[Phrase]], below: list[list
 
 
 def _is_clear(sheet: Sheet, upper: Option, lower: Option) -> bool:
-    nearest = next(sheet.upwards(lower.top, lower.x0, lower.x1), None)
-    return not nearest or nearest.middle < upper.bottom
+    between = takewhile(lambda line: line.middle > upper.bottom, sheet.upwards(lower.top, lower.x0, lower.x1))
+    return all(line.x1 - line.x0 < 1.5 * lower.size and len(line.text) < 2 for line in between)  # stray marks
 
 
 def _heading(sheet: Sheet, option: Option, run: list[Option]) -> list[Phrase]:
@@ -128,7 +199,7 @@ def _heading(sheet: Sheet, option: Option, run: list[Option]) -> list[Phrase]:
             return [turned]
     lines: list[Phrase] = []
     for phrase in sheet.upwards(option.top, option.x0 - slack / 2, option.x1 + slack / 2):
-        if lines and lines[0].top - phrase.bottom > LINE_GAP * phrase.size:
+        if lines and lines[0].bottom - phrase.bottom > (1 + LINE_GAP) * max(phrase.size, lines[0].size):
             break
         far = not lines and option.top - phrase.bottom > HEADING_REACH * sheet.em
         part = _share_of(phrase, option, run)
@@ -176,49 +247,3 @@ def _share_of(phrase: Phrase, option: Option, run: list[Option]) -> Phrase | Non
         offset < step / 4 and not word.text.islower() for word, offset in heads
     )
     return phrase.part(mine[0], mine[-1] + 1) if word_each or (within and min(cuts) > 0.4 * phrase.size) else None
-
-
-def _link_letters(run: list[Option], inside: Callable[[int], str]) -> bool:
-    """Caption a row of bubbles by their letters. A mark hides a letter, which its column then tells."""
-    above = [
-        option.over.caption if option.over and option.over.side == "column" and not option.over.lines else None
-        for option in run
-    ]
-    empty = [at for at, option in enumerate(run) if not option.checked]
-    if all(above) and len(set(above)) > 1 and any(inside(run[at].index) == above[at] for at in empty[:2]):
-        letters = above
-    elif not any(inside(run[at].index) for at in empty[:2]):
-        return False
-    else:
-        letters = [_voted(option, "under", inside) for option in run]
-        if len(set(letters) - {None}) < 2:  # the letters may change down the page instead, as the digits of a number do
-            letters = [_voted(run[0], "after", inside)] * len(run)
-            below = run[0].under or run[0].over
-            if not letters[0] or not below or _voted(below, "after", inside) in (None, letters[0]):
-                return False
-    for option, letter in zip(run, letters, strict=True):
-        option.side, option.caption = "column", letter
-    return True
-
-
-def _voted(first: Option, direction: str, inside: Callable[[int], str]) -> str | None:
-    """The letter that most of the first few empty bubbles show, going one way from a box."""
-    votes: list[str] = []
-    option: Option | None = first
-    while option and len(votes) < BUBBLE_VOTES:
-        if not option.checked:
-            votes.append(inside(option.index))
-        following = getattr(option, direction)
-        option = following if following and abs(following.middle - option.middle) < 4 * option.size else None
-    ranked = Counter(filter(None, votes)).most_common(2)
-    if not ranked:
-        return inside(first.index) or None if first.checked and not votes else None
-    return ranked[0][0] if len(ranked) == 1 or ranked[0][1] > ranked[1][1] else None
-
-
-def _link_upright_letters(sheet: Sheet, inside: Callable[[int], str]) -> None:
-    """Caption lettered bubbles that have no text beside them and are not in a row."""
-    for option in sheet.options:
-        beside = option.right and option.right.x0 - option.x1 < 3 * sheet.em
-        if not option.side and not beside and not option.checked and (letter := inside(option.index)):
-            option.side, option.caption = "column", letter

@@ -1,6 +1,7 @@
 """Which lines go on from which: captions and prompts that are wrapped."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from omrkit.answers.linking.sheet import Option, Sheet
 from omrkit.answers.linking.wording import (
@@ -12,7 +13,7 @@ from omrkit.answers.linking.wording import (
     starts_item,
     starts_midway,
 )
-from omrkit.answers.text.phrases import Phrase
+from omrkit.answers.text.phrases import Phrase, is_unspaced
 
 LINE_PITCH = 1.5  # em between the lines of a paragraph, at most
 LOOSE_PITCH = 2.1  # the same, where the words show that a sentence goes on
@@ -29,7 +30,7 @@ def goes_on(sheet: Sheet, upper: Phrase, lower: Phrase) -> bool:
     ratio = size / min(upper.size, lower.size)
     if not 0.7 < pitch < LOOSE_PITCH or ratio > 1.25 * sheet.text.size_tolerance or not upper.text or not lower.text:
         return False
-    midway = starts_midway(lower.text) and not upper.text.endswith((":", "?"))
+    midway = _runs_on(upper, lower) and not upper.text.endswith((":", "?"))
     aside = lower.text[0] == "(" and not starts_item(lower.text)
     if (pitch > LINE_PITCH and not midway) or starts_item(lower.text) or is_answer(upper.text):
         return False
@@ -59,6 +60,14 @@ def goes_on(sheet: Sheet, upper: Phrase, lower: Phrase) -> bool:
     return max(weights) < WEIGHT_STEP * min(weights) or (long and weights[0] > weights[1])
 
 
+def _runs_on(upper: Phrase, lower: Phrase) -> bool:
+    """Whether the words show that a sentence goes on. Chinese has no capitals, but its long lines break anywhere."""
+    if starts_midway(lower.text):
+        return True
+    long = upper.x1 - upper.x0 > LONG_LINE * upper.size
+    return long and is_unspaced(upper.text[-1:]) and is_unspaced(lower.text[:1]) and not ends_sentence(upper.text)
+
+
 def _is_full(sheet: Sheet, upper: Phrase, lower: Phrase) -> bool:
     """Whether the first word of `lower` had no room on the line above, judging by the lines around."""
     size = upper.size
@@ -73,7 +82,7 @@ def _is_full(sheet: Sheet, upper: Phrase, lower: Phrase) -> bool:
     )
     margin = max(other.x1 for other in [upper, lower, *around] if abs(other.x0 - lower.x0) < size and other.x1 < wall)
     word = lower.words[0]
-    needed = size if word.text[0] > "\u2e7f" else word.x1 - word.x0
+    needed = size if is_unspaced(word.text[0]) else word.x1 - word.x0
     return upper.x1 + needed + 1.5 * size > margin
 
 
@@ -132,15 +141,49 @@ def _is_numbered(sheet: Sheet, line: Phrase) -> bool:
 
 def wrap_captions(sheet: Sheet) -> None:
     """Give each caption beside a box the rest of its lines."""
-    beside = [option for option in sheet.options if option.side in ("left", "right")]
+    beside = [option for option in sheet.options if option.side in ("left", "right") and not option.is_whole]
     for option in beside:  # upwards first, since a caption that grows downwards stops only at text that is taken
         if option.side == "left" and not is_answer(option.lines[0].text):
-            sheet.take(option, paragraph(sheet, option.lines[0], down=False))
+            sheet.take(option, _lines_before(sheet, option))
         elif option.side == "right":
+            _cut_off_writing(sheet, option)
             sheet.take(option, _lines_over_centre(sheet, option) + option.lines)
     for option in beside:
-        if not is_answer(option.lines[0].text):
+        if not option.is_whole and not is_answer(option.lines[0].text):
             _grow(sheet, option)
+
+
+def _lines_before(sheet: Sheet, option: Option) -> list[Phrase]:
+    """A caption on the left, up to the line that its box is on."""
+    anchor = option.lines[0]
+    lines = paragraph(sheet, anchor, down=False)
+    beside_box = lines[0].bottom > option.top + anchor.size / 4
+    if len(lines) > 1 and not (beside_box or anchor.text[0] == "(" or starts_midway(anchor.text)):
+        lines = lines if lines[-2].x1 - lines[-2].x0 > LONG_LINE * anchor.size / 2 else [anchor]
+    letter = sheet.beside(lines[0], lines[0].x0, lines[0].x0 - 3 * anchor.size)
+    lettered = (
+        letter and letter not in sheet.owners and letter.text[:1].isupper() and letter.text[1:] in (".", ")", "、")
+    )
+    return [letter, *lines] if letter and lettered else lines
+
+
+def _cut_off_writing(sheet: Sheet, option: Option) -> None:
+    """Part a caption from what has been written on the blank after its colon."""
+    line = option.lines[0]
+    top, bottom, beyond = line.middle, line.bottom + line.size / 2, line.x1 + line.size
+    for at, (word, following) in enumerate(pairwise(line.words), 1):
+        on_blank = word.text.endswith((":", "：", ")", "$", "€")) and sheet.rules.level(
+            following.x0, top, beyond, bottom
+        )
+        # Or a sentence ends, and a few words label a blank of their own.
+        labels = word.text.endswith(".") and at > 3 and len(line.words) - at < 6 and line.text.endswith(":")
+        labels = labels and (line.reach > line.x1 or sheet.rules.level(line.x1 + line.size / 3, top, beyond, bottom))
+        if (on_blank and not sheet.rules.level(word.x0, top, beyond, bottom)) or (
+            labels and following.text[0].isupper()
+        ):
+            sheet.take(option, [sheet.cut(line, at)[0]])
+            option.is_whole = True
+            return
 
 
 def _lines_over_centre(sheet: Sheet, option: Option) -> list[Phrase]:
@@ -215,7 +258,7 @@ def _line_at_margin(sheet: Sheet, option: Option, last: Phrase) -> Phrase | None
         return None
     near = sheet.phrases(last.middle + 0.7 * last.size, last.middle + LINE_PITCH * last.size)
     margin = _margin(option, last.size)
-    return next((line for line in near if margin < line.x0 < last.x0 and starts_midway(line.text)), None)
+    return next((line for line in near if margin < line.x0 < last.x0 and _runs_on(last, line)), None)
 
 
 def _margin(option: Option, size: float) -> float:
@@ -231,11 +274,13 @@ def _margin(option: Option, size: float) -> float:
 
 def _is_own_line(sheet: Sheet, option: Option, lower: Phrase) -> bool:
     """Whether a line under a caption is not the start of something else."""
-    if starts_midway(lower.text):
+    if sheet.has_lost_box(option, lower):
+        return False
+    if _runs_on(option.lines[-1], lower):
         return option.side == "left" or lower.x0 > _margin(option, lower.size)
     if _is_numbered(sheet, lower) or (lower.x0 < option.x0 - lower.size and option.side == "right"):
         return False
-    level = sheet.boxes(lower.top, lower.bottom)
+    level = [box for box in sheet.boxes(lower.top, lower.bottom) if not (box.over and box.over is option.after)]
     if any(
         box is not option and box.left is lower and (asks(lower.text) or box.x0 - lower.reach < 3 * lower.size)
         for box in level

@@ -46,19 +46,31 @@ def lead(sheet: Sheet, option: Option) -> Prompt | None:
 
 def _scored_lead(sheet: Sheet, option: Option, line: Phrase, gap: float) -> Prompt:
     em = sheet.em
-    whole = paragraph(sheet, line)
+    whole = _own_rows(option, paragraph(sheet, line), line)
     gap = min(gap, (option.start - max(other.reach for other in whole)) / em + 1)
     lines = _essence(sheet, whole)
-    score = 3 if gap < NEAR else 2 if gap < FAR else 1
+    score = 3 if gap < NEAR else 2 if gap < FAR or option.side == "column" else 1
     score += ASKS * _asks(lines) + LABELS_A_BLANK * (gap > NEAR and _labels_a_blank(sheet, line))
     score -= 2 * (gap > NEAR and max(line.size for line in lines) > TITLE_SIZE * em)
     if gap > 0.5 and sheet.rules.plumb(line.x1 + em / 4, option.top - em, option.start - em / 4, option.bottom + em):
         score -= 0.9
     if len(whole) > 2 and min(abs(end.middle - option.middle) for end in (whole[0], whole[-1], lines[-1])) > em:
         score -= 1.5 if len(whole) <= LONGEST_STATEMENT or _asks(lines) else 3
-    elif starts_midway(whole[0].text) and gap > NEAR:
+    elif starts_midway(whole[0].text) and gap > NEAR and option.side != "column":
         score -= 1
     return Prompt(lines, score, on_row=True)
+
+
+def _own_rows(option: Option, lines: list[Phrase], line: Phrase) -> list[Phrase]:
+    """In a grid, a paragraph without the labels of the rows above and below."""
+    for other in (option.over, option.under):
+        if other and other.caption == option.caption:
+            theirs = [
+                at for at, near in enumerate(lines) if other.top < near.middle < other.bottom and near is not line
+            ]
+            if theirs:
+                lines = lines[theirs[-1] + 1 :] if other is option.over else lines[: theirs[0]]
+    return lines or [line]
 
 
 def trail(sheet: Sheet, last: Option) -> Prompt | None:

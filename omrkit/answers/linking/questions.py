@@ -51,7 +51,14 @@ class Questions:
     def _candidates(self, option: Option) -> Iterator[Candidate]:
         sheet, before, after = self._sheet, option.before, option.after
         lead = prompts.lead(sheet, option)
-        if before and not lead and (_are_pair(before, option) or before.side == option.side == "column"):
+        if (
+            before
+            and not lead
+            and (
+                _are_pair(before, option)
+                or ("column" in (before.side, option.side) and before.side and option.left is None)
+            )
+        ):
             yield LEAST, self._prompts[before]
             return
         paired = after is not None and _are_pair(option, after)
@@ -88,10 +95,13 @@ class Questions:
         """Go up from a box, past whatever is indented under the items of its list."""
         sheet, em, start = self._sheet, self._sheet.em, option.start
         over = option.over if option.over and option.over.side == option.side else None
-        if option.side == "column":
+        if option.side == "column" and (option.caption or option.before):
             return
         statement = option.side == "left" and option.x0 - start > STATEMENT * em
-        x0 = max(start - (PAIR_OUTDENT if paired else OUTDENT) * em, option.before.end if option.before else -1e9)
+        x0 = max(
+            start - (PAIR_OUTDENT if paired or option.is_whole else OUTDENT) * em,
+            option.before.end if option.before else -1e9,
+        )
         level = top = min([option.top, *(line.top for line in option.lines)])
         passed = 0.0  # the cost of the text that has been passed
         for line in sheet.upwards(top + em / 4, x0, max(option.end, option.x1 + 2 * em)):
@@ -100,6 +110,9 @@ class Questions:
                 continue
             if (over and line.middle < over.bottom) or level - line.bottom > LIST_REACH * em or passed > 3:
                 break
+            if not owner and sheet.has_lost_box(option, line):
+                level = line.top
+                continue
             asker = self._askers.get(line)
             beside_list = line.x1 < start and not paired
             if owner and owner is not over and owner.start < start + option.size and not beside_list:

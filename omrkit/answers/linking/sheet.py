@@ -31,6 +31,8 @@ class Option:
     right: Phrase | None = None
     side: Side | None = None
     lines: list[Phrase] = field(default_factory=list)
+    is_whole: bool = False
+    """Whether its caption is known to have no more lines."""
     caption: str | None = None
 
     @property
@@ -127,6 +129,16 @@ class Sheet:
         """Whether another box stands between the two, though a little out of line."""
         x0, x1 = min(line.x1, phrase.x1), max(line.x0, phrase.x0)
         return any(box is not line and x0 < box.centre < x1 for box in self.boxes(phrase.top, phrase.bottom))
+
+    def has_lost_box(self, option: Option, line: Phrase) -> bool:
+        """Whether a line in a box's list has a box of its own, which was not detected."""
+        if option.side != "right" or abs(line.x0 - option.lines[0].x0) > line.size / 2:
+            return False
+        top, bottom = line.middle - option.size / 2, line.middle + option.size / 2
+        beside_box = any(
+            box.lines_up_with(option) for box in self.boxes(top - option.size / 2, bottom + option.size / 2)
+        )
+        return not beside_box and self.rules.inked(option.x0, top, option.x1, bottom)
 
     def take(self, option: Option, lines: list[Phrase]) -> None:
         option.lines = lines

@@ -46,6 +46,7 @@ def choose_sides(sheet: Sheet) -> None:
 
 def _costs(sheet: Sheet, option: Option) -> list[float]:
     right = left = 1e9
+    walled = False
     em = max(sheet.em, option.size * 0.7)
     if (phrase := option.right) and phrase not in sheet.owners and (gap := (phrase.x0 - option.x1) / em) < NO_CAPTION:
         right = max(gap, 0) + _wording_cost(phrase, 0) + _misalignment(option, phrase)
@@ -59,19 +60,33 @@ def _costs(sheet: Sheet, option: Option) -> list[float]:
             right += NEARER_TO_OTHER
         if gap > 0.6 and sheet.rules.plumb(option.x1 + em / 4, option.top, phrase.x0, option.bottom):
             right += BEYOND_RULE
+            walled = True
     if (phrase := option.left) and phrase not in sheet.owners and (gap := (option.x0 - phrase.reach) / em) < NO_CAPTION:
         left = max(gap, 0) + LEFT_PRIOR + _misalignment(option, phrase)
         if left + WHOLE_ANSWER < right + CHANGE_OF_SIDE:  # or else it need not be read
             left += _wording_cost(phrase, -1) + LABEL * _only_counts(phrase, option.right)
             if points_ahead(phrase.text) and option.right and starts_midway(option.right.text) and not option.after:
                 left -= LEFT_PRIOR + 1
-            elif phrase.text.endswith(("?", "？", ":", "：")) and not is_answer(phrase.text):
+            elif (
+                phrase.text.endswith(("?", "？", ":", "：")) and not is_answer(phrase.text) and not (walled and gap < 1)
+            ):
                 left += LEFT_QUESTION
+        if gap > 2 and _hangs_under_caption(sheet, phrase):
+            left += NO_CAPTION
         if option.before and option.before.right is phrase and 1.5 * (phrase.x0 - option.before.x1) / em + 0.2 < gap:
             left += NEARER_TO_OTHER
         if gap > 0.6 and sheet.rules.plumb(phrase.reach, option.top, option.x0 - em / 4, option.bottom):
             left += BEYOND_RULE
     return [right, left, NO_CAPTION]
+
+
+def _hangs_under_caption(sheet: Sheet, phrase: Phrase) -> bool:
+    """Whether a phrase is a later line of the text on the right of some other box."""
+    above = sheet.boxes(phrase.top - 4 * phrase.size, phrase.top)
+    return any(
+        box.right and abs(box.right.x0 - phrase.x0) < phrase.size / 2 and 0 < phrase.x0 - box.x1 < 2 * phrase.size
+        for box in above
+    )
 
 
 def _only_counts(left: Phrase, right: Phrase | None) -> bool:

@@ -25,6 +25,7 @@ _POINTER = re.compile(r"(?i)\w\W{1,3}(?:check|tick|mark|fill in) (?:here|(?:this
 _HINT = re.compile(
     r"(?i)[(\[]?(?:please |you must |you may )?(?:check|tick|select|mark|choose|pick|cochez|cocher)"
     r"(?: \w+){0,2} (?:one|all|any|only|here|the box|appropriate|applicable|une|la case)\b[^:?]{0,32}[.:)\]]*"
+    r"|vote for (?:not? more than |up to )?\w+\b[^:?]{0,32}"
 )
 
 
@@ -34,10 +35,8 @@ def is_answer(text: str) -> bool:
 
 
 def is_label(text: str) -> bool:
-    """Whether it is only the number, letter or bullet of an item."""
-    return not text or (
-        len(text) < 9 and bool(_LABEL.fullmatch(text)) and not (len(text) == 1 and text > "\u2e7f" and text.isalpha())
-    )
+    """Whether it is only the number, letter or bullet of an item, or nothing at all."""
+    return not text or bool(_LABEL.fullmatch(text))
 
 
 def is_hint(text: str) -> bool:
@@ -91,5 +90,7 @@ def question_text(lines: Sequence[Phrase]) -> str | None:
 def _tidy(text: str) -> str | None:
     text = re.sub(r"[\ufb00-\ufb06]", lambda ligature: unicodedata.normalize("NFKC", ligature[0]), text)
     text = _OFFICE_LIGATURE.sub(lambda ligature: _OFFICE_LIGATURES[ligature[0]], text)
-    text = unicodedata.normalize("NFC", text).lstrip(" ,;:)]").rstrip(" ,;:：，；([$/–—-")
+    text = unicodedata.normalize("NFC", text).lstrip(" ,;:)]`")
+    text = text[1:] if text[:1] in "'‘" and not re.search("['’]", text[1:]) else text  # the end of a tick, by OCR
+    text = text.removesuffix(":.").rstrip(" ,;:：，；([$/–—-")
     return text if any(map(str.isalnum, text)) else None

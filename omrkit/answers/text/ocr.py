@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from omrkit.answers.order import carried
+from omrkit.answers.text.ocr_ink import stretches
 from omrkit.answers.text.ocr_lines import LineReader
 from omrkit.answers.text.ocr_models import OcrModels
 from omrkit.answers.text.ocr_upright import SPINE, framed, levelling, warped
@@ -20,8 +21,7 @@ FINDING_SCALE = 0.5  # of that, for finding lines
 MOST_PIXELS = 40_000_000  # for reading; a poster or a long strip is read coarser
 SURE_SPINE = 0.5
 UNCLIP = 1.6  # how the finder's spines were shrunk from whole lines in its training
-EM_OF_LINE = 0.75  # of the height of a whole line
-SAME_SIZE = 1.25  # the ratio within which a line is taken to be in the page's usual type
+SAME_SIZE = 1.15  # the ratio within which a line is taken to be in the page's usual type
 TRIAL_LINES = 3  # that are read to learn which way is up
 SURE_READING = 0.93
 
@@ -51,7 +51,7 @@ def ocr_text(page: SourcePage, page_boxes: Floats, models: OcrModels) -> PageTex
         lines = _lines(_spines(upright, models), boxes)
     inside = partial(_inside, reader, raster.pixels, level, boxes)
     return PageText(
-        to_upright, _phrases(reader, lines), inside, Rules(upright, Transform.scaling(1)), size_tolerance=1.35
+        to_upright, _phrases(reader, lines), inside, Rules(upright, Transform.scaling(1)), size_tolerance=1.28
     )
 
 
@@ -107,17 +107,15 @@ def _is_upside_down(reader: LineReader, lines: Floats) -> bool:
 
 
 def _phrases(reader: LineReader, lines: Floats) -> list[Phrase]:
-    if not len(lines):
-        return []
-    usual = float(np.median(sizes(lines).min(1)))
-    phrases = []
-    for x0, top, x1, bottom in lines.tolist():
-        height = bottom - top
-        if height > 2 * (x1 - x0):
-            phrases.append(reader.turned_phrase((x0, top, x1, bottom)))
-        else:
-            size = EM_OF_LINE * (usual if 1 / SAME_SIZE < height / usual < SAME_SIZE else height)
-            phrases.extend(reader.phrases((x0, top, x1, bottom), size))
+    width, height = sizes(lines).T
+    on_end = height > 2 * width
+    level = [stretch for line in lines[~on_end].tolist() for stretch in stretches(reader.pixels, line)]
+    usual = float(np.median([stretch.size for stretch in level])) if level else 1.0
+    phrases = [reader.turned_phrase(line) for line in lines[on_end].tolist()]
+    for stretch in level:
+        # A short word may have no tall letter, and then measures too small.
+        least = 1 / (SAME_SIZE if stretch.x1 - stretch.x0 > 4 * usual else 1.25 * SAME_SIZE)
+        phrases.append(reader.phrase(stretch, usual if least < stretch.size / usual < SAME_SIZE else stretch.size))
     return phrases
 
 

@@ -8,12 +8,11 @@ import numpy as np
 
 from omrkit.answers.order import carried, skew_of_boxes
 from omrkit.answers.text.pdf_characters import Characters
-from omrkit.answers.text.phrases import FILLER, NO_TEXT, PHRASE_GAP, TOKEN, PageText, Phrase, Word
+from omrkit.answers.text.phrases import ASCENT, FILLER, NO_TEXT, PHRASE_GAP, TOKEN, PageText, Phrase, Word
 from omrkit.answers.text.rules import Rules
 from omrkit.geometry import Floats, Transform, centres, holds, intersections, sizes
 from omrkit.reading.page import Raster
 
-ASCENT = 0.8  # em above the baseline
 WORD_GAP = 0.42  # em; a wider gap may hold a box or a rule
 LEADER_GAP = 2.0  # em between the dots of a spaced leader
 LEAST_SKEW = 0.3  # degrees

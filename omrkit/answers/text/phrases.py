@@ -8,6 +8,7 @@ from typing import NamedTuple
 from omrkit.answers.text.rules import Rules
 from omrkit.geometry import Transform
 
+ASCENT = 0.8  # em above the baseline
 PHRASE_GAP = 0.95  # em; justified text stays under it, and a tab is wider
 
 _FILLER = r"_+|[.·]{3,}|…[….]*|-{3,}"
@@ -65,7 +66,7 @@ class Phrase:
     @property
     def text(self) -> str:
         if self._text is None:
-            self._text = joined(word.text for word in self.words)
+            self._text = joined((word.text for word in self.words), hyphens=False)
         return self._text
 
     def part(self, start: int, stop: int | None = None) -> "Phrase":
@@ -88,11 +89,16 @@ class PageText:
     """The ratio by which the measured sizes of two lines in one type can differ."""
 
 
-def joined(pieces: Iterable[str]) -> str:
-    """Words or lines as running text: spaced, but not after a hyphen or between Chinese characters."""
+def is_unspaced(character: str) -> bool:
+    """Whether it is of a script that puts no space between words."""
+    return character > "\u2e7f" and bool(_UNSPACED.match(character))
+
+
+def joined(pieces: Iterable[str], hyphens: bool = True) -> str:
+    """Pieces as running text: spaced, but not between Chinese characters or, with `hyphens`, after a hyphen."""
     text = ""
     for piece in filter(None, pieces):
-        tight = not text or (text[-1] == "-" and text[-2:-1].isalpha() and piece[0].isalpha())
-        tight = tight or (text[-1] > "\u2e7f" and bool(_UNSPACED.match(text[-1]) and _UNSPACED.match(piece)))
+        tight = not text or (hyphens and text[-1] == "-" and text[-2:-1].isalpha() and piece[0].isalpha())
+        tight = tight or (is_unspaced(text[-1]) and is_unspaced(piece[0]))
         text += piece if tight else " " + piece
     return text

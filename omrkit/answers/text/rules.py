@@ -5,6 +5,7 @@ import numpy as np
 from omrkit.geometry import Pixels, Transform
 
 CONTRAST = 45  # grey levels between a hairline and its paper
+OUTLINE_SHARE = 0.17  # of a box
 PAPER_SHARE = 0.3  # of an area; with less, it is a dark panel with light letters
 
 
@@ -24,6 +25,11 @@ class Rules:
     def plumb(self, x0: float, top: float, x1: float, bottom: float) -> bool:
         """Whether a rule crosses this area from its top to its bottom."""
         return _ruled(self._area(x0, top, x1, bottom).T)
+
+    def inked(self, x0: float, top: float, x1: float, bottom: float) -> bool:
+        """Whether this area holds as much ink as a box's outline does."""
+        area = self._area(x0, top, x1, bottom)
+        return bool(area.size) and np.count_nonzero(area < int(area.max()) - 2 * CONTRAST) > OUTLINE_SHARE * area.size
 
     def _area(self, x0: float, top: float, x1: float, bottom: float) -> Pixels:
         if x1 <= x0 or bottom <= top:
