@@ -14,7 +14,7 @@ from omrkit.training.backends.anchors import shifted_boxes
 from omrkit.training.backends.detr.network import CELL, NO_OBJECT, Guess, Predictions
 from omrkit.training.backends.protocol import Targets
 
-CLASS_WEIGHT, L1_WEIGHT, GIOU_WEIGHT = 2.0, 0.5, 1.0  # in the matching as in the loss; L1 is in cells
+CLASS_WEIGHT, L1_WEIGHT, GIOU_WEIGHT = 2.0, 1.0, 2.0  # in the matching as in the loss; L1 is in cells
 NO_OBJECT_WEIGHT = 0.1  # as in DETR: most queries have no box
 REACH = 0.75 * CELL  # px from a box's centre, each way, within which a cell's centre is near it
 FAR_COST = 10.0  # a cell beyond reach gets a box only when the near ones are taken
