@@ -5,7 +5,8 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
-from omrkit.batch.job import Input, Job, Outcome, PageWork
+from omrkit.batch.job import Input, Job, Outcome
+from omrkit.batch.packed import Unpacking, pack
 from omrkit.errors import OmrkitError, ReadError
 from omrkit.results import Failure
 
@@ -31,7 +32,7 @@ class FileState:
         self.todo = deque([Step("count")] if isinstance(item, Input) else [])
         self.page_count = 0
         self._running = 0
-        self._work: dict[int, PageWork] = {}
+        self._work: dict[int, bytes] = {}
         self._errors: dict[int, str] = {}
 
     @property
@@ -43,7 +44,7 @@ class FileState:
         step = self.todo.popleft()
         self._running += 1
         if step.name == "annotate":
-            return step, [[done.page for done in self._in_order()]], self._job.time_limit * self.page_count
+            return step, [Unpacking(self._in_order(), "page")], self._job.time_limit * self.page_count
         return step, [step.page] if step.name == "read" else [], self._job.time_limit
 
     def replied(self, step: Step, reply: Any) -> None:
@@ -59,7 +60,7 @@ class FileState:
             self.page_count = len(reply)
             self.todo.extend(Step("read", number) for number in reply)
         elif step.name == "read":
-            self._work[step.page] = reply
+            self._work[step.page] = pack(reply)
             if self._job.annotator and reply.page.unit == "pt" and len(self._work) == self.page_count:
                 self.todo.append(Step("annotate"))
         return None
@@ -91,5 +92,5 @@ class FileState:
         self._errors[step.page] = error
         self.todo = deque(other for other in self.todo if other.page < step.page)
 
-    def _in_order(self) -> list[PageWork]:
+    def _in_order(self) -> list[bytes]:
         return [self._work[number] for number in sorted(self._work)]

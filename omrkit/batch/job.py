@@ -1,10 +1,12 @@
 """What a batch does to each file, in steps that any worker can take."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
+from omrkit.batch.packed import Unpacking
 from omrkit.detector import Detector
 from omrkit.errors import ModelError, ReadError
 from omrkit.reading import Source, SourceFile, open_source, source_name
@@ -51,7 +53,9 @@ class PageWork:
 @dataclass(frozen=True, eq=False)
 class Outcome:
     result: Result
-    work: tuple[PageWork, ...] = ()
+    """A Document's pages are `Unpacking`: go through them one at a time."""
+    pictures: "Sequence[SavedPicture]" = ()
+    matches: "Sequence[PageMatch]" = ()
     content: Content | None = None
     """What was read, from which a page can be drawn again."""
 
@@ -69,8 +73,14 @@ class Job:
     pictures: Path | None = None
     """A folder in which to leave a picture of each page."""
 
-    def outcome(self, item: Input, work: list[PageWork]) -> Outcome:
-        return Outcome(Document(item.name, self.model, tuple(done.page for done in work)), tuple(work), item.content)
+    def outcome(self, item: Input, work: list[bytes]) -> Outcome:
+        """From each page's packed `PageWork`."""
+        return Outcome(
+            Document(item.name, self.model, cast(tuple[Page, ...], Unpacking(work, "page"))),
+            Unpacking(work, "picture") if self.pictures else (),
+            Unpacking(work, "match") if self.reference else (),
+            item.content,
+        )
 
 
 class Steps:
@@ -114,6 +124,6 @@ class Steps:
                 picture = save_picture(source_page, job.pictures)
         return PageWork(page, picture, match)
 
-    def annotate(self, file: SourceFile, pages: list[Page]) -> None:
+    def annotate(self, file: SourceFile, pages: Sequence[Page]) -> None:
         assert self._job.annotator
         self._job.annotator.save_pdf(file, self._job.password, pages)

@@ -71,7 +71,7 @@ class Outputs:
 
     def add(self, outcome: Outcome, key: str) -> None:
         result, copies = outcome.result, self._copies(outcome)
-        pictures = [done.picture for done in outcome.work if done.picture]
+        pictures = outcome.pictures
         if self._dataset and isinstance(result, Document):
             from omrkit.output.dataset import add_to_dataset
 
@@ -91,7 +91,7 @@ class Outputs:
             return []
         if result.error is not None:
             return [reference.failed(result.source, result.error)]
-        return reference.copies(result.source, [done.match for done in outcome.work if done.match])
+        return reference.copies(result.source, outcome.matches)
 
     def _open_text(self) -> AbstractContextManager[Destination]:
         path = None if self._dataset else self._options.output

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from typing import TYPE_CHECKING
 
-from omrkit.results import Failure, Result
+from omrkit.results import Checkbox, Failure, Result
 
 if TYPE_CHECKING:
     from omrkit.answers.copies import Copy
@@ -25,15 +25,16 @@ class Tally:
     def of(cls, result: Result, copies: "Sequence[Copy]") -> "Tally":
         if isinstance(result, Failure):
             return cls(files=1, failed=1)
-        with_boxes = [page.checkboxes for page in result.pages if page.checkboxes]
+        whole = cls(files=1, copies=len(copies), doubtful_copies=sum(copy.needs_review for copy in copies))
+        return sum((cls._of_page(page.checkboxes) for page in result.pages), whole)
+
+    @classmethod
+    def _of_page(cls, boxes: Sequence[Checkbox]) -> "Tally":
         return cls(
-            files=1,
-            pages=len(result.pages),
-            boxes=sum(map(len, with_boxes)),
-            flagged=sum(box.needs_review for boxes in with_boxes for box in boxes),
-            pages_without_captions=sum(not any(box.caption for box in boxes) for boxes in with_boxes),
-            copies=len(copies),
-            doubtful_copies=sum(copy.needs_review for copy in copies),
+            pages=1,
+            boxes=len(boxes),
+            flagged=sum(box.needs_review for box in boxes),
+            pages_without_captions=int(bool(boxes) and not any(box.caption for box in boxes)),
         )
 
     def __add__(self, other: "Tally") -> "Tally":

@@ -37,16 +37,13 @@ class Worker:
         """`fork` saves the imports and the model's loading, but is safe only where `can_fork` says so."""
         self.connection, theirs = Pipe()
         self._process: subprocess.Popen[bytes] | None = None
-        parent = os.getpid()
         with theirs:
-            if not fork:
-                self._process = _start_python(theirs.fileno())
-                self.pid = self._process.pid
-                self._send(make)
-            elif pid := os.fork():
-                self.pid = pid
-            else:
-                _serve(theirs, make, parent)
+            if fork:
+                self.pid = _fork(theirs, make)
+                return
+            self._process = _start_python(theirs.fileno())
+            self.pid = self._process.pid
+        self._send(make)
 
     def ask(self, method: str, *arguments: Any) -> None:
         self._send((method, arguments))
@@ -72,6 +69,16 @@ class Worker:
     def _send(self, message: object) -> None:
         with suppress(ConnectionError):  # it has died, as the reply will show
             self.connection.send(message)
+
+
+def _fork(connection: Connection, make: Callable[[], object]) -> int:
+    parent = os.getpid()
+    # A Ctrl-C in the worker's first instant would unwind it through its parent's code.
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        return os.fork() or _serve(connection, make, parent)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
 
 def _start_python(handle: int) -> "subprocess.Popen[bytes]":

@@ -28,7 +28,7 @@ def table_of(record: "Result | Copy") -> Iterator[str]:
 
 
 def _document(document: Document) -> Iterator[str]:
-    if document.checkboxes:
+    if any(page.checkboxes for page in document.pages):
         yield f"{document.source} (in {document.pages[0].unit} from the top left)"
         yield _ROW.format("page", "state", "x0", "top", "x1", "bottom", "confidence", "", "caption")
     else:

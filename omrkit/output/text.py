@@ -68,7 +68,7 @@ def _json(value: object) -> str:
 
 
 def _rows_of(record: "Result | Copy") -> Iterator[dict[str, Any]]:
-    if isinstance(record, Document) and record.checkboxes:
+    if isinstance(record, Document) and any(page.checkboxes for page in record.pages):
         for page in record.pages:
             if page.checkboxes:
                 yield from replace(record, pages=(page,)).to_rows()

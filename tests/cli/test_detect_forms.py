@@ -55,9 +55,12 @@ def test_like_gives_a_row_a_copy(samples, tmp_path):
     call = [tmp_path / "stack.pdf", "missing.pdf", "--like", samples / "blank.pdf", "--format", "csv"]
     done = detect_forms(*call, status=1)
     filled, blank, failed = csv.DictReader(io.StringIO(done.stdout))
-    assert list(filled)[:5] == ["source", "pages", "needs_review", "error", "Marital status: Single"]
+    assert list(filled)[:4] == ["source", "pages", "needs_review", "error"]
     assert [row["pages"] for row in (filled, blank, failed)] == ["1 2 3", "4 5 6", ""]
-    assert "1" in list(filled.values())[4:]
+    truth = json.loads((samples / "expected.json").read_text())["filled.pdf"][:8]
+    columns = [f"{box['question']}: {box['caption']}" for box in truth]
+    assert [filled[column] for column in columns] == [str(int(box["checked"])) for box in truth]
+    assert {blank[column] for column in columns} == {"0"}
     assert set(list(failed.values())[4:]) == {""}
     assert "no such file" in failed["error"]
 
