@@ -16,7 +16,7 @@ SHAPES = {
     "square": 46, "rounded": 6, "oblong": 6, "circle": 13, "oval": 5, "shadowed": 7, "shadowed circle": 1.2,
     "sunken": 2, "brackets": 4, "parentheses": 2.5, "corners": 1.5, "dashed": 2, "tint": 2, "double": 0.6,
 }  # fmt: skip
-BUBBLE_SHAPES = {"circle": 8, "oval": 7, "square": 3, "rounded": 1.5, "oblong": 1.5, "brackets": 1.5}
+BUBBLE_SHAPES = {"circle": 8, "oval": 7, "square": 4.5, "rounded": 1.5, "oblong": 1.5, "brackets": 1.5}
 ROUND = ("circle", "oval", "shadowed circle")
 OVERSAMPLING = 4
 
@@ -44,7 +44,7 @@ class BoxStyle:
             side = side / aspect**0.3
         elif shape in ("brackets", "parentheses"):
             side = text_size * dice.uniform(0.85, 1.15)
-            aspect = dice.uniform(1.5, 2.6) if bubble else dice.uniform(0.8, 1.7)
+            aspect = dice.uniform(1.5, 2.6) if bubble else dice.spread(0.65, 1.7)
         line = min(dice.spread(0.9, 3.2) if dice.chance(0.88) else dice.uniform(3, 6), side / 7)
         tone = dice.uniform(0, 50) if dice.chance(0.55 if bubble else 0.7) else dice.uniform(50, 195)
         line = max(line, 1.6) if tone > 140 else line

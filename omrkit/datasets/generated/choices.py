@@ -112,7 +112,7 @@ def ruled(press: Press, x0: float, top: float, x1: float) -> float:
     pitch = round(press.em * dice.uniform(1.1, 1.6))
     height = pitch + press.rule_width - dice.choice((0, 0, 0, 2, 4))
     line = press.rule_width * dice.uniform(0.8, 1.2)
-    style = BoxStyle("square", round(height * dice.uniform(0.9, 1.25)), height, line, min(press.rule_tone, 90))
+    style = BoxStyle("square", round(height * dice.uniform(0.9, 1.45)), height, line, min(press.rule_tone, 90))
     gap, shading, rows, top = (
         _gap(press) + 2,
         dice.pick({255: 3, dice.uniform(200, 240): 1}),
@@ -145,7 +145,7 @@ def bubbles(press: Press, x0: float, top: float, x1: float) -> float:
     style = BoxStyle.random(dice, press.em, bubble=True)
     labels = dice.choice(("ABCD", "ABCDE", "ABCDE", "abcd", "12345", "0123456789", "TF", "FGHJK", "ABCDEFGHIJKLMNOPQ"))
     font = press.other_font(
-        min(style.height, style.width * 1.2) * dice.uniform(0.55, 0.9), dice.choice(("sans", "serif"))
+        min(style.height, style.width * 1.2) * dice.uniform(0.55, 1.0), dice.choice(("sans", "sans", "serif", "mono"))
     )
     lettered, downward = dice.chance(0.75), dice.chance(0.25)
     close = dice.chance(0.5) and (lettered or style.shape in ("circle", "oval"))
@@ -182,8 +182,8 @@ def ballot(press: Press, x0: float, top: float, x1: float) -> float:
     style = replace(BoxStyle.random(dice, press.em, bubble=True, shape=shape), bubble=shape in ("oval", "oblong"))
     pitch = max(style.height * 1.3, press.em * dice.uniform(1.5, 3.6))
     rows, columns = dice.randint(2, 5), max(1, int((x1 - x0) / (press.em * dice.uniform(12, 24))))
-    inset, after, ruled_rows = dice.uniform(3, press.em), dice.chance(0.3), dice.chance(0.6)
-    bold = press.other_font(press.em)
+    inset, after, ruled_rows = dice.uniform(3, press.em), dice.chance(0.45), dice.chance(0.6)
+    bold, flush = press.other_font(press.em), dice.chance(0.7)
     for column in range(columns):
         left, right = (x0 + (x1 - x0) * edge / columns for edge in (column, column + 1))
         for row in range(rows):
@@ -191,7 +191,8 @@ def ballot(press: Press, x0: float, top: float, x1: float) -> float:
             x = right - inset - style.width if after else left + inset
             style.draw(press.sheet, x, y - style.height / 2, dice)
             start, limit = (left + inset, x - 4) if after else (x + style.width + inset, right - 4)
-            press.text(press.phrase(2, 3), start, y, limit, bold)
+            name = press.phrase(2, 3)
+            press.text(name, max(start, limit - bold.mask(name).shape[1]) if after and flush else start, y, limit, bold)
             if ruled_rows:
                 press.rule(left, y + pitch / 2, right, y + pitch / 2)
         press.frame(left, top, right, top + rows * pitch)
@@ -214,4 +215,4 @@ def lone(press: Press, x0: float, top: float, x1: float) -> float:
     return top + style.height + 1.5 * press.em
 
 
-LAYOUTS = {listed: 22, inline: 24, grid: 14, ruled: 6, bubbles: 7, ballot: 4, lone: 9}
+LAYOUTS = {listed: 22, inline: 24, grid: 14, ruled: 10, bubbles: 8, ballot: 5, lone: 9}

@@ -27,13 +27,59 @@ def heading(press: Press, x0: float, top: float, x1: float) -> float:
     return bottom
 
 
+def numbered_sections(press: Press, x0: float, top: float, x1: float) -> float:
+    """Headings whose number stands in a small cell of its own, and lines with a framed line number."""
+    dice, sheet = press.dice, press.sheet
+    side, wide = round(press.em * dice.uniform(1.1, 2)), dice.uniform(0.9, 1.3)
+    font, bold = press.other_font(side * dice.uniform(0.5, 0.75), "sans"), press.other_font(press.em)
+    ground, stop = dice.pick({255: 3, dice.uniform(150, 235): 4, dice.uniform(0, 150): 2}), dice.choice(("", ".", "."))
+    band, framed = dice.pick({"none": 2, "frame": 3, "section": 3}), ground == 255 or dice.chance(0.7)
+    columns, height = dice.randint(1, max(1, int((x1 - x0) / 300))), side * dice.uniform(2.2, 4)
+    for left, right in pairwise(np.linspace(x0, x1, columns + 1).tolist()):
+        cell = (left, top, left + side * wide, top + side)
+        sheet.fill(cell, ground)
+        if framed:
+            press.frame(*cell)
+        label = f"{dice.choice((dice.randint(1, 9), dice.randint(1, 20)))}{stop}"
+        x = (cell[0] + cell[2] - font.mask(label).shape[1] + font.size / 4) / 2
+        light = ground < 150 or (ground < 190 and dice.chance(0.3))
+        press.text(label, x, top + side / 2, right, font, 245 if light else None)
+        press.text(press.phrase(1, 5), cell[2] + press.em / 2, top + side / 2, right - press.em, bold)
+        press.text(press.phrase(1, 5), left + 4, top + 1.6 * side, right - press.em)
+        if band != "none":
+            press.frame(left, top, right - press.em, top + side)
+        if band == "section":
+            press.frame(left, top, right - press.em, top + height)
+    return top + height
+
+
 def paragraph(press: Press, x0: float, top: float, x1: float) -> float:
     dice = press.dice
     font = press.font if dice.chance(0.5) else press.other_font(press.em * dice.uniform(0.7, 1.5))
     pitch = font.size * dice.uniform(1.05, 1.6)
     for _ in range(dice.randint(1, 5)):
         aside = dice.choice(
-            ("", "", "", "(a)", "[1]", "(1)", "(s)", "(i)", "[12]", "©", "®", "(0)", "°", "Ø", "§", "@", "#")
+            (
+                "",
+                "",
+                "",
+                "(a)",
+                "(EIN)",
+                "(ID)",
+                "[1]",
+                "(1)",
+                "(s)",
+                "(i)",
+                "[12]",
+                "©",
+                "®",
+                "(0)",
+                "°",
+                "Ø",
+                "§",
+                "@",
+                "#",
+            )
         )
         press.text(f"{press.phrase(0, 5)} {aside} {press.phrase(6, 12)}".strip(), x0, top + pitch / 2, x1, font)
         top += pitch
@@ -146,7 +192,7 @@ def table(press: Press, x0: float, top: float, x1: float) -> float:
     across, down = squares or dice.chance(0.85), squares or dice.chance(0.75)
     habit = Habit.random(dice, press.hand.pen, bubbles=False, by_hand=True)
     contents = (
-        {"digit": 4, "nothing": 2} if squares else {"words": 3, "numbers": 3, "zeros": 3, "written": 2, "nothing": 2}
+        {"digit": 4, "nothing": 2} if squares else {"words": 3, "numbers": 3, "zeros": 4, "written": 2, "nothing": 2}
     )
     for left, right in pairwise(edges):
         content = dice.pick(contents | {"ticks": 0.7 * (right - left > 2 * pitch and habit.kind in ("tick", "cross"))})
@@ -195,4 +241,13 @@ def circled_words(press: Press, x0: float, top: float, x1: float) -> float:
     return top
 
 
-LAYOUTS = {heading: 10, paragraph: 10, bullets: 7, blanks: 10, combs: 9, table: 10, circled_words: 1.5}
+LAYOUTS = {
+    heading: 10,
+    numbered_sections: 7,
+    paragraph: 10,
+    bullets: 7,
+    blanks: 10,
+    combs: 9,
+    table: 10,
+    circled_words: 1.5,
+}

@@ -1,5 +1,7 @@
 """Pictures that hold small squares and circles: codes, plots, music, drawings, icons and photographs."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
@@ -115,6 +117,27 @@ def drawing(press: Press, x0: float, top: float, x1: float) -> float:
     return bottom
 
 
+def sketches(press: Press, x0: float, top: float, x1: float) -> float:
+    """Outlines of vehicles, devices and bodies: mirrored shapes that are divided into panels."""
+    dice, sheet = press.dice, press.sheet
+    height, x, pen = dice.uniform(90, 240), x0, dice.choice((1, 1, 2))
+    while (half := height * dice.uniform(0.12, 0.35)) < (x1 - x) / 2:
+        levels = np.sort([0, 1, *dice.arrays.random(dice.randint(2, 5))]) * height + top
+        widths = half * dice.arrays.uniform(0.7, 1, len(levels))
+        shapes = [np.stack([widths, levels], axis=1)]
+        for upper, lower in pairwise(levels):
+            inset = dice.uniform(0.4, 0.85) * widths.min() * dice.arrays.uniform(0.8, 1.1, 2)
+            shapes.append(np.stack([inset, [upper + dice.uniform(0, 4), lower - dice.uniform(0, 4)]], axis=1))
+        for side in shapes:
+            outline = np.concatenate([side, side[::-1] * [-1, 1]]) + np.array([x + half, 0])
+            if dice.chance(0.6):  # points near the corners keep the rounding small
+                ends = np.roll(outline, -1, axis=0)
+                outline = smooth(np.stack([0.8 * outline + 0.2 * ends, 0.2 * outline + 0.8 * ends], 1).reshape(-1, 2))
+            sheet.line(outline, pen, press.tone, closed=True)
+        x += 2 * half + dice.uniform(10, 120)
+    return top + height
+
+
 def icons(press: Press, x0: float, top: float, x1: float) -> float:
     """Icons and logos, each before a few words."""
     dice, x = press.dice, x0
@@ -138,4 +161,4 @@ def photograph(press: Press, x0: float, top: float, x1: float) -> float:
     return top + height
 
 
-LAYOUTS = {codes: 2, plot: 2, music: 1, drawing: 3, icons: 3, photograph: 1}
+LAYOUTS = {codes: 2, plot: 2, music: 1, drawing: 2, sketches: 2.5, icons: 3, photograph: 1}

@@ -60,9 +60,11 @@ class Hand:
                 for shaken in [points + dice.arrays.normal(0, self.unsteadiness, points.shape)]
             ]
             if letter in "0O":
-                wide = tall * dice.uniform(0.5, 1.25)
+                wide = tall * self.width * dice.uniform(1, 1.7)
                 parts = [turned(loop(dice, dice.uniform(0.92, 1.25)), dice.gauss(0, 10)) / 2 + 0.5]
-                if dice.chance(0.08):
+                if dice.chance(0.4):  # lumpier: an egg, a D or a drop
+                    parts = [smooth(parts[0][::3] + dice.arrays.normal(0, 0.07, parts[0][::3].shape))]
+                if dice.chance(0.05):
                     parts.append(np.array([[1.1, -0.1], [-0.1, 1.1]]))
             y = top + dice.gauss(0, 0.05 * height)
             strokes += [

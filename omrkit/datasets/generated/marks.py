@@ -14,7 +14,7 @@ from omrkit.datasets.generated.sheet import Sheet, Spot, ellipse
 from omrkit.datasets.labelled import CHECKED, UNCHECKED
 from omrkit.geometry import Floats, as_boxes, centres
 
-BY_HAND = {"tick": 36, "cross": 28, "slash": 5, "shading": 10, "blot": 3, "ring": 3, "dot": 1.5}
+BY_HAND = {"tick": 46, "cross": 28, "slash": 5, "shading": 10, "blot": 3, "ring": 3, "dot": 1.5}
 IN_BUBBLES = {"shading": 50, "blot": 25, "tick": 8, "cross": 10, "slash": 2, "ring": 2, "dot": 2}
 BY_PROGRAM = {"typed": 10, "corners": 5, "pip": 2.5, "solid": 1.5, "reversed": 1}
 TYPED_SIGNS = "✓✓✔✔✗✘✕✖×√"
@@ -30,12 +30,12 @@ class Habit:
     size: float
     aim: float  # how far marks stray from the centre
     lean: float  # degrees
-    seed: int  # a program's marks are all alike
+    seed: int  # of what all the marks share
 
     @classmethod
     def random(cls, dice: Dice, pen: Pen, bubbles: bool, by_hand: bool) -> Self:
         kind = dice.pick((IN_BUBBLES if bubbles else BY_HAND) if by_hand else BY_PROGRAM)
-        size = dice.spread(0.6, 1.5) if dice.chance(0.55) else dice.spread(1.2, 3.2)
+        size = dice.spread(0.6, 1.5) if dice.chance(0.55) else dice.spread(1.2, 3.6)
         return cls(kind, pen, size, dice.spread(0.05, 0.35), dice.gauss(0, 10), dice.getrandbits(32))
 
 
@@ -84,7 +84,10 @@ def draw_mark(sheet: Sheet, spot: Spot, habit: Habit, room: float, dice: Dice) -
         reach = side * dice.uniform(0.14, 0.3)
         strokes = [loop(dice, 3, shrink=0.95) * reach + spot.centre + np.clip(miss, -0.15, 0.15) * side]
     else:
-        shape = {"tick": _tick, "cross": _cross, "slash": _slash}[habit.kind](dice, size)
+        if habit.kind == "tick":
+            shape = _tick(dice, size, Dice(habit.seed))
+        else:
+            shape = _cross(dice, size) if habit.kind == "cross" else _slash(dice, size)
         if habit.kind == "slash":
             miss = np.clip(miss, -0.25, 0.25)
         strokes = [(turned(stroke, habit.lean + dice.gauss(0, 5)) + miss) * side + spot.centre for stroke in shape]
@@ -95,14 +98,20 @@ def draw_mark(sheet: Sheet, spot: Spot, habit: Habit, room: float, dice: Dice) -
     spot.mark = points[np.argsort(np.abs(points - spot.centre).max(1))[: max(8, len(points) * 2 // 3)]]
 
 
-def _tick(dice: Dice, size: float) -> list[Floats]:
-    heart = np.array([-0.1, 0.25]) * min(size, 1)
-    down, up = np.radians(dice.uniform(35, 85)), np.radians(dice.uniform(32, 68))
-    start = heart - np.array([np.cos(down), np.sin(down)]) * min(size, 1.7) * dice.uniform(0.15, 0.55)
+def _tick(dice: Dice, size: float, alike: Dice) -> list[Floats]:
+    """A sharp or a rounded one, flat or as steep as a V. `alike` gives what all of one person's ticks share."""
+    heart = np.array([alike.uniform(-0.3, 0.05), alike.uniform(0.1, 0.4)]) * min(size, 1)
+    down, up = np.radians([alike.uniform(30, 88) + dice.gauss(0, 7), alike.triangular(22, 80, 45) + dice.gauss(0, 5)])
+    short = min(size, 1.7) * alike.spread(0.15, 0.8) * dice.uniform(0.7, 1.3)
+    start = heart - np.array([np.cos(down), np.sin(down)]) * short
     end = heart + np.array([np.cos(up), -np.sin(up)]) * size * dice.uniform(0.8, 1.35)
-    first, second = arc(start, heart, dice.gauss(0, 0.06)), arc(heart, end, dice.gauss(-0.04, 0.06))
-    path = np.concatenate([first, second]) if dice.chance(0.55) else smooth([*first[:-1:3], heart, *second[2::2]])
-    return [path * [-1, 1] if dice.chance(0.06) else path]  # the left hand's runs the other way
+    first, second = arc(start, heart, dice.gauss(0, 0.06)), arc(heart, end, alike.gauss(0, 0.06) + dice.gauss(0, 0.03))
+    rounding = alike.pick({"none": 4, "some": 3, "full": 3})
+    if rounding == "full":
+        path = smooth([start, heart + np.array([0, 0.3 * short]), *second[3::2]], 3)
+    else:
+        path = np.concatenate([first, second]) if rounding == "none" else smooth([*first[:-1:3], heart, *second[2::2]])
+    return [path * [-1, 1] if alike.chance(0.06) else path]  # the left hand's runs the other way
 
 
 def _cross(dice: Dice, size: float) -> list[Floats]:
