@@ -128,8 +128,8 @@ def fit(learner: Learner, callbacks: list[Callback], state: Path | None = None) 
             trainer.fit(learner, ckpt_path=state, weights_only=True)
         except SIGTERMException:
             raise SystemExit(128 + signal.SIGTERM) from None  # Lightning's own status would say that all went well
-        except SystemExit:
-            if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN or not trainer.interrupted:
+        except SystemExit as ending:
+            if not isinstance(ending.__context__, KeyboardInterrupt):
                 raise
             # On Ctrl-C Lightning stops listening for it and exits. Whether to exit is the caller's choice.
             signal.signal(signal.SIGINT, on_interrupt)

@@ -91,15 +91,16 @@ def test_the_order_of_classes_is_never_guessed(tmp_path, names, classes, message
         read_checkpoint(as_super_gradients(tmp_path / "ckpt_best.pth", names), classes)
 
 
-def test_objects_beside_the_weights_are_passed_over_and_never_run(tmp_path):
-    extra = {
-        "acc": np.float64(0.5),
-        "curve": np.ones(3),
-        "args": argparse.Namespace(a=1),
-        "x": MakesFolder(tmp_path / "ran"),
-    }
+def test_objects_beside_the_weights_are_passed_over(tmp_path):
+    extra = {"acc": np.float64(0.5), "curve": np.ones(3), "args": argparse.Namespace(a=1)}
     path = as_super_gradients(tmp_path / "ckpt_best.pth", ["checked", "unchecked"], **extra)
     assert read_checkpoint(path).weights[BIAS].tolist() == [0, 1]
+
+
+def test_code_in_a_file_is_never_run(tmp_path):
+    path = as_super_gradients(tmp_path / "ckpt_best.pth", ["checked", "unchecked"], extra=MakesFolder(tmp_path / "ran"))
+    with pytest.raises(ModelError, match="holds code that omrkit will not run"):
+        read_checkpoint(path)
     assert not (tmp_path / "ran").exists()
 
 

@@ -96,7 +96,10 @@ def test_the_range_test_draws_its_curve_and_sets_the_rate(samples, brief, tmp_pa
     assert 1e-7 < json.loads(run.record.read_text())["settings"]["learning_rate"] <= 0.1
 
 
-@pytest.mark.parametrize(("stop", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize(
+    ("stop", "status"),
+    [(signal.SIGKILL, -9), (signal.SIGINT, 130), pytest.param(signal.SIGTERM, 143, marks=pytest.mark.slow)],
+)
 def test_a_stopped_run_goes_on_with_its_own_settings(samples, tmp_path, capsys, stop, status):
     arguments = [
         samples / "dataset",

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from omrkit.training.backends.yolo_nas.blocks import Conv
 
 PRIOR = 0.01  # every score at the start, so that the many empty anchors don't swamp the first steps
+LARGEST_LOGIT = 40.0  # far beyond a trained head's, and its exponential can be squared in float32
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,12 @@ class Bins:
 
     def expectation(self, logits: Tensor) -> Tensor:
         """Logits [..., 4 * count] to distances [..., 4] in strides: left, top, right, bottom."""
-        values = torch.arange(self.first, self.first + self.count, device=logits.device, dtype=logits.dtype)
-        sides = logits.reshape(*logits.shape[:-1], 4, self.count)
-        return (sides.softmax(-1) * values).sum(-1)
+        # A softmax over so few bins is slow in torch and onnxruntime alike: one product gives all its sums.
+        index = torch.arange(4 * self.count, device=logits.device)[:, None]
+        of_side = (index // self.count == torch.arange(4, device=logits.device)).to(logits.dtype)
+        summing = torch.cat([of_side * (index % self.count + self.first), of_side], dim=1)
+        sums = logits.clamp(-LARGEST_LOGIT, LARGEST_LOGIT).exp() @ summing
+        return sums[..., :4] / sums[..., 4:]
 
     def boxes(self, logits: Tensor, anchors: Tensor) -> Tensor:
         """Boxes [..., 4] in pixels, from logits [..., 4 * count] at anchors [..., 3]."""
