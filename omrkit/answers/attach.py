@@ -34,7 +34,7 @@ def attach_answers(page: SourcePage, findings: PageFindings, ocr: "OcrModels | N
     if not boxes:
         return ()
     places, checked = as_boxes([box.bbox for box in boxes]), [box.checked for box in boxes]
-    named = _from_text_layer(pdf_page, places, checked, findings.raster) if pdf_page else None
+    named = from_text_layer(pdf_page, places, checked, findings.raster) if pdf_page else None
     if ocr and _captioned(named) < FEW_CAPTIONS * len(boxes):
         named = max(named, _from_ocr(page, places, checked, ocr), key=_captioned)
     if named:
@@ -89,7 +89,7 @@ def _with_fields(page: "PdfPage", boxes: list[Checkbox]) -> list[Checkbox]:
     return merge_fields(page, boxes, read_fields(page))
 
 
-def _from_text_layer(page: "PdfPage", places: Floats, checked: list[bool], raster: Raster | None) -> Named | None:
+def from_text_layer(page: "PdfPage", places: Floats, checked: list[bool], raster: Raster | None) -> Named | None:
     from omrkit.answers.text.pdf_characters import Characters
     from omrkit.reading.pdfium import PDFIUM_LOCK
 

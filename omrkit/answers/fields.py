@@ -88,9 +88,7 @@ def _opened(page: PdfPage) -> pikepdf.Pdf:
 def _widget(page_box: Box, lineage: list[Dictionary]) -> Widget:
     widget = lineage[0]
     parts = [part for node in reversed(lineage) if (part := _text(node.get("/T")))]
-    appearances = widget.get("/AP")
-    states = (appearances.get(key) for key in ("/N", "/D")) if isinstance(appearances, Dictionary) else ()
-    on_states = {key[1:] for state in states if isinstance(state, Dictionary) for key in state.keys()} - {"Off"}  # noqa: SIM118
+    on_states = _on_states(widget)
     shown = _text(widget.get("/AS"))
     is_on = shown not in (None, "", "Off") and (shown in on_states or not on_states)
     value = _text(_inherited(lineage, "/V"))
@@ -102,25 +100,23 @@ def _is_chosen(value: str, on_states: set[str], is_on: bool, lineage: list[Dicti
     """Whether a field's value selects this widget of it."""
     if value in on_states:
         return True
-    if value in ("", "Off"):
+    widget, owner = lineage[0], next(node for node in lineage if "/V" in node)
+    kids = [] if owner is widget else list(_dictionaries(owner.get("/Kids")))
+    if value in ("", "Off") or any(value in _on_states(kid) for kid in kids):
         return False
-    owner = next(node for node in lineage if "/V" in node)
-    kids = [] if owner is lineage[0] else list(_dictionaries(owner.get("/Kids")))
     exports = _inherited(lineage, "/Opt")
     if isinstance(exports, Array) and len(exports) == len(kids) and value in (names := list(map(_text, exports))):
-        return any(name == value and kid.objgen == lineage[0].objgen for name, kid in zip(names, kids, strict=True))
-    is_one_of_several = len(kids) > 1 or (not kids and len(lineage) > 1 and "/T" not in lineage[0])
+        return any(name == value and kid.objgen == widget.objgen for name, kid in zip(names, kids, strict=True))
+    is_one_of_several = len(kids) > 1 or (not kids and len(lineage) > 1 and "/T" not in widget)
     if is_one_of_several or (on_states and _number(_inherited(lineage, "/Ff")) & RADIO):
-        # The value names another widget, or none. In the second case only the appearance says which is meant.
-        named_elsewhere = any(_has_state(kid, value) for kid in kids)
-        return is_on and not named_elsewhere and (bool(on_states) or _text(lineage[0].get("/AS")) == value)
+        return is_on and (bool(on_states) or _text(widget.get("/AS")) == value)  # only the appearance says which
     return is_on or value.casefold() not in OFF_WORDS
 
 
-def _has_state(widget: Dictionary, state: str) -> bool:
+def _on_states(widget: Dictionary) -> set[str]:
     appearances = widget.get("/AP")
-    normal = appearances.get("/N") if isinstance(appearances, Dictionary) else None
-    return isinstance(normal, Dictionary) and f"/{state}" in normal.keys()  # noqa: SIM118
+    looks = (appearances.get(key) for key in ("/N", "/D")) if isinstance(appearances, Dictionary) else ()
+    return {key[1:] for look in looks if isinstance(look, Dictionary) for key in look.keys()} - {"Off"}  # noqa: SIM118
 
 
 def _is_shown(pdf: pikepdf.Pdf, annotation: Dictionary) -> bool:

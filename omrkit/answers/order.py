@@ -16,6 +16,8 @@ NEIGHBOURS = 4  # of each box, consulted for the skew
 ROW_TOLERANCE = 0.6  # box heights between the centres of two boxes of one row
 BAND_GAP = 5  # box heights of space that start a new part of the page
 GUTTER = 1.8  # how much wider than the steps beside it the space between two blocks of a grid is
+INDENT = 7  # box heights; a list that starts nearer to another is nested in it, since no caption fits between
+LONG_LIST = 6  # rows from which one question's options are read down each column
 MIN_COLUMN_ROWS = 3
 
 
@@ -116,13 +118,12 @@ def _columns(boxes: Floats, members: Indices, size: float, questions: Sequence[s
     for cut in np.argsort(-gaps)[:3]:
         left, right = across[: cut + 1], across[cut + 1 :]
         asked = [{questions[index] for index in side.tolist()} - {None} for side in (left, right)]
-        unrelated = min(map(len, asked)) > 0 and not asked[0] & asked[1]
-        if gaps[cut] > 2 * size and _read_apart(boxes, left, right, float(gaps[cut]), size, unrelated):
+        if gaps[cut] > 2 * size and _read_apart(boxes, left, right, size, asked):
             return _columns(boxes, left, size, questions) + _columns(boxes, right, size, questions)
     return [members]
 
 
-def _read_apart(boxes: Floats, left: Indices, right: Indices, gutter: float, size: float, unrelated: bool) -> bool:
+def _read_apart(boxes: Floats, left: Indices, right: Indices, size: float, asked: list[set[str | None]]) -> bool:
     """Whether two sides are columns of their own: lists that are out of step or unrelated, or blocks of a grid."""
     if min(len(left), len(right)) < MIN_COLUMN_ROWS:
         return False
@@ -132,8 +133,12 @@ def _read_apart(boxes: Floats, left: Indices, right: Indices, gutter: float, siz
     first, second = (boxes[[row[0] for row in rows], 1] for rows in sides)
     if first.min() > second.max() or second.min() > first.max():
         return False
-    in_step = np.abs(first[:, None] - second) < 0.35 * size
-    if unrelated or in_step.any(1).sum() < 0.6 * min(len(first), len(second)):
+    gutter = boxes[right, 0].min() - boxes[left, 0].max()
+    in_step = (np.abs(first[:, None] - second) < 0.35 * size).any(1).sum() >= 0.6 * min(len(first), len(second))
+    if not in_step:
+        return bool(gutter > INDENT * size)
+    long_list = asked[0] == asked[1] and len(asked[0]) == 1 and min(len(first), len(second)) >= LONG_LIST
+    if all(asked) and (not asked[0] & asked[1] or (long_list and gutter > INDENT * size)):
         return True
     if any(np.median([len(row) for row in rows]) < 3 for rows in sides):
         return False

@@ -42,7 +42,7 @@ def link_grids(sheet: Sheet) -> None:
             for option, phrase in ((first, first.left), (last, last.right)):
                 option.is_whole = True
                 sheet.take(option, [phrase] if phrase else [])
-        elif len(run) > 3:  # the text before a scale is its question, not the caption of its first box
+        elif len(run) > 2:  # the text before a scale is its question, not the caption of its first box
             for option in run[: -1 if tight_right else None]:
                 option.side = "column"
     link_lone_letters(sheet, inside)

@@ -116,18 +116,20 @@ def paragraph(sheet: Sheet, line: Phrase, *, down: bool = True) -> list[Phrase]:
     """The lines around one, from the top, short of those that are a caption's."""
     lines = [line]
     while len(lines) < MOST_LINES and (upper := line_above(sheet, lines[0])) and upper not in sheet.owners:
-        if _is_numbered(sheet, lines[0]) or not goes_on(sheet, upper, lines[0]):
+        if is_numbered(sheet, lines[0]) or not goes_on(sheet, upper, lines[0]):
             break
         lines.insert(0, upper)
     while down and len(lines) < MOST_LINES and (lower := line_below(sheet, lines[-1])) and lower not in sheet.owners:
-        if _is_numbered(sheet, lower) or not goes_on(sheet, lines[-1], lower):
+        if is_numbered(sheet, lower) or not goes_on(sheet, lines[-1], lower):
             break
         lines.append(lower)
     return lines
 
 
-def _is_numbered(sheet: Sheet, line: Phrase) -> bool:
+def is_numbered(sheet: Sheet, line: Phrase) -> bool:
     """Whether an item's number hangs in the margin before it."""
+    if starts_item(line.text):
+        return True
     if len(words := line.words) > 1 and words[0].text.isdigit() and words[1].x0 - words[0].x1 > NUMBER_GAP * line.size:
         return words[1].text[0].isupper()
     label = sheet.beside(line, line.x0, line.x0 - 3.5 * line.size)
@@ -278,7 +280,7 @@ def _is_own_line(sheet: Sheet, option: Option, lower: Phrase) -> bool:
         return False
     if _runs_on(option.lines[-1], lower):
         return option.side == "left" or lower.x0 > _margin(option, lower.size)
-    if _is_numbered(sheet, lower) or (lower.x0 < option.x0 - lower.size and option.side == "right"):
+    if is_numbered(sheet, lower) or (lower.x0 < option.x0 - lower.size and option.side == "right"):
         return False
     level = [box for box in sheet.boxes(lower.top, lower.bottom) if not (box.over and box.over is option.after)]
     if any(

@@ -5,15 +5,16 @@ Scores are on one scale with those in questions.py: 1 is a faint sign, and 5 lea
 
 from dataclasses import dataclass
 
-from omrkit.answers.linking.paragraphs import line_above, paragraph
+from omrkit.answers.linking.paragraphs import WEIGHT_STEP, is_numbered, line_above, paragraph
 from omrkit.answers.linking.sheet import Option, Sheet
-from omrkit.answers.linking.wording import asks, is_aside, is_hint, is_label, starts_midway
+from omrkit.answers.linking.wording import asks, is_aside, is_conjunction, is_hint, is_label, is_note, starts_midway
 from omrkit.answers.text.phrases import Phrase, joined
 
 NEAR, FAR = 3.5, 9.0  # em between things on a row
 CLOSE_ABOVE, FAR_ABOVE = 1.4, 3.2  # em of space between a prompt and the first box under it
 LONGEST_STATEMENT = 3  # lines; a longer paragraph that asks nothing is seldom a prompt
 TITLE_SIZE = 1.5  # em
+REMARK_WORDS = 12  # a shorter statement is a heading
 ASKS = 2.0
 LABELS_A_BLANK = -4.0
 
@@ -25,6 +26,9 @@ class Prompt:
     on_row: bool = False
     """Whether it stands on the row of the box that it was found for."""
 
+    is_remark: bool = False
+    """Whether it is a note or a plain statement, which may well stand in the middle of a list."""
+
     @property
     def x0(self) -> float:
         return min(line.x0 for line in self.lines)
@@ -35,7 +39,7 @@ def lead(sheet: Sheet, option: Option) -> Prompt | None:
     stop = option.before.centre if option.before else -1e9
     start, label = option.start, None
     while (line := sheet.beside(option, start, stop)) and line not in sheet.owners and line.x0 < start:
-        if not is_label(line.text):
+        if not is_label(line.text) and not is_conjunction(line.text):
             if label and option.side == "column" and option.before:
                 break
             return _scored_lead(sheet, option, line, (start - line.reach) / sheet.em)
@@ -49,11 +53,14 @@ def _scored_lead(sheet: Sheet, option: Option, line: Phrase, gap: float) -> Prom
     whole = _own_rows(option, paragraph(sheet, line), line)
     gap = min(gap, (option.start - max(other.reach for other in whole)) / em + 1)
     lines = _essence(sheet, whole)
-    score = 3 if gap < NEAR else 2 if gap < FAR or option.side == "column" else 1
+    score = 3.0 if gap < NEAR else 2.0 if gap < FAR or option.side == "column" else 1.0
     score += ASKS * _asks(lines) + LABELS_A_BLANK * (gap > NEAR and _labels_a_blank(sheet, line))
     score -= 2 * (gap > NEAR and max(line.size for line in lines) > TITLE_SIZE * em)
-    if gap > 0.5 and sheet.rules.plumb(line.x1 + em / 4, option.top - em, option.start - em / 4, option.bottom + em):
-        score -= 0.9
+    x0, x1 = line.x1 + em / 4, option.start - em / 4
+    middle, top, bottom = (x0 + x1) / 2, option.top - em, option.bottom + em
+    if gap > 0.5 and sheet.rules.plumb(x0, top, x1, bottom):  # one rule parts two cells, and two part two frames
+        frames = sheet.rules.plumb(x0, top, middle, bottom) and sheet.rules.plumb(middle, top, x1, bottom)
+        score -= 2 if (frames or option.over) and not option.after and not _asks(lines) else 0.9
     if len(whole) > 2 and min(abs(end.middle - option.middle) for end in (whole[0], whole[-1], lines[-1])) > em:
         score -= 1.5 if len(whole) <= LONGEST_STATEMENT or _asks(lines) else 3
     elif starts_midway(whole[0].text) and gap > NEAR and option.side != "column":
@@ -87,6 +94,7 @@ def trail(sheet: Sheet, last: Option) -> Prompt | None:
 def heading(sheet: Sheet, option: Option, line: Phrase, level: float) -> Prompt:
     """A line above a box, with nothing else between it and `level`."""
     em, start = sheet.em, option.start
+    weight = WEIGHT_STEP * option.lines[0].weigh() if option.lines else 0
     whole = paragraph(sheet, line)
     lines = _essence(sheet, whole)
     gap = (level - line.bottom) / max(em, line.size)
@@ -98,6 +106,8 @@ def heading(sheet: Sheet, option: Option, line: Phrase, level: float) -> Prompt:
     )
     if max(other.x1 for other in whole) < start - em:
         score -= 1
+    if is_note(whole[0].text) and not _asks(lines):
+        return Prompt(lines, 0, is_remark=True)
     if len(lines) > LONGEST_STATEMENT and not _asks(lines):
         score -= 2
     if line.size < 0.8 * em and not _asks(lines):
@@ -105,14 +115,23 @@ def heading(sheet: Sheet, option: Option, line: Phrase, level: float) -> Prompt:
     middle = (line.bottom + level) / 2
     halves = ((line.bottom - em / 8, middle + em / 8), (middle - em / 8, level - em / 8))
     ruled = sum(sheet.rules.level(start - em / 4, top, start + 3 * em, bottom) for top, bottom in halves)
-    return Prompt(lines, score - (2.5 if ruled == 2 and gap > CLOSE_ABOVE else 0.6 if ruled else 0))
+    is_remark = (
+        lines[-1].text.endswith(".")
+        and not _asks(whole)
+        and not is_numbered(sheet, whole[0])
+        and whole[0].weigh() <= weight
+    )
+    is_remark = is_remark and sum(len(line.words) for line in lines) > REMARK_WORDS
+    return Prompt(
+        lines, score - (2.5 if ruled == 2 and gap > CLOSE_ABOVE else 0.6 if ruled else 0), is_remark=is_remark
+    )
 
 
 def _essence(sheet: Sheet, lines: list[Phrase]) -> list[Phrase]:
     """A paragraph without the lines that only explain it; or, if it is all explanation, what it explains."""
     first = lines[0]
     if not any("?" in line.text for line in lines) and (earlier := _explained(sheet, lines)):
-        lines = paragraph(sheet, earlier, down=False)
+        lines = paragraph(sheet, earlier, down=earlier.middle > first.top)
     elif starts_midway(first.text) and (earlier := sheet.beside(first, first.x0, first.x0 - 8 * sheet.em)):
         joins = earlier not in sheet.owners and first.x0 - earlier.x1 < 1.5 * sheet.em and not is_label(earlier.text)
         lines = [earlier, *lines] if joins else lines
@@ -124,7 +143,7 @@ def _essence(sheet: Sheet, lines: list[Phrase]) -> list[Phrase]:
 def _explained(sheet: Sheet, lines: list[Phrase]) -> Phrase | None:
     first = lines[0]
     is_remark = is_hint(first.text) or is_aside(joined(line.text for line in lines))
-    before = sheet.beside(first, first.x0, first.x0 - NEAR * sheet.em) if is_remark else None
+    before = sheet.beside(first, first.x0, first.x0 - FAR * sheet.em) if is_remark else None
     earlier = before if before and not is_label(before.text) else line_above(sheet, first)
     if not earlier or earlier in sheet.owners or is_label(earlier.text):
         return None
@@ -136,8 +155,8 @@ def _explained(sheet: Sheet, lines: list[Phrase]) -> Phrase | None:
         return None
     if first.top - earlier.bottom > first.size or _labels_a_blank(sheet, earlier):
         return None
-    is_note = lines[-1].text.endswith((".", ".)")) and earlier.text.endswith(("?", "？"))
-    return earlier if is_remark or is_note else None
+    explains = lines[-1].text.endswith((".", ".)")) and earlier.text.endswith(("?", "？"))
+    return earlier if is_remark or explains else None
 
 
 def _asks(lines: list[Phrase]) -> bool:
@@ -148,6 +167,6 @@ def _labels_a_blank(sheet: Sheet, line: Phrase) -> bool:
     """Whether a line or a frame to write in follows it. A table's rule would run under the words too."""
     size = line.size
     for top, bottom in ((line.middle, line.bottom + size / 3), (line.bottom + size / 4, line.bottom + 0.8 * size)):
-        if sheet.rules.level(line.x1 + size, top, line.x1 + 3.5 * size, bottom):
-            return not sheet.rules.level(max(line.x0, line.x1 - 3 * size), top, line.x1 + 3.5 * size, bottom)
+        if sheet.rules.level(line.x1 + 2 * size, top, line.x1 + 4 * size, bottom):
+            return not sheet.rules.level(max(line.x0, line.x1 - 3 * size), top, line.x1 + 4 * size, bottom)
     return False

@@ -36,7 +36,7 @@ class Questions:
             self._prompts[option] = prompt = prompt if score >= LEAST else None
             for line in prompt.lines if prompt else ():
                 self._askers.setdefault(line, option)
-            if prompt and prompt.on_row and option.side != "column" and not option.after:
+            if prompt and prompt.on_row and prompt.score >= 2 and option.side != "column" and not option.after:
                 self._share_upwards(option, prompt)
 
     def of(self, option: Option) -> str | None:
@@ -69,7 +69,15 @@ class Questions:
             next_of_kind = fellow and fellow.on_row and abs(fellow.x0 - lead.x0) < 3 * sheet.em
             next_of_kind = next_of_kind and (in_row or not lead.lines[-1].text.endswith((".", ")")))
             taken = lead.lines[0] in self._askers
-            yield lead.score + in_row + 1.5 * bool(next_of_kind) - 2.5 * taken + ALONE * alone / 2, lead
+            yield (
+                lead.score
+                + in_row
+                + 2 * (option.side == "column")
+                + 1.5 * bool(next_of_kind)
+                - 2.5 * taken
+                + ALONE * alone / 2,
+                lead,
+            )
         if (paired or option.side == "column") and (trail := prompts.trail(sheet, self._end_of_run(option))):
             yield trail.score - bool(lead), trail
         if before:
@@ -103,8 +111,9 @@ class Questions:
             option.before.end if option.before else -1e9,
         )
         level = top = min([option.top, *(line.top for line in option.lines)])
+        below = option.under if option.under and not option.after and self._is_stacked(option, option.under) else None
         passed = 0.0  # the cost of the text that has been passed
-        for line in sheet.upwards(top + em / 4, x0, max(option.end, option.x1 + 2 * em)):
+        for line in sheet.upwards(top + em / 4, x0, max(option.end, option.x1 + 2 * em, below.end if below else 0)):
             owner = sheet.owners.get(line)
             if owner is option or is_label(line.text) or line.middle > option.top + em / 4:
                 continue
@@ -129,15 +138,30 @@ class Questions:
                 prompt = prompts.heading(sheet, option, line, top)
                 bonus = 0.7 * (option.under is not None and self._is_stacked(option, option.under)) - statement
                 indented = line.x0 > start + option.size + 0.2 * em
-                yield prompt.score + bonus - passed - 1.5 * (indented and over is not None), prompt
-                passed += 0.1 if indented else 0.3 if beside_list else 2.2 if prompt.score < LEAST else 3.1
+                amid_list = (indented or prompt.is_remark) and over is not None and self._prompts.get(over) is not None
+                yield prompt.score + bonus - passed - 1.5 * amid_list, prompt
+                passed += (
+                    0.1
+                    if indented or amid_list or (prompt.is_remark and not prompt.score)
+                    else 0.3
+                    if beside_list
+                    else 2.2
+                    if prompt.score < LEAST
+                    else 3.1
+                )
+                top = line.top if prompt.is_remark and not prompt.score else top  # a note takes no room
             level = level if beside_list else min(level, line.top)
         if over and level - over.bottom < LIST_REACH * em and not paired:
             inherited = self._prompts.get(over)
             score = 3.5 if self._is_stacked(over, option) else 2.9
             if inherited and inherited.on_row:
                 score -= 1.8 * sheet.rules.level(inherited.x0, over.floor, option.x1, option.top)
-            if inherited and option.before and not inherited.on_row:
+            if (
+                inherited
+                and option.before
+                and not inherited.on_row
+                and self._prompts[option.before] is self._prompts.get(option.before.over or option)
+            ):
                 score = max(score, inherited.score) + 0.1
             yield score - passed - 1.2 * (inherited is None), inherited
 
@@ -149,7 +173,11 @@ class Questions:
             for other in (owner.before, owner.after)
         )
         opens = asks(owner.lines[-1].text)
-        if owner.side == "right" and indent > 0.8 and (opens or (indent < NESTING and alone_in_row)):
+        if (
+            owner.side == "right"
+            and indent > 0.8
+            and (opens or (indent < NESTING and alone_in_row and not option.before))
+        ):
             return 3.0 + opens, Prompt(owner.lines, 3.0 + opens)
         prompt = self._prompts.get(owner)
         return 2.0, prompt and replace(prompt, score=2.0)

@@ -12,7 +12,9 @@ _ANSWER = re.compile(
     "yes|no|y|n|n/a|na|true|false|oui|non|ja|nein|nee|nej|ei|kyllä|sí|si|sì|sim|não|tak|nie|áno|ano|ne|igen|nem"
     "|да|нет|是|否|有|无|無|はい|いいえ"
 )
-_NUMBER = r"(?:[A-Z]?\d{1,3}(?:\.\d{1,2})*\.?[a-zA-Z]?|[a-zA-Z]|[ivx]{2,4}|[IVX]{2,4})"
+_NUMBER = (
+    r"(?:[A-Z]?\d{1,3}(?:\.\d{1,2})*\.?[a-zA-Z]?|[a-zA-Z](?:\.\d{1,2}(?:\.[a-z])?)?|[ivx]{2,4}|[IVX]{2,4}|[①-⑳㉑-㉟])"
+)
 _LABEL = re.compile(rf"\(?{_NUMBER}[.):、]{{0,2}}\*?|\W+")
 _NUMBERING = re.compile(
     rf"(?:\(?{_NUMBER}[.)]\*?\s+|\d{{1,2}}[.、．](?=[^\W\d])|\d{{1,2}}(?:\.\d{{1,2}})+\*?\s+(?=[A-Z]))"
@@ -22,6 +24,7 @@ _OFFICE_LIGATURE = re.compile("(?<=[a-z])[ƟƩƫƞŌ]|[ƟƩƫ](?=[a-z])")
 _BULLET = re.compile(r"[•·▪»–—*-]\s")
 _CONJUNCTION = re.compile(r"(?:[,;]? (?:or|OR|ou|oder)|[,;] and| [+|•])$")  # leads on to the next option
 _POINTER = re.compile(r"(?i)\w\W{1,3}(?:check|tick|mark|fill in) (?:here|(?:this|the) (?:box|oval))\W*$")
+_NOTE = re.compile(r"(?i)\W?(?:note|nota|n\.?b\.?|caution|warning|important|hinweis|remarque|attention) ?[:!.]")
 _HINT = re.compile(
     r"(?i)[(\[]?(?:please |you must |you may )?(?:check|tick|select|mark|choose|pick|cochez|cocher)"
     r"(?: \w+){0,2} (?:one|all|any|only|here|the box|appropriate|applicable|une|la case)\b[^:?]{0,32}[.:)\]]*"
@@ -47,6 +50,14 @@ def is_hint(text: str) -> bool:
 def points_ahead(text: str) -> bool:
     """Whether it ends by telling the reader to mark the box that follows."""
     return bool(_POINTER.search(text[-40:]))
+
+
+def is_note(text: str) -> bool:
+    return bool(_NOTE.match(text))
+
+
+def is_conjunction(text: str) -> bool:
+    return bool(_CONJUNCTION.fullmatch(" " + text))
 
 
 def is_aside(text: str) -> bool:
@@ -80,9 +91,9 @@ def caption_text(lines: Iterable[Phrase]) -> str | None:
 def question_text(lines: Sequence[Phrase]) -> str | None:
     """A prompt without its number, unless that is all there is."""
     text = joined(line.text for line in lines)
-    first, *rest = lines[0].words or [None]
-    if first and rest and is_label(first.text) and rest[0].x0 - first.x1 > NUMBER_GAP * lines[0].size:
-        return _tidy(text.removeprefix(first.text))
+    words = lines[0].words
+    if len(words) > 1 and is_label(words[0].text) and words[1].x0 - words[0].x1 > NUMBER_GAP * lines[0].size:
+        return _tidy(text.removeprefix(words[0].text))
     numbering = _NUMBERING.match(text) or _BULLET.match(text)
     return _tidy(text[numbering.end() :] if numbering else text)
 

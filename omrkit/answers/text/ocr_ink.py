@@ -68,7 +68,7 @@ def stretches(pixels: Pixels, line: Box) -> list[Stretch]:
         return []
     top, baseline = rows
     body = letters[top : baseline - (baseline - top) // 4].any(0)  # above the dots of a leader
-    blank = _start_of_blank(level_rules[(top + baseline) // 2 :].any(0), body, baseline - top)
+    blank = _start_of_blank(level_rules[(top + baseline) // 2 :].max(0) > 0, body, baseline - top)
     body[blank:] = False
     columns = np.flatnonzero(body)
     gaps, size = np.diff(columns), (baseline - top) / CAPITAL
@@ -76,7 +76,7 @@ def stretches(pixels: Pixels, line: Box) -> list[Stretch]:
     pieces = np.split(columns, np.flatnonzero((gaps > 1.1 * PHRASE_GAP * size) | (ruled & (gaps > 0.4 * size))) + 1)
     low_ink = np.flatnonzero(ink[(top + baseline) // 2 : baseline + height // 6].any(0))
     found = []
-    for piece, following in zip(pieces, [*pieces[1:], [ink.shape[1]]], strict=True):
+    for piece, following in zip(pieces, [*pieces[1:], np.array([ink.shape[1]])], strict=True):
         start, stop = (int(piece[0]), int(piece[-1]) + 1) if len(piece) else (0, 0)
         own = letters[:, start:stop]
         if stop - start < 2 or not (own_rows := _rows(own)):
@@ -85,8 +85,8 @@ def stretches(pixels: Pixels, line: Box) -> list[Stretch]:
         reach = int(low_ink[low_ink < following[0]].max(initial=stop))
         middle = own[(first + 2 * last) // 3 - 1]
         outline = np.count_nonzero(np.diff(own, axis=0)) + np.count_nonzero(np.diff(own, axis=1))
-        weight = 2 * np.count_nonzero(own) / max(1, outline)  # a stroke's area over half its outline is its width
-        strokes = np.count_nonzero(np.diff(middle)) // 2 + 1
+        weight = 2 * np.count_nonzero(own) / max(1, int(outline))  # a stroke's area over half its outline is its width
+        strokes = int(np.count_nonzero(np.diff(middle))) // 2 + 1
         reach = reach if reach > stop + size else stop
         found.append(Stretch(left + start, left + stop, above + first, above + last, left + reach, strokes, weight))
     return found

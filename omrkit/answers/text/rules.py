@@ -29,7 +29,9 @@ class Rules:
     def inked(self, x0: float, top: float, x1: float, bottom: float) -> bool:
         """Whether this area holds as much ink as a box's outline does."""
         area = self._area(x0, top, x1, bottom)
-        return bool(area.size) and np.count_nonzero(area < int(area.max()) - 2 * CONTRAST) > OUTLINE_SHARE * area.size
+        return (
+            bool(area.size) and int(np.count_nonzero(area < int(area.max()) - 2 * CONTRAST)) > OUTLINE_SHARE * area.size
+        )
 
     def _area(self, x0: float, top: float, x1: float, bottom: float) -> Pixels:
         if x1 <= x0 or bottom <= top:
@@ -45,4 +47,4 @@ def _ruled(area: Pixels) -> bool:
     if min(area.shape) < 2:
         return False
     darkest = int(np.minimum(area[1:], area[:-1]).max(1).min())  # in pairs of rows, since a scanned rule wavers
-    return darkest < 255 - CONTRAST and np.count_nonzero(area > darkest + CONTRAST) > PAPER_SHARE * area.size
+    return darkest < 255 - CONTRAST and int(np.count_nonzero(area > darkest + CONTRAST)) > PAPER_SHARE * area.size

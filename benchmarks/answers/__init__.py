@@ -1,0 +1,1 @@
+"""How right captions, questions, fields and `--like` are, and what they cost."""

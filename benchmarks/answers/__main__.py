@@ -1,0 +1,42 @@
+"""Measure captions, fields or --like: `python -m benchmarks.answers --help`."""
+
+import argparse
+from pathlib import Path
+
+import omrkit
+from benchmarks.answers import captions, cost, fields, like
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", type=Path)
+    commands = parser.add_subparsers(dest="command", required=True)
+    command = commands.add_parser("captions", help="captions and questions of PDFs with text")
+    command.add_argument("forms", type=Path)
+    command.add_argument("labels", type=Path, help="see captions.py for the format")
+    command.add_argument("--errors", action="store_true", help="list them")
+    command = commands.add_parser("fields", help="fill every PDF of a folder at random, and read it back")
+    command.add_argument("forms", type=Path)
+    command = commands.add_parser("like", help="mark, damage and photograph copies of blank fillable PDFs")
+    command.add_argument("forms", type=Path, nargs="+")
+    command.add_argument("--copies", type=int, default=100)
+    command = commands.add_parser("stack", help="real copies of one form, as a dataset; the first is the reference")
+    command.add_argument("dataset", type=Path)
+    command = commands.add_parser("cost", help="the time that captions take")
+    command.add_argument("forms", type=Path, help="a folder of PDFs with text")
+    command.add_argument("scans", type=Path, help="a folder of images")
+    options = parser.parse_args()
+    detector = omrkit.Detector(options.model, ocr=options.command == "cost")
+    if options.command == "captions":
+        captions.measure(detector, options.forms, options.labels, options.errors)
+    elif options.command == "fields":
+        fields.measure(detector, options.forms)
+    elif options.command == "like":
+        like.measure_made(detector, options.forms, options.copies)
+    elif options.command == "stack":
+        like.measure_real(detector, options.dataset)
+    else:
+        cost.measure(detector, options.forms, options.scans)
+
+
+main()

@@ -1,0 +1,46 @@
+"""Captions and questions against labels.
+
+The labels are `{"pages": [{"file", "page", "boxes": [{"bbox", "caption", "question"}]}]}`. A caption or question is a
+list of the texts that count as right, empty where the right answer is null, and left out where a reader cannot say.
+"""
+
+import json
+import re
+from collections import Counter
+from difflib import SequenceMatcher
+from pathlib import Path
+
+import omrkit
+from benchmarks.speed.timing import print_table
+from omrkit.evaluation.errors import match_boxes
+from omrkit.geometry import as_boxes
+
+LETTERS_A_SLIP = 20  # a shorter text must be exact: "Male" is not "Female"
+
+
+def is_same(true: str, given: str) -> bool:
+    first, second = (re.sub(r"\W+", "", text.casefold()) for text in (true, given))
+    edits = SequenceMatcher(None, first, second, autojunk=False).get_opcodes()
+    slips = sum(max(a1 - a0, b1 - b0) for kind, a0, a1, b0, b1 in edits if kind != "equal")
+    return slips <= len(first) // LETTERS_A_SLIP
+
+
+def measure(detector: omrkit.Detector, forms: Path, labels: Path, list_errors: bool) -> None:
+    counts: Counter[tuple[str, str]] = Counter()
+    for page in json.loads(labels.read_bytes())["pages"]:
+        found = detector.detect(forms / page["file"], pages=[page["page"]]).checkboxes
+        pairs = match_boxes(as_boxes([box["bbox"] for box in page["boxes"]]), as_boxes([box.bbox for box in found]))
+        partners = dict(pairs.tolist())
+        for index, box in enumerate(page["boxes"]):
+            for key in box.keys() & {"caption", "question"}:
+                given = getattr(found[partners[index]], key) if index in partners else None
+                right = any(is_same(text, given) for text in box[key]) if given else not box[key]
+                kind = f"{key.capitalize()}s" if box[key] else f"Boxes that have no {key}"
+                counts[kind, "right" if right else "wrong" if given else "null"] += 1
+                if list_errors and not right:
+                    print(f"{page['file']} {box['bbox']} {key}: {given!r}, not {box[key][:1]}")
+    rows = []
+    for kind in sorted({kind for kind, _ in counts}, key=len):
+        shares = [counts[kind, outcome] for outcome in ("right", "null", "wrong")]
+        rows.append([kind, str(sum(shares)), *(f"{share / sum(shares):.1%}" for share in shares)])
+    print_table(["", "Boxes", "Right", "Null", "Wrong"], rows)

@@ -1,0 +1,54 @@
+"""The time that captions add to a page, on pages that have boxes."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import mean, median
+
+import omrkit
+from benchmarks.speed.timing import hardware, print_table
+from omrkit.answers.attach import from_text_layer
+from omrkit.geometry import as_boxes
+from omrkit.inference.locate import find_boxes
+from omrkit.reading import open_source
+
+FILES = 40  # of each folder, evenly spread
+
+
+def measure(detector: omrkit.Detector, forms: Path, scans: Path) -> None:
+    print(hardware())
+    rest, text = zip(*_text_layers(detector, _some(forms, "*.pdf")), strict=True)
+    ocr = list(_ocr(detector, _some(scans, "*")))
+    rows = [
+        ["Text layer", str(len(text)), f"{1000 * median(text):.1f} ms", f"{sum(text) / sum(rest):.0%} of the rest"],
+        ["`--ocr`", str(len(ocr)), f"{median(ocr):.2f} s", f"{mean(ocr):.2f} s, at most {max(ocr):.2f} s"],
+    ]
+    print_table(["Captions from", "Pages", "Median", "Mean"], rows)
+
+
+def _some(folder: Path, pattern: str) -> list[Path]:
+    paths = sorted(folder.glob(pattern))
+    return paths[:: len(paths) // FILES + 1]
+
+
+def _text_layers(detector: omrkit.Detector, paths: list[Path]) -> Iterator[tuple[float, float]]:
+    """For each first page, the seconds without captions and the seconds that they add."""
+    for at, path in enumerate(paths[:1] + paths):  # the first time pays for imports
+        start = time.perf_counter()
+        with open_source(path) as file, file.page(1) as page:
+            findings = find_boxes(page, detector.model, detector.threshold)
+            boxes = detector.page_from(page, findings, ocr=False).checkboxes
+            whole = time.perf_counter() - start
+            if boxes and at:
+                places, start = as_boxes([box.bbox for box in boxes]), time.perf_counter()
+                from_text_layer(page, places, [box.checked for box in boxes], findings.raster)
+                captions = time.perf_counter() - start
+                yield whole - captions, captions
+
+
+def _ocr(detector: omrkit.Detector, paths: list[Path]) -> Iterator[float]:
+    """The seconds of each whole page, detection included."""
+    for path in paths:
+        start = time.perf_counter()
+        if detector.detect(path, pages=[1]).checkboxes:
+            yield time.perf_counter() - start
