@@ -103,6 +103,8 @@ def fit(learner: Learner, callbacks: list[Callback], state: Path | None = None) 
     """Step until a callback sets `trainer.should_stop`. `state` is a saved trainer to go on from."""
     plan, settings = learner.plan, learner.plan.settings
     several = settings.devices * settings.nodes > 1
+    # With a backbone phase, some layers get no gradient in each phase.
+    parallel = "ddp_find_unused_parameters_true" if learner.backend.has_backbone_phase else "ddp"
     first = plan.device.index or 0
     for name in ("lightning.pytorch", "lightning.fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
@@ -113,7 +115,7 @@ def fit(learner: Learner, callbacks: list[Callback], state: Path | None = None) 
             accelerator=plan.device.type,
             devices=list(range(first, first + settings.devices)) if plan.device.type == "cuda" else settings.devices,
             num_nodes=settings.nodes,
-            strategy="ddp_find_unused_parameters_true" if several else "auto",
+            strategy=parallel if several else "auto",
             plugins=None if several else [LightningEnvironment()],  # one device is one process, on a cluster too
             precision=LIGHTNING_PRECISION[plan.precision],
             benchmark=True,

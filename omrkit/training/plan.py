@@ -83,7 +83,7 @@ def make_plan(settings: Settings, start: Checkpoint | None, page_count: int) -> 
     spec = start.spec if start else NetworkSpec(settings.arch or BUNDLED_ARCH, settings.backbone, settings.mish)
     backend = start.backend() if start else build_backend(spec)
     profile = backend.profile
-    if settings.backbone_phase and type(backend).presence_loss is Backend.presence_loss:
+    if settings.backbone_phase and not backend.has_backbone_phase:
         raise UsageError(f"{spec.arch} has no backbone phase: leave out --backbone-phase")
     crop_size = settings.crop_size or (start.crop_size if start and profile.fixed_size else profile.crop_size)
     if crop_size % profile.size_multiple or crop_size < 2 * profile.size_multiple:

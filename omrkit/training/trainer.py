@@ -23,7 +23,7 @@ def run_training(data: Dataset, folder: Path | None, run: Run, settings: Setting
     """Train on `data`, which came from `folder`. Where the run has a saved state, go on from it."""
     plan, backend = make_plan(settings, start, len(data.train))
     resuming = run.state.exists()
-    say(_describe(plan, data, resuming, _has_own_start(backend)))
+    say(_describe(plan, data, resuming, backend.has_own_start))
     threads = torch.get_num_threads()
     torch.set_num_threads(min(threads, max(1, available_cores() // settings.devices)))  # torch counts the host's cores
     try:
@@ -41,13 +41,9 @@ def run_training(data: Dataset, folder: Path | None, run: Run, settings: Setting
     say(f"{kept} are in {run.checkpoint}")
 
 
-def _has_own_start(backend: Backend) -> bool:
-    return type(backend).start is not Backend.start
-
-
 def _get_ready(backend: Backend, plan: Plan, data: Dataset, run: Run) -> Plan:
     # The sample takes seconds to make, so a backend that has no use for it goes without.
-    if not plan.from_checkpoint and _has_own_start(backend):
+    if not plan.from_checkpoint and backend.has_own_start:
         backend.start(Batches(data.train, plan).box_sizes())
     if not plan.settings.find_rate:
         return plan

@@ -81,6 +81,14 @@ class Backend(nn.Module, ABC):
         """The loss of an optional first phase that asks the backbone which classes are in each crop."""
         raise NotImplementedError
 
+    @property
+    def has_own_start(self) -> bool:
+        return type(self).start is not Backend.start
+
+    @property
+    def has_backbone_phase(self) -> bool:
+        return type(self).presence_loss is not Backend.presence_loss
+
     def fuse(self) -> None:
         """Rewrite the network in place for export, with the same outputs. It cannot train afterwards."""
 

@@ -12,10 +12,10 @@ from torch.nn import functional
 from omrkit.datasets.labelled import IGNORED
 from omrkit.training.backends.protocol import Targets
 
-ANCHORS_A_BOX = 10
-OVERLAP_POWER = 6  # how much more the fit counts than the score
+ANCHORS_A_BOX = 5
+OVERLAP_POWER = 2  # how much more the fit counts than the score; at the usual 6, a pixel of a small box decides
 LEAST_REACH = 6.0  # px from a box's centre; anchors are 8 px apart, so even the smallest box has one
-LEAST_QUALITY = 0.5  # the target of a box's best anchor, however badly it fits: small boxes must be sure too
+LEAST_QUALITY = 0.9  # the target of a box's best anchor, however badly it fits: small boxes must be sure too
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""The PP-YOLOE loss: varifocal classification, GIoU and distribution focal loss."""
+"""The PP-YOLOE loss: varifocal classification, GIoU and distribution focal loss, and a term for the state."""
 
 import torch
 from torch import Tensor
@@ -8,8 +8,9 @@ from omrkit.training.backends.protocol import Targets
 from omrkit.training.backends.yolo_nas.assignment import Assignment, area, assign, shared_and_union
 from omrkit.training.backends.yolo_nas.heads import Bins, Predictions
 
-CLASS_WEIGHT, OVERLAP_WEIGHT, SIDES_WEIGHT = 1.0, 2.5, 0.5
-NEGATIVE_WEIGHT, NEGATIVE_POWER = 0.75, 2  # an empty anchor counts as much as it is wrong
+# The outline counts for half of what it does on COCO: boxes are easy to place, and hard to tell from their look-alikes.
+CLASS_WEIGHT, STATE_WEIGHT, OVERLAP_WEIGHT, SIDES_WEIGHT = 1.0, 1.0, 1.25, 0.25
+NEGATIVE_WEIGHT, NEGATIVE_POWER = 0.75, 1.5  # an empty anchor counts as much as it is wrong
 
 
 def ppyoloe_loss(raw: Predictions, targets: Targets, bins: Bins) -> dict[str, Tensor]:
@@ -23,6 +24,7 @@ def ppyoloe_loss(raw: Predictions, targets: Targets, bins: Bins) -> dict[str, Te
     anchors, truth = raw.anchors[chosen.anchors], targets.boxes[:, None]
     return {
         "class": CLASS_WEIGHT * _varifocal(classes, chosen, targets) / total,
+        "state": STATE_WEIGHT * (_state_loss(classes, chosen, targets) * chosen.quality).sum() / total,
         "overlap": OVERLAP_WEIGHT * (_giou_loss(bins.boxes(logits, anchors), truth) * chosen.quality).sum() / total,
         "sides": SIDES_WEIGHT * (_distribution_focal(logits, anchors, truth, bins) * chosen.quality).sum() / total,
     }
@@ -33,9 +35,16 @@ def _varifocal(classes: Tensor, chosen: Assignment, targets: Targets) -> Tensor:
     places = (targets.images * kinds + targets.states.clamp(min=0))[:, None] * count + chosen.anchors
     wanted = classes.new_zeros(batch * kinds * count)
     wanted = wanted.scatter_reduce_(0, places.flatten(), chosen.quality.flatten(), "amax").view(batch, kinds, count)
-    as_negative = NEGATIVE_WEIGHT * classes.sigmoid() ** NEGATIVE_POWER * ~chosen.ignored[:, None]
+    as_negative = NEGATIVE_WEIGHT * (NEGATIVE_POWER * functional.logsigmoid(classes)).exp() * ~chosen.ignored[:, None]
     weight = torch.where(wanted > 0, wanted, as_negative)
     return (functional.binary_cross_entropy_with_logits(classes, wanted, reduction="none") * weight).sum()
+
+
+def _state_loss(classes: Tensor, chosen: Assignment, targets: Targets) -> Tensor:
+    """Cross-entropy between the two states, [G, k]. The focal weight alone would hardly push the wrong one down."""
+    logits = classes.transpose(1, 2)[targets.images[:, None], chosen.anchors]  # [G, k, 2]
+    states = targets.states.clamp(min=0)[:, None].expand_as(chosen.anchors)
+    return functional.cross_entropy(logits.transpose(1, 2), states, reduction="none")
 
 
 def _giou_loss(boxes: Tensor, truth: Tensor) -> Tensor:
