@@ -7,6 +7,8 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any, TypeVar
 
+import numpy as np
+
 from omrkit.answers.attach import attach_answers, still_unseen
 from omrkit.errors import UsageError
 from omrkit.inference.findings import PageFindings
@@ -19,6 +21,9 @@ from omrkit.results import Document, ModelInfo, Page, Result
 T = TypeVar("T")
 
 MOST_PAGES_AT_ONCE = 8  # each holds its pixels and the network's; beyond this, PDFium's lock is the limit anyway
+# Once glibc has freed a block this large, it reuses smaller ones and stops returning them to the system. Without that,
+# each page's buffers come fresh from the kernel, which costs a tenth of the page's time.
+RECYCLED_BYTES = 16_000_000
 
 
 class Detector:
@@ -46,6 +51,7 @@ class Detector:
         if threads is not None and not (isinstance(threads, int) and threads >= 1):
             raise UsageError(f"threads is a whole number from 1, not {threads!r}")
         check_renderer(renderer)
+        np.empty(RECYCLED_BYTES, np.uint8)
         self.ocr, self.renderer = ocr, renderer
         self.threads = threads or available_cores()
         self.model = Model(model, device, self.threads, classes)

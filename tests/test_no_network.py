@@ -36,7 +36,17 @@ def test_python_opens_no_socket(samples):
 def test_no_library_opens_a_socket_in_any_thread_or_worker(samples, tmp_path):
     def calls(*arguments):
         run(
-            ["strace", "-f", "-o", tmp_path / "calls", "-e", "trace=socket,connect", sys.executable, *arguments],
+            [
+                "strace",
+                "-f",
+                "--seccomp-bpf",
+                "-o",
+                tmp_path / "calls",
+                "-e",
+                "trace=socket,connect",
+                sys.executable,
+                *arguments,
+            ],
             samples,
         )
         return (tmp_path / "calls").read_text()

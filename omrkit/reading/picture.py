@@ -8,6 +8,7 @@ from PIL import Image
 
 from omrkit.geometry import Pixels, Transform
 from omrkit.reading.page import Window
+from omrkit.reading.shrinking import shrunk
 
 Decoder = Callable[[int, bool], tuple[Image.Image, int]]
 """From (reduction, colour) to an L or RGB image, and how many stored pixels a side each of its pixels covers."""
@@ -59,9 +60,15 @@ class Picture:
         image, reduction = self._kept[key]
         stored = np.clip(np.divide(to_window.inverse().box(part), reduction), 0, image.size * 2).tolist()
         width, height = part[2] - part[0], part[3] - part[1]
-        # Hamming's window averages as an area would, so that a thin line turns grey and neither breaks nor blurs.
-        method = Image.Resampling.HAMMING if reduction * finest < 1 else Image.Resampling.BICUBIC
-        image = image.resize((height, width) if swapped else (width, height), method, tuple(stored))
+        size = (height, width) if swapped else (width, height)
+        # Shrinking averages over an area, so that a thin line turns grey and does not break. Hamming's window is
+        # Pillow's nearest to that, and for a small region Pillow has less to set up.
+        if reduction * finest >= 1:
+            image = image.resize(size, Image.Resampling.BICUBIC, tuple(stored))
+        elif colour or not window.is_whole_page:
+            image = image.resize(size, Image.Resampling.HAMMING, tuple(stored))
+        else:
+            image = Image.fromarray(shrunk(np.asarray(image), size, stored))
         turn = _TURNS.get((swapped, across < 0, down < 0))
         return np.asarray(image if turn is None else image.transpose(turn))
 
