@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from omrkit.geometry import Floats, Transform, intersections, overlaps, sizes
+from omrkit.geometry import Floats, Transform, sizes
 
-FAINTEST_SCORE = 0.05  # below this, a raw box is not worth a thought
+FAINTEST_SCORE = 0.1  # below this, a raw box is not worth a thought
 SAME_PLACE = 0.45  # of the smaller box's area: checkboxes never overlap, so two that do are one
 SAME_OUTLINE = 0.6  # IoU from which a weaker box helps to place the strongest
 
@@ -40,23 +40,36 @@ class Candidates:
 
     def suppressed(self) -> "Candidates":
         """One box for each cluster: as strong as its strongest member, placed and read by the members' vote."""
-        ordered = self[np.argsort(self.boxes[:, 1], kind="stable")]
-        boxes, strength, areas = ordered.boxes, ordered.strength, sizes(ordered.boxes).prod(1)
-        tallest = sizes(boxes)[:, 1].max(initial=0)
-        starts = np.searchsorted(boxes[:, 1], boxes[:, 1] - tallest)
-        ends = np.searchsorted(boxes[:, 1], boxes[:, 3])
-        free = areas > 0
-        kept = []
-        for best in np.argsort(-strength, kind="stable").tolist():
-            if not free[best]:
-                continue
-            near = starts[best] + np.flatnonzero(free[starts[best] : ends[best]])
-            shared = intersections(boxes[None, best], boxes[near])[0]
-            near = near[shared >= SAME_PLACE * np.minimum(areas[best], areas[near])]
-            free[near] = False
-            voters = near[overlaps(boxes[None, best], boxes[near])[0] >= SAME_OUTLINE]
-            weights = strength[voters] ** 2
-            votes = weights @ ordered.scores[voters]
-            box = weights @ boxes[voters] / weights.sum()
-            kept.append(Candidates(box[None], votes[None] * strength[best] / votes.sum()))
-        return Candidates.joined(kept)
+        ordered = self[np.argsort(-self.strength, kind="stable")]
+        ordered = ordered[(sizes(ordered.boxes) > 0).all(1)]
+        strong, weak, overlap = _rivals(ordered.boxes)
+        # Greedy suppression, many at a time: whoever has no stronger rival left is kept, and its own rivals go.
+        undecided, kept = np.ones(len(ordered), bool), np.zeros(len(ordered), bool)
+        while undecided.any():
+            winners = undecided.copy()
+            winners[weak[undecided[strong]]] = False
+            kept |= winners
+            undecided &= ~winners
+            undecided[weak[winners[strong]]] = False
+        voting = kept[strong] & (overlap >= SAME_OUTLINE)
+        ballots = np.concatenate([ordered.boxes, ordered.scores, np.ones((len(ordered), 1))], axis=1)
+        ballots *= ordered.strength[:, None] ** 2
+        np.add.at(ballots, strong[voting], ballots[weak[voting]])
+        votes = ballots[kept, :6] / ballots[kept, 6:]
+        return Candidates(votes[:, :4], votes[:, 4:] * (ordered.strength[kept] / votes[:, 4:].sum(1))[:, None])
+
+
+def _rivals(boxes: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
+    """The pairs that claim one place: the lower index, the higher, and their IoU. Only boxes in one band are compared."""
+    order = np.argsort(boxes[:, 1])
+    x0, top, x1, bottom = np.ascontiguousarray(boxes[order].T)
+    counts = np.searchsorted(top, bottom) - np.arange(len(boxes)) - 1
+    one = np.repeat(np.arange(len(boxes)), counts)
+    other = one + 1 + np.arange(len(one)) - np.repeat(np.cumsum(counts) - counts, counts)
+    width = np.minimum(x1[one], x1[other]) - np.maximum(x0[one], x0[other])
+    one, other, width = one[width > 0], other[width > 0], width[width > 0]
+    shared, areas = width * (np.minimum(bottom[one], bottom[other]) - top[other]), (x1 - x0) * (bottom - top)
+    same = shared >= SAME_PLACE * np.minimum(areas[one], areas[other])
+    overlap = shared / (areas[one] + areas[other] - shared)
+    one, other = order[one[same]], order[other[same]]
+    return np.minimum(one, other), np.maximum(one, other), overlap[same]
