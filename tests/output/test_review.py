@@ -178,9 +178,14 @@ def test_of_two_hundred_pages_only_those_in_view_are_drawn(tab, samples, tmp_pat
     review.add(Document("long.pdf", ModelInfo("m", "0", 0.5), pages), [picture] * 200)
     review.write()
     tab.goto(review.path.as_uri())
+    press(tab, *["c"] * 49)
+    assert tab.inner_text("#run span") == "49 to 96 of 600"
+    press(tab, "z", "z")
+    assert tab.inner_text("#run span") == "1 to 48 of 600"
+    tab.get_by_role("button", name="Later").click()
+    assert tab.locator(".card.selected a").text_content() == "long.pdf, page 17"
     on_screen(tab, 150, 0, 0)
-    assert tab.locator(".card").count() == 600
-    assert tab.locator(".card.drawn").count() < 40
+    assert tab.locator(".card").count() == 48
     assert 1 <= tab.locator(".sheet img[src]").count() <= 4
     with pytest.raises(UsageError, match="limited to 1,000 pages"):
         review.check_room(801)
@@ -190,7 +195,7 @@ def test_the_whole_way_from_detecting_to_a_new_model(tab, samples, tmp_path):
     pytest.importorskip("lightning")
     detect_forms(samples / "scan.pdf", "--review", tmp_path / "review.html")
     tab.goto((tmp_path / "review.html").as_uri())
-    press(tab, *["Enter"] * tab.locator(".card").count())
+    press(tab, *["Enter"] * int(tab.inner_text("#progress").split()[2]))
     for tick in tab.get_by_label("Reviewed").all():
         tick.check()
     run = omrkit.train(save(tab, "dataset", tmp_path), tmp_path / "run", epochs=1)

@@ -25,6 +25,7 @@ function showProgress() {
 function select(next, reveal = true) {
   const previous = selection.page;
   selection = next;
+  if (next.card) showCardsAround(next.card);
   for (const page of new Set([previous, next.page])) if (page) showPage(page);
   showProgress();
   if (!reveal) return;
@@ -58,14 +59,14 @@ function choose(choice) {
 function chooseAndMoveOn(choice) {
   choose(choice);
   if (!selection.card) return;
-  const at = cards.indexOf(selection.card);
+  const at = selection.card.index;
   const next = [...cards.slice(at), ...cards.slice(0, at)].find(({ page, box }) => page.boxes[box].flagged);
   if (next) selectCard(next);
 }
 
 function step(by) {
   const { card, page, box } = selection;
-  if (card) return selectCard(cards[cards.indexOf(card) + by] ?? card);
+  if (card) return selectCard(cards[card.index + by] ?? card);
   const order = [...page.boxes.keys()].filter((index) => index === box || isShown(page.boxes[index]));
   select({ page, box: order[order.indexOf(box) + by] ?? box });
 }

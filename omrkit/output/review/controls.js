@@ -117,6 +117,8 @@ function start() {
   // A control that kept the focus after a click would take the next Space or Enter for itself.
   document.addEventListener("click", (event) => event.detail && setTimeout(() => document.activeElement.blur()));
   document.getElementById("cards").onclick = onCardClick;
+  document.getElementById("earlier").onclick = () => selectCard(cards[firstCard - CARDS_AT_ONCE]);
+  document.getElementById("later").onclick = () => selectCard(cards[firstCard + CARDS_AT_ONCE]);
   document.getElementById("undo").onclick = undo;
   document.getElementById("save-results").onclick = saveResults;
   document.getElementById("save-dataset").onclick = saveDataset;
