@@ -8,6 +8,7 @@ from omrkit.errors import OmrkitError as OmrkitError
 if TYPE_CHECKING:
     from omrkit.answers.copies import Copy as Copy
     from omrkit.answers.reference import Reference as Reference
+    from omrkit.datasets.generated.dataset import synth as synth
     from omrkit.detector import Detector as Detector
     from omrkit.evaluation.scoring import evaluate as evaluate
     from omrkit.results import Checkbox as Checkbox
@@ -30,6 +31,7 @@ _HOMES = {
     "Reference": "omrkit.answers.reference",
     "evaluate": "omrkit.evaluation.scoring",
     "export": "omrkit.training.export",
+    "synth": "omrkit.datasets.generated.dataset",
     "train": "omrkit.training.train",
 }
 

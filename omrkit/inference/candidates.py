@@ -60,7 +60,7 @@ class Candidates:
 
 
 def _rivals(boxes: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
-    """The pairs that claim one place: the lower index, the higher, and their IoU. Only boxes in one band are compared."""
+    """The pairs that claim one place: the lower index, the higher, and their IoU. It compares only level boxes."""
     order = np.argsort(boxes[:, 1])
     x0, top, x1, bottom = np.ascontiguousarray(boxes[order].T)
     counts = np.searchsorted(top, bottom) - np.arange(len(boxes)) - 1

@@ -1,0 +1,22 @@
+from dataclasses import replace
+
+import numpy as np
+
+from omrkit.datasets.coco import read_scored_pages
+from omrkit.datasets.labelled import IGNORED
+from omrkit.evaluation.calibration import fit_calibration
+from omrkit.inference.contract import Calibration
+
+
+def test_no_pages_change_nothing(detector):
+    assert fit_calibration(detector.model, []) == Calibration()
+
+
+def test_a_model_that_is_often_wrong_becomes_less_sure(detector, samples):
+    page = read_scored_pages(samples / "dataset")[0].load()
+    other_states = np.where(page.states == IGNORED, IGNORED, np.arange(len(page.states)) % 2)
+    right = fit_calibration(detector.model, [page])
+    wrong = fit_calibration(detector.model, [replace(page, boxes=page.boxes[::2], states=other_states[::2])])
+    scores = np.array([[0.85, 0.05]])
+    assert wrong.presence(scores) < right.presence(scores) - 0.1
+    assert wrong.checked(scores) < right.checked(scores)
