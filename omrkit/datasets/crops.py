@@ -86,7 +86,7 @@ def _marked_further(page: LabelledImage, dice: Dice) -> LabelledImage:
 def _crop(page: LabelledImage, scale: float, size: int, dice: Dice, askew: bool = False) -> LabelledImage:
     """A crop near the working `scale`, or enlarged as for a second look, turned any way up."""
     height, width = page.pixels.shape
-    scale *= dice.spread(*dice.pick({(0.8, 1.25): 55, (0.55, 0.8): 11, (1.25, 2): 24, (2, 3.2): 10}))
+    scale *= dice.spread(*dice.pick({(0.85, 1.25): 58, (0.6, 0.85): 9, (1.25, 2): 29, (2, 3): 4}))
     scales = scale * np.array([dice.spread(0.88, 1.14) if dice.chance(0.3) else 1, 1])
     reach = np.maximum(np.round(size / scales), 2).astype(int)
     known = page.boxes[page.states != IGNORED]

@@ -9,7 +9,7 @@ from omrkit.datasets.generated.sheet import DPI, PAPER, Sheet, Spot
 from omrkit.datasets.labelled import IGNORED
 from omrkit.geometry import Pixels, Transform
 
-KINDS = {"digital": 20, "scan": 36, "bilevel": 17, "fax": 6, "photo": 21}
+KINDS = {"digital": 21, "scan": 42, "bilevel": 15, "fax": 4, "photo": 18}
 FAINTEST_CONTRAST = 14  # tones: anything fainter is lost in the noise
 LEAST_LIKENESS = 0.5  # the correlation with its undamaged self from which a box is still there
 
@@ -20,7 +20,7 @@ def capture(sheet: Sheet, dice: Dice, kind: str | None = None) -> tuple[Sheet, f
     A box that the damage has made unreadable counts neither way.
     """
     kind = kind or dice.pick(KINDS)
-    dpi = DPI if kind == "fax" else dice.pick({DPI: 5, 150: 3, dice.uniform(100, 150): 2, dice.uniform(72, 100): 1.2})
+    dpi = DPI if kind == "fax" else dice.pick({DPI: 5, 150: 3, dice.uniform(100, 150): 1.6, dice.uniform(72, 100): 0.7})
     scale = (max(dpi, 130) if kind == "bilevel" else dpi) / DPI
     clean = _placed(sheet, dice, kind, scale)
     pixels = clean.pixels
@@ -45,7 +45,7 @@ def softened(pixels: Pixels, dice: Dice, scale: float = 1.0) -> Pixels:
         changed = (cv2.erode if dice.chance(0.65) else cv2.dilate)(pixels, np.ones((2, 2), np.uint8))
         share = dice.uniform(0.2, 0.6)
         pixels = np.asarray(cv2.addWeighted(changed, share, pixels, 1 - share, 0), np.uint8)
-    sigma = scale * dice.spread(0.35, 1.3)
+    sigma = scale * dice.spread(0.35, 1.15)
     soft = cv2.GaussianBlur(pixels, (0, 0), sigma, sigmaY=sigma * dice.spread(0.7, 1.4))
     if dice.chance(0.2):
         soft = cv2.addWeighted(soft, 1.8, cv2.blur(soft, (5, 5)), -0.8, 0)
@@ -114,7 +114,7 @@ def _bilevel(pixels: Pixels, dice: Dice, coarse: bool) -> Pixels:
         stretched = cv2.convertScaleAbs(cv2.subtract(pixels, np.full_like(pixels, 50)), alpha=dice.uniform(1.25, 1.45))
         black = ~np.asarray(Image.fromarray(stretched).convert("1"))
     else:
-        black = pixels + dice.spread(2, 22) * dice.grain(*pixels.shape) < dice.uniform(135, 205)
+        black = pixels + dice.spread(2, 22) * dice.grain(*pixels.shape) < dice.uniform(135, 195)
     return np.asarray(
         cv2.resize((~black).astype(np.uint8) * 255, (width, height), interpolation=cv2.INTER_NEAREST), np.uint8
     )

@@ -32,7 +32,7 @@ def print_form(press: Press, margin: float) -> None:
 def _section(press: Press, layout: Layout, x0: float, top: float, x1: float) -> float:
     """One part, perhaps on a tint, in a frame or light on dark."""
     dice, sheet = press.dice, press.sheet
-    ground = dice.pick({"paper": 78, "tint": 11, "screen": 4, "frame": 10, "dark": 2.5})
+    ground = dice.pick({"paper": 78, "tint": 11, "screen": 2.5, "frame": 10, "dark": 1.5})
     below = sheet.view((x0 - 8, top - 4, x1 + 8, sheet.height))
     if ground == "tint":
         below[:] = dice.uniform(165, 242)

@@ -66,7 +66,7 @@ def draw_mark(sheet: Sheet, spot: Spot, habit: Habit, room: float, dice: Dice) -
     """Mark by hand. `room` is the distance to the next box: the mark's heart stays nearer to its own."""
     side = min(max(spot.size), 1.3 * min(spot.size))
     pen = replace(habit.pen, width=min(habit.pen.width, side / 4))
-    size = habit.size * dice.uniform(0.8, 1.25)
+    size = min(habit.size, 1.6 * room, 110 / side) * dice.uniform(0.8, 1.25)  # smaller where boxes crowd or are large
     limit = min(0.36 * room, 0.3 + 0.22 * size, 0.75)
     miss = np.clip(dice.arrays.normal(0, habit.aim * (1 + size) / 2, 2), -limit, limit)
     if habit.kind in ("shading", "blot"):

@@ -34,6 +34,6 @@ def filled_in(sheet: Sheet, dice: Dice) -> tuple[Sheet, float]:
     for blank in sheet.blanks:
         if dice.chance(written):
             hand.answer(sheet, blank, dice, "0" if dice.chance(zeros) else None)
-    mark_boxes(sheet, dice, hand.pen, dice.pick({0: 0.6, 0.2: 3, 0.35: 4, 0.55: 2, 0.9: 0.4}))
+    mark_boxes(sheet, dice, hand.pen, dice.pick({0: 0.6, 0.2: 4, 0.35: 4, 0.55: 1.5, 0.9: 0.3}))
     handle(sheet, dice, hand)
     return capture(sheet, dice)
