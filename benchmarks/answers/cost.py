@@ -7,8 +7,7 @@ from statistics import mean, median
 
 import omrkit
 from benchmarks.speed.timing import hardware, print_table
-from omrkit.answers.attach import from_text_layer
-from omrkit.geometry import as_boxes
+from omrkit.answers.attach import with_text_layer
 from omrkit.inference.locate import find_boxes
 from omrkit.reading import open_source
 
@@ -40,8 +39,8 @@ def _text_layers(detector: omrkit.Detector, paths: list[Path]) -> Iterator[tuple
             boxes = detector.page_from(page, findings, ocr=False).checkboxes
             whole = time.perf_counter() - start
             if boxes and at:
-                places, start = as_boxes([box.bbox for box in boxes]), time.perf_counter()
-                from_text_layer(page, places, [box.checked for box in boxes], findings.raster)
+                start = time.perf_counter()
+                with_text_layer(page, list(boxes), findings.raster)
                 captions = time.perf_counter() - start
                 yield whole - captions, captions
 

@@ -28,21 +28,18 @@ def attach_answers(page: SourcePage, findings: PageFindings, ocr: "OcrModels | N
         Checkbox(page.number, found.page_box, found.checked, found.confidence, needs_review=found.needs_review)
         for found in findings.boxes
     ]
-    pdf_page = cast("PdfPage", page) if page.to_pdf else None
-    if pdf_page:
-        boxes = _with_fields(pdf_page, boxes)
+    named = None
+    if page.to_pdf:
+        pdf_page = cast("PdfPage", page)
+        boxes, named = with_text_layer(pdf_page, _with_fields(pdf_page, boxes), findings.raster)
     if not boxes:
         return ()
-    places, checked = as_boxes([box.bbox for box in boxes]), [box.checked for box in boxes]
-    named = from_text_layer(pdf_page, places, checked, findings.raster) if pdf_page else None
+    places = as_boxes([box.bbox for box in boxes])
     if ocr and _captioned(named) < FEW_CAPTIONS * len(boxes):
-        named = max(named, _from_ocr(page, places, checked, ocr), key=_captioned)
+        named = max(named, _from_ocr(page, places, [box.checked for box in boxes], ocr), key=_captioned)
     if named:
         names, to_upright = named
-        boxes = [
-            replace(box, caption=caption, question=question)
-            for box, (caption, question) in zip(boxes, names, strict=True)
-        ]
+        boxes = [replace(box, **name._asdict()) for box, name in zip(boxes, names, strict=True)]
     else:
         square = Transform.scaling(1, page.pixel_aspect)
         to_upright = square.then(Transform.rotation(-skew_of_boxes(square.boxes(places))))
@@ -89,18 +86,28 @@ def _with_fields(page: "PdfPage", boxes: list[Checkbox]) -> list[Checkbox]:
     return merge_fields(page, boxes, read_fields(page))
 
 
-def from_text_layer(page: "PdfPage", places: Floats, checked: list[bool], raster: Raster | None) -> Named | None:
+def with_text_layer(
+    page: "PdfPage", boxes: list[Checkbox], raster: Raster | None
+) -> tuple[list[Checkbox], Named | None]:
+    """The boxes, less those that the text shows to be letters, and their names if there is text."""
+    if not boxes:
+        return boxes, None
     from omrkit.answers.text.pdf_characters import Characters
     from omrkit.reading.pdfium import PDFIUM_LOCK
 
     with PDFIUM_LOCK, closing(Characters(page.pdfium)) as characters:
         if not characters.is_legible:
-            return None
+            return boxes, None
         from omrkit.answers.linking.link import link
         from omrkit.answers.text.pdf_layer import pdf_text
 
+        rectangles = page.to_pdf.boxes([box.bbox for box in boxes]).tolist()
+        boxes = [box for box, at in zip(boxes, rectangles, strict=True) if box.field or not characters.is_letter_at(at)]
+        if not boxes:
+            return boxes, None
+        places = as_boxes([box.bbox for box in boxes])
         text = pdf_text(characters, page.to_pdf.inverse(), places, first_look(page, raster))
-        return link(text, places, checked), text.to_upright
+        return boxes, (link(text, places, [box.checked for box in boxes]), text.to_upright)
 
 
 def _from_ocr(page: SourcePage, places: Floats, checked: list[bool], models: "OcrModels") -> Named:

@@ -113,7 +113,8 @@ class Sheet:
         for phrase in self.phrases(line.middle - reach, line.middle + reach):
             near, far = (phrase.x0, phrase.x1) if stop > start else (phrase.x1, phrase.x0)
             gap = near - start if stop > start else start - near
-            if not -min(phrase.size, abs(far - near)) / 2 < gap < abs(stop - start) or phrase is line:
+            overhang = max(phrase.size / 2, min(3 * phrase.size, abs(far - near) / 3) * isinstance(line, Option))
+            if not -min(overhang, abs(far - near) / 2) < gap < abs(stop - start) or phrase is line:
                 continue
             shared = (min(phrase.bottom, line.bottom) - max(phrase.top, line.top)) / min(phrase.size, line.size)
             if shared < (0.15 if isinstance(line, Option) else 0.6):

@@ -148,13 +148,11 @@ def _cut_off_prompts(sheet: Sheet, earlier: Option, later: Option) -> None:
         fresh = not starts_midway(words[1].text) and words[1].text[0].isalnum() and words[0].text.isalpha()
         if is_answer(between.text) and is_answer(words[0].text) and fresh:
             sheet.cut(later.right, 1)
-    if (
-        earlier.side == "right"
-        and earlier.left
-        and len(between.words) > 1
-        and _counts_on(earlier.left.text, between.words[-1].text)
-    ):
+    numbered = earlier.left.words if earlier.side == "right" and earlier.left else []
+    if numbered and len(between.words) > 1 and _counts_on(numbered[-1].text, between.words[-1].text):
         sheet.cut(between, len(between.words) - 1)
+        if earlier.left and len(numbered) > 1:
+            sheet.cut(earlier.left, len(numbered) - 1)
     if earlier.side == "right" and between is earlier.right and len(between.words) > 1 and asks(between.text):
         gap, at = max((b.x0 - a.x1, at) for at, (a, b) in enumerate(pairwise(between.words), 1))
         if gap > SPLIT_GAP * between.size and between.words[at].text[0].isupper() and earlier.before:
@@ -163,4 +161,9 @@ def _cut_off_prompts(sheet: Sheet, earlier: Option, later: Option) -> None:
 
 def _counts_on(first: str, second: str) -> bool:
     """Whether two texts are labels in sequence, as "(b)" and "(c)" are."""
-    return is_label(first) and len(first) == len(second) and sum(map(ord, second)) == sum(map(ord, first)) + 1
+    return (
+        is_label(first)
+        and not first.isdigit()
+        and len(first) == len(second)
+        and sum(map(ord, second)) == sum(map(ord, first)) + 1
+    )

@@ -8,13 +8,14 @@ import numpy as np
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from omrkit.geometry import Floats, Transform
+from omrkit.geometry import Box, Floats, Transform, as_boxes, overlaps
 
 _SYMBOL_FONT = re.compile(rb"(?i)dings|dingbat|symbol|sorts|pi(std)?\b|marlett")
 _BOLD_FONT = re.compile(rb"(?i)bold|black|heavy|demi|-bd|cmbx")
 _GARBLED = re.compile(r"[\x03-\x08\x0e-\x1f]|[a-z][A-Z]")  # glyph numbers that were taken for letters
 MOST_GARBLED = 0.05  # of the characters
 SAMPLE = 2000  # characters
+LETTER_OVERLAP = 0.5  # a letter inside a real box fills far less of it
 BOLD_WEIGHT = 1.5  # the thickness of bold strokes over regular ones
 
 
@@ -71,6 +72,17 @@ class Characters:
         axes = np.frombuffer(matrices, np.float32).reshape(-1, 3, 2)[:, :2] * table[:, 2, None, None]
         axes = axes @ space.matrix[:2, :2].T
         return space.points(table[:, :2]), axes[:, 0], np.hypot(*axes[:, 1].T)
+
+    def is_letter_at(self, rectangle: Box) -> bool:
+        """Whether a rectangle in user space is just one visible letter of a word, such as an O or a D."""
+        x0, y0, x1, y1 = rectangle
+        index = pdfium.FPDFText_GetCharIndexAtPos(self._raw, (x0 + x1) / 2, (y0 + y1) / 2, 0, 0)
+        if index < 0 or not self.text[index].isalnum() or self.symbolic(index) or self.invisible(index):
+            return False
+        beside = [at for at in (index - 1, index + 1) if 0 <= at < len(self.text) and self.text[at].isalnum()]
+        in_word = any(self.text[at] != self.text[index] and self._font(at) == self._font(index) for at in beside)
+        ink = self.boxes([index], Transform.scaling(1), tight=True)
+        return in_word and bool(overlaps(ink, as_boxes(rectangle))[0, 0] > LETTER_OVERLAP)
 
     def symbolic(self, index: int) -> bool:
         """Whether a character is set in a font of pictures, in which an "o" is a box."""
