@@ -17,7 +17,7 @@ from omrkit.geometry import Floats, sizes
 WORST_PAGES = 10
 PAGE_INCHES = 10  # the long side of each page's picture, at DPI: enough to see a mark in a small box
 DPI = 140
-RING_MARGIN = 0.4  # of a box's longer side: the ring round an error must not hide the box
+RING_MARGIN = 0.25  # of a box's shorter side: the ring round an error must hide neither the box nor the next one
 COLOURS = {CHECKED: "#009e73", UNCHECKED: "#0072b2", IGNORED: "#999999"}  # told apart with any colour vision
 ERROR_COLOURS = {"missed": "#d55e00", "spurious": "#cc33cc", "wrong state": "#e6b800"}
 
@@ -93,7 +93,7 @@ def _side_by_side(page: ScoredPage) -> Figure:
         for state, colour in COLOURS.items():
             _outline(axes, shown[states == state], colour, 0.8)
         for kind, boxes in errors.items():
-            margins = RING_MARGIN * sizes(boxes).max(1, keepdims=True) * [-1, -1, 1, 1]
+            margins = RING_MARGIN * sizes(boxes).min(1, keepdims=True) * [-1, -1, 1, 1]
             _outline(axes, boxes + margins, ERROR_COLOURS[kind], 1.6)
     key = {**{name: COLOURS[state] for state, name in STATE_NAMES.items()}, "counts neither way": COLOURS[IGNORED]}
     handles = [Patch(fill=False, edgecolor=colour, label=name) for name, colour in (key | ERROR_COLOURS).items()]
