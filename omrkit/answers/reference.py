@@ -88,10 +88,14 @@ class Reference:
         """The first half of `read`, for one open page. Pages may be read in any order and in any process."""
         findings = find_boxes(page, detector.model, detector.threshold)
         found = detector.page_from(page, findings, ocr=False)
-        ink = Ink.of(first_look(page, findings.raster), COPY_SIDE)
+        raster = first_look(page, findings.raster)
+        ink = Ink.of(raster, COPY_SIDE)
         is_blank = ink.is_blank and not found.checkboxes
         placings = [] if is_blank else place(self.pages, found, ink)
-        readings = {at.index: read_cells(page, detector.model, at.boxes, found.checkboxes) for at in placings}
+        readings = {
+            at.index: read_cells(page, raster, detector.model, self.pages[at.index], at, found.checkboxes)
+            for at in placings
+        }
         return PageMatch(found, readings, is_blank)
 
     def copies(self, source: str, matches: Sequence[PageMatch]) -> list[Copy]:

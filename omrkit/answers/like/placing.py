@@ -6,12 +6,13 @@ from typing import Self
 
 import numpy as np
 
+from omrkit.answers.like.added_ink import blank_views
 from omrkit.answers.like.constellation import place_by_boxes
 from omrkit.answers.like.ink import Ink
 from omrkit.answers.like.landmarks import Landmarks
 from omrkit.answers.like.patches import Overlay, Patches
 from omrkit.answers.order import carried
-from omrkit.geometry import Floats, Transform, as_boxes, centres
+from omrkit.geometry import Floats, Pixels, Transform, as_boxes, centres
 from omrkit.reading.page import Raster
 from omrkit.results import Page
 
@@ -35,6 +36,8 @@ class FormPage:
     to_ink: Transform | None = None
     landmarks: Landmarks | None = None
     patches: Patches | None = None
+    blanks: Pixels | None = None
+    """How each box looks when it is empty."""
 
     @classmethod
     def of(cls, page: Page, raster: Raster | None) -> Self:
@@ -42,7 +45,8 @@ class FormPage:
         if raster:
             ink = Ink.of(raster, REFERENCE_SIDE)
             if len(patches := Patches(ink)) >= FEWEST_PATCHES:
-                return cls(boxes, size, ink.to_page.inverse(), Landmarks(ink), patches)
+                blanks = blank_views(raster, boxes, [box.checked for box in page.checkboxes])
+                return cls(boxes, size, ink.to_page.inverse(), Landmarks(ink), patches, blanks)
         return cls(boxes, size)
 
 
@@ -52,6 +56,8 @@ class Placing:
     """Of the reference's page."""
     boxes: Floats
     """Where its boxes are expected, in the copy's page coordinates."""
+    transform: Transform
+    """From its page coordinates to the copy's, for a sheet that lies flat."""
     likeness: float
 
 
@@ -84,16 +90,15 @@ def _by_print(form: Sequence[FormPage], ink: Ink) -> list[Placing]:
                 overlays[index] = overlay
         if any(overlay.agreement > PLAINLY_SAME for overlay in overlays.values()):
             break
-    return [
-        Placing(index, _expected(form[index], overlay, ink), overlay.likeness) for index, overlay in overlays.items()
-    ]
+    return [_placing(index, form[index], overlay, ink) for index, overlay in overlays.items()]
 
 
-def _expected(page: FormPage, overlay: Overlay, ink: Ink) -> Floats:
+def _placing(index: int, page: FormPage, overlay: Overlay, ink: Ink) -> Placing:
     assert page.to_ink
-    flat = carried(page.boxes, page.to_ink.then(overlay.transform).then(ink.to_page))
+    transform = page.to_ink.then(overlay.transform).then(ink.to_page)
+    flat = carried(page.boxes, transform)
     bent = ink.to_page.points(overlay.points(page.to_ink.points(centres(page.boxes))))
-    return flat + np.tile(bent - centres(flat), 2)
+    return Placing(index, flat + np.tile(bent - centres(flat), 2), transform, overlay.likeness)
 
 
 def _by_boxes(form: Sequence[FormPage], page: Page) -> list[Placing]:
@@ -103,7 +108,7 @@ def _by_boxes(form: Sequence[FormPage], page: Page) -> list[Placing]:
         if known.patches:
             continue
         if not len(known.boxes) and not len(found):
-            placings.append(Placing(index, found, likeness=0))
+            placings.append(Placing(index, found, Transform.scaling(1), likeness=0))
         elif placed := place_by_boxes(known.boxes, known.size, found, (page.width, page.height)):
-            placings.append(Placing(index, carried(known.boxes, placed[0]), placed[1]))
+            placings.append(Placing(index, carried(known.boxes, placed[0]), *placed))
     return placings
