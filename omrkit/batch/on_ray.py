@@ -21,6 +21,7 @@ from omrkit.results import Failure
 FILES_A_TASK = 16  # at most: enough to hide a task's overhead, and little to do again when a node is lost
 FEWEST_TASKS = 200  # where there are that many files, so that no worker is left with a long tail
 LOCAL_STORE = 200 * 2**20  # bytes of shared memory: it holds names and results, never pages
+QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
 
 
 @contextmanager
@@ -49,27 +50,30 @@ def _import_ray(local: bool) -> Any:
     return ray
 
 
+def _start_local(ray: Any, cores: int) -> None:
+    # Even with the dashboard and usage reporting off, the dashboard's process asks three clouds' metadata services
+    # where it runs. Ray has no option for that, and Ray Data does not need the process.
+    with patch.object(ray._private.node.Node, "start_api_server"):
+        ray.init(
+            "local",
+            num_cpus=cores,
+            resources={"TPU": 0},  # looking for one may also ask a metadata service
+            object_store_memory=LOCAL_STORE,
+            include_dashboard=False,
+            **QUIET,
+        )
+
+
 def _connect(ray: Any, address: str, jobs: int | None) -> None:
-    quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
-    if address == "local":
-        # Even with the dashboard and usage reporting off, the dashboard's process asks three clouds' metadata
-        # services where it runs. Ray has no option for that, and Ray Data does not need the process.
-        with patch.object(ray._private.node.Node, "start_api_server"):
-            ray.init(
-                "local",
-                num_cpus=jobs or available_cores(),
-                resources={"TPU": 0},  # looking for one may also ask a metadata service
-                object_store_memory=LOCAL_STORE,
-                include_dashboard=False,
-                **quiet,
-            )
-    elif address.startswith("ray://"):
+    if address.startswith("ray://"):
         raise UsageError("Ray Data does not run through a ray:// client: run on a node of the cluster, with --ray auto")
-    else:
-        try:
-            ray.init(address, **quiet)
-        except (ConnectionError, ValueError, RuntimeError) as problem:
-            raise UsageError(f"no Ray cluster can be joined at {address}: {problem}") from problem
+    try:
+        if address == "local":
+            _start_local(ray, jobs or available_cores())
+        else:
+            ray.init(address, **QUIET)
+    except Exception as problem:  # some of Ray's have no narrower class
+        raise OmrkitError(f"--ray {address} cannot be used: {problem}") from problem
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
     context = ray.data.DataContext.get_current()
     context.execution_options.preserve_order = True
