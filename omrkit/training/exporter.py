@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 from PIL import Image
+from tqdm import tqdm
 
 from omrkit.datasets.coco import DatasetPage
 from omrkit.datasets.generated.pages import generated_page
@@ -56,7 +57,10 @@ def _written(graph: onnx.ModelProto, contract: Contract, path: Path) -> Model:
 
 
 def _calibrated(graph: onnx.ModelProto, contract: Contract, path: Path, pages: list[LabelledImage]) -> Model:
-    calibration = fit_calibration(_written(graph, contract, path), pages) if pages else contract.calibration
+    model = _written(graph, contract, path)
+    if not pages:
+        return model
+    calibration = fit_calibration(model, tqdm(pages, "calibrating", unit="page", leave=False, disable=None))
     return _written(graph, replace(contract, calibration=calibration), path)
 
 
@@ -80,8 +84,9 @@ def _round_boxes(page: LabelledImage, contract: Contract, shape: tuple[int, int,
 
 
 def _report_change(exact: Model, int8: Model, pages: list[LabelledImage]) -> None:
+    shown = tqdm(pages, "comparing", unit="page", leave=False, disable=None)
     # Page by page, so that a change in the machine's load falls on both.
-    trials = [[_trial(model, page) for model in (exact, int8)] for page in pages]
+    trials = [[_trial(model, page) for model in (exact, int8)] for page in shown]
     before, after = (
         (sum((counts for counts, _ in column), ErrorCounts()), 1000 * np.mean([seconds for _, seconds in column]))
         for column in zip(*trials, strict=True)

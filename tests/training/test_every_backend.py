@@ -9,11 +9,14 @@ import omrkit
 from omrkit.datasets.labelled import CHECKED, UNCHECKED, LabelledImage
 from omrkit.evaluation.errors import compare_boxes
 from omrkit.geometry import as_boxes, sizes
+from omrkit.inference.model import Model
 from omrkit.inference.scan import scan
 from omrkit.training.backends import build_backend
 from omrkit.training.backends.protocol import NetworkSpec
 from omrkit.training.batches import as_batch
 from omrkit.training.checkpoint import Checkpoint, read_checkpoint
+from omrkit.training.graph import checked_bytes, trace
+from omrkit.training.int8 import quantised
 from omrkit.training.validation import LiveModel
 
 ARCHITECTURES = ["yolo-nas-n", "yolo-nas-s", "retinanet", "detr"]
@@ -54,6 +57,23 @@ def test_it_trains_exports_agrees_with_torch_and_runs_through_detector(arch, sam
     assert (page.width, page.height) == (48, 48)
     for path in tmp_path.rglob("*.*"):  # hundreds of megabytes, which pytest would keep
         path.unlink()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("arch", ARCHITECTURES[1:])  # the bundled one has its own test, with trained weights
+def test_in_int8_it_is_smaller_and_scores_alike(arch, tmp_path):
+    torch.manual_seed(0)
+    backend, pixels = build_backend(NetworkSpec(arch)), as_batch([drawn_crop(0), drawn_crop(1)]).pixels.numpy()
+    contract = Checkpoint(NetworkSpec(arch), {}, SIDE, 1400).contract(backend)
+    graph = trace(backend, contract)
+    path, sizes_and_scores = tmp_path / "model.onnx", []
+    for version in (graph, quantised(graph, contract, [pixels])):
+        size = path.write_bytes(checked_bytes(version, contract))
+        sizes_and_scores.append((size, Model(path).run(pixels)[1].mean()))
+    path.unlink()
+    (size, score), (int8_size, int8_score) = sizes_and_scores
+    assert int8_size < 0.75 * size
+    assert int8_score == pytest.approx(score, rel=0.1)
 
 
 @pytest.mark.slow
