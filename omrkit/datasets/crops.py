@@ -22,12 +22,12 @@ from omrkit.inference.prepare import working_scale
 
 PART = (1200, 1000)  # px of a generated sheet: small, so that a style is not seen too often
 SHEET_LONG_SIDE = 2270  # px: between Letter and A4
-CROPS_A_SHEET = 22  # of 256 px; making a sheet costs far more than cutting a crop
+CROPS_A_SHEET = 18  # of 256 px; making a sheet costs far more than cutting a crop
 FORM_SHARE = 0.35  # of the generated sheets, where there are blank forms
 SHUFFLED = 1000  # crops held back, so that a batch comes from many pages
 PAGES_KEPT = 48  # decoded
 SMALLEST_BOX, LARGEST_BOX = 5, 110  # px in a crop: others count neither way
-ON_A_BOX = 0.6  # the share of crops that are aimed at a box
+AIMS = {"box": 55, "decoy": 28, "anywhere": 17}  # look-alikes are few, and chance alone would seldom show one
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def crop_stream(pages: Sequence[DatasetPage], settings: CropSettings, seed: int)
         if not pages or dice.chance(settings.generated_share):
             sheet, scale = filled_in(_blank_part(forms, dice), dice)
             page, scale = sheet.labelled(), settings.long_side / SHEET_LONG_SIDE / scale
-            waiting += [_crop(page, scale, settings.size, dice) for _ in range(count)]
+            waiting += [_crop(page, scale, settings.size, dice, sheet.decoys) for _ in range(count)]
         else:
             page = _marked_further(load(dice.choice(pages)), dice)
             scale = working_scale(page.pixels.shape[1], page.pixels.shape[0], settings.long_side)
@@ -83,15 +83,23 @@ def _marked_further(page: LabelledImage, dice: Dice) -> LabelledImage:
     return sheet.labelled()
 
 
-def _crop(page: LabelledImage, scale: float, size: int, dice: Dice, askew: bool = False) -> LabelledImage:
+def _crop(
+    page: LabelledImage,
+    scale: float,
+    size: int,
+    dice: Dice,
+    decoys: Sequence[tuple[float, float]] = (),
+    askew: bool = False,
+) -> LabelledImage:
     """A crop near the working `scale`, or enlarged as for a second look, turned any way up."""
     height, width = page.pixels.shape
     scale *= dice.spread(*dice.pick({(0.85, 1.25): 58, (0.6, 0.85): 9, (1.25, 2): 29, (2, 3): 4}))
     scales = scale * np.array([dice.spread(0.88, 1.14) if dice.chance(0.3) else 1, 1])
     reach = np.maximum(np.round(size / scales), 2).astype(int)
-    known = page.boxes[page.states != IGNORED]
-    if len(known) and dice.chance(ON_A_BOX):
-        middle = centres(known)[dice.randrange(len(known))] + dice.arrays.uniform(-0.42, 0.42, 2) * reach
+    aim = dice.pick(AIMS)
+    targets = _box_to_aim_at(page, reach, dice) if aim == "box" else np.array(decoys if aim == "decoy" else [])
+    if len(targets):
+        middle = targets[dice.randrange(len(targets))] + dice.arrays.uniform(-0.42, 0.42, 2) * reach
     else:  # of two places, the one with more on it
         places = dice.arrays.uniform(0.05, 0.95, (2, 2)) * [width, height]
         middle = max(places, key=lambda place: _busyness(page, place, reach))
@@ -110,6 +118,18 @@ def _crop(page: LabelledImage, scale: float, size: int, dice: Dice, askew: bool 
     learnable = (sizes(boxes).min(1) >= SMALLEST_BOX) & (sizes(boxes).max(1) <= LARGEST_BOX)
     turned = np.ascontiguousarray(np.rot90(pixels, turns), np.uint8)
     return LabelledImage(turned, boxes, np.where(learnable, page.states, IGNORED)).cut_to_picture()
+
+
+def _box_to_aim_at(page: LabelledImage, reach: np.ndarray, dice: Dice) -> np.ndarray:
+    """The centre of one box, or none, with a leaning to lonely ones.
+
+    One grid would otherwise take all of a page's crops.
+    """
+    middles = centres(page.boxes[page.states != IGNORED])
+    if not len(middles):
+        return middles
+    drawn = middles[dice.choices(range(len(middles)), k=dice.choice((1, 3)))]
+    return drawn[(np.abs(drawn[:, None] - middles) < reach / 2).all(2).sum(1).argmin(keepdims=True)]
 
 
 def _busyness(page: LabelledImage, place: np.ndarray, reach: np.ndarray) -> float:

@@ -46,11 +46,11 @@ class BlankForms:
     def sheet(self, dice: Dice) -> Sheet:
         """Any page, most often one with boxes. Where only its widget would draw a box, one is printed."""
         for _ in range(3):
-            png, spots, unprinted, blanks = _read_page(*dice.choice(self._pages))
-            if spots or unprinted:
+            png, labels, unprinted = _read_page(*dice.choice(self._pages))
+            if labels.spots or unprinted:
                 break
         pixels = np.asarray(cv2.imdecode(png, cv2.IMREAD_GRAYSCALE), np.uint8)
-        sheet = Sheet(pixels, [replace(spot) for spot in spots], list(blanks))
+        sheet = Sheet(pixels, [replace(spot) for spot in labels.spots], list(labels.blanks), list(labels.decoys))
         style = BoxStyle.random(dice, 24, shape=dice.pick({"square": 6, "circle": 2, "sunken": 1, "rounded": 1}))
         for x0, top, x1, bottom in unprinted:
             side = round(min(x1 - x0, bottom - top))
@@ -59,8 +59,8 @@ class BlankForms:
 
 
 @lru_cache(maxsize=PAGES_KEPT)
-def _read_page(path: Path, index: int) -> tuple[Pixels, list[Spot], list[Box], list[Box]]:
-    """The page without its widgets, its printed boxes, the widgets that have none, and its text fields."""
+def _read_page(path: Path, index: int) -> tuple[Pixels, Sheet, list[Box]]:
+    """The page as PNG without its widgets, its labels on an empty sheet, and the widgets with no printed box."""
     with PDFIUM_LOCK, pypdfium2.PdfDocument(path) as document:
         document.init_forms()
         page = document[index]
@@ -77,7 +77,11 @@ def _read_page(path: Path, index: int) -> tuple[Pixels, list[Spot], list[Box], l
     places = centres(as_boxes([spot.box for spot in sheet.spots]))
     blanks = [box for kind, box in widgets if kind == pdfium.FPDF_FORMFIELD_TEXTFIELD]
     blanks = [box for box in blanks if not holds(as_boxes(box), places).any() and box[3] - box[1] > 12]
-    return cv2.imencode(".png", sheet.pixels)[1], sheet.spots, unprinted, blanks
+    return (
+        cv2.imencode(".png", sheet.pixels)[1],
+        replace(sheet, pixels=Sheet.blank(0, 0).pixels, blanks=blanks),
+        unprinted,
+    )
 
 
 def _widgets(document: pypdfium2.PdfDocument, page: pypdfium2.PdfPage) -> Iterator[tuple[int, Box]]:
@@ -131,6 +135,7 @@ def _label(sheet: Sheet, widgets: list[Box], typed: list[Box]) -> list[Box]:
     for box in [*map(tuple, (holes[free & boxlike & ~in_comb] + [-2, -2, 2, 2]).tolist()), *typed]:
         if not holds(labelled, centres(as_boxes(box))).any():
             sheet.doubt(box)
+    sheet.decoys += [(x, y) for x, y in middles[free & ~boxlike & (sides.min(1) > 5 * POINT)].tolist()]
     return unprinted
 
 

@@ -13,8 +13,8 @@ from omrkit.datasets.generated.sheet import POINT, Sheet, Spot
 from omrkit.geometry import Floats, Pixels
 
 SHAPES = {
-    "square": 46, "rounded": 6, "oblong": 6, "circle": 13, "oval": 5, "shadowed": 7, "shadowed circle": 1.2,
-    "sunken": 2, "brackets": 4, "parentheses": 2.5, "corners": 1, "dashed": 1.5, "tint": 1.2, "double": 0.6,
+    "square": 46, "rounded": 6, "oblong": 6, "circle": 13, "oval": 6, "shadowed": 7, "shadowed circle": 1.2,
+    "sunken": 2, "brackets": 6, "parentheses": 2.5, "corners": 1, "dashed": 1.5, "tint": 1.2, "double": 0.6,
 }  # fmt: skip
 BUBBLE_SHAPES = {"circle": 8, "oval": 7, "square": 4.5, "rounded": 1.5, "oblong": 1.5, "brackets": 1.5}
 ROUND = ("circle", "oval", "shadowed circle")

@@ -32,7 +32,7 @@ def capture(sheet: Sheet, dice: Dice, kind: str | None = None) -> tuple[Sheet, f
         pixels = noisy(_lit(pixels, dice) if kind == "photo" else toned(pixels, dice), dice)
     if dice.chance({"digital": 0.25, "scan": 0.65, "photo": 0.9}.get(kind, 0.1)):
         pixels = compressed(pixels, dice)
-    captured = Sheet(pixels, clean.spots)
+    captured = Sheet(pixels, clean.spots, decoys=clean.decoys)
     for spot in captured.spots:
         if not _survives(spot, clean, captured):
             spot.state = IGNORED
@@ -85,13 +85,15 @@ def _placed(sheet: Sheet, dice: Dice, kind: str, scale: float) -> Sheet:
         view = view.then(Transform.shift(width / 2, height / 2))
         ground = np.full((height, width), PAPER if dice.chance(0.8) else dice.uniform(0, 200), np.uint8)
         if kind == "photo":
-            desk = dice.uniform(30, 200) + dice.uniform(0, 30) * dice.clouds(height, width, dice.spread(3, 60))
+            desk = dice.uniform(10, 200) + dice.uniform(0, 30) * dice.clouds(height, width, dice.spread(3, 60))
+            desk += dice.uniform(0, 200) * np.maximum(dice.clouds(height, width, dice.uniform(3, 9)) - 2, 0)  # crumbs
             ground = np.clip(desk, 0, 255).astype(np.uint8)
         # OpenCV counts from a pixel's centre, and boxes from its corner.
         matrix = Transform.shift(0.5, 0.5).then(view).then(Transform.shift(-0.5, -0.5)).matrix
         pixels = cv2.warpPerspective(pixels, matrix, (width, height), ground, borderMode=cv2.BORDER_TRANSPARENT)
         to_capture = to_capture.then(view)
-    return Sheet(np.asarray(pixels, np.uint8), [spot.mapped(to_capture) for spot in sheet.spots])
+    decoys = [(x, y) for x, y in to_capture.points(np.reshape(sheet.decoys, (-1, 2))).tolist()]
+    return Sheet(np.asarray(pixels, np.uint8), [spot.mapped(to_capture) for spot in sheet.spots], decoys=decoys)
 
 
 def _lit(pixels: Pixels, dice: Dice) -> Pixels:

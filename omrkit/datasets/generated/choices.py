@@ -9,7 +9,9 @@ from omrkit.datasets.generated.press import Press
 
 def _gap(press: Press) -> float:
     """Between a box and its caption, which may touch it."""
-    return press.em * press.dice.pick({0.0: 1, 0.15: 2, 0.35: 4, 0.7: 3, 1.4: 1})
+    return press.em * press.dice.pick(
+        {0.0: 1, 0.15: 15 if press.script in words.UNSPACED else 2, 0.35: 4, 0.7: 3, 1.4: 1}
+    )
 
 
 def _pitch(press: Press) -> float:
@@ -57,6 +59,9 @@ def listed(press: Press, x0: float, top: float, x1: float) -> float:
 def inline(press: Press, x0: float, top: float, x1: float) -> float:
     """Boxes within running lines of text."""
     dice, pitch, gap = press.dice, _pitch(press), _gap(press)
+    if press.script in words.UNSPACED and dice.chance(0.6):  # the font's own box, a little smaller than its letters
+        side = max(12, round(press.em * dice.uniform(0.6, 0.95)))
+        press.style = BoxStyle("square", side, side, dice.uniform(0.9, 2), press.tone)
     after, space = dice.chance(0.25), press.em * dice.spread(0.3, 3.5)
     drop = dice.gauss(0, 0.08) * press.em
     for _ in range(dice.randint(1, 5)):
@@ -180,7 +185,9 @@ def ballot(press: Press, x0: float, top: float, x1: float) -> float:
     dice = press.dice
     shape = dice.pick({"oval": 6, "oblong": 1, "square": 2, "circle": 1.5})
     style = replace(BoxStyle.random(dice, press.em, bubble=True, shape=shape), bubble=shape in ("oval", "oblong"))
-    pitch = max(style.height * 1.3, press.em * dice.uniform(1.5, 3.6))
+    if dice.chance(0.6):  # thin, so that a scanner does not take it for a vote
+        style = replace(style, line=dice.uniform(1, 1.8), tone=min(style.tone, 90))
+    pitch = max(style.height * 1.3, press.em * dice.spread(1.5, 5))
     rows, columns = dice.randint(2, 5), max(1, int((x1 - x0) / (press.em * dice.uniform(12, 24))))
     inset, after, ruled_rows = dice.uniform(3, press.em), dice.chance(0.45), dice.chance(0.6)
     bold, flush = press.other_font(press.em), dice.chance(0.7)
@@ -215,4 +222,4 @@ def lone(press: Press, x0: float, top: float, x1: float) -> float:
     return top + style.height + 1.5 * press.em
 
 
-LAYOUTS = {listed: 22, inline: 24, grid: 14, ruled: 10, bubbles: 8, ballot: 5, lone: 9}
+LAYOUTS = {listed: 22, inline: 24, grid: 14, ruled: 10, bubbles: 8, ballot: 7, lone: 9}

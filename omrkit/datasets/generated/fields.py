@@ -6,6 +6,7 @@ import numpy as np
 
 from omrkit.datasets.generated import words
 from omrkit.datasets.generated.dice import Dice
+from omrkit.datasets.generated.handwriting import Hand
 from omrkit.datasets.generated.marks import Habit, draw_mark
 from omrkit.datasets.generated.press import Press
 from omrkit.datasets.generated.sheet import Spot, ellipse
@@ -20,6 +21,7 @@ def heading(press: Press, x0: float, top: float, x1: float) -> float:
     text = press.phrase(1, 5)
     if press.script == "english":
         text = f"{dice.choice(ROUND_WORDS)} {text.upper() if dice.chance(0.6) else text} {dice.choice(ROUND_WORDS)}"
+    press.sheet.decoys.append((x0 + (x1 - x0) / 5, top))
     bottom, kind = top + 1.4 * font.size, dice.pick({"plain": 5, "dark": 2, "tint": 2})
     if kind != "plain":
         press.sheet.fill((x0, top, x1, bottom), dice.uniform(0, 110) if kind == "dark" else dice.uniform(170, 235))
@@ -40,7 +42,13 @@ def numbered_sections(press: Press, x0: float, top: float, x1: float) -> float:
         sheet.fill(cell, ground)
         if framed:
             press.frame(*cell)
+        sheet.decoys += [(left + side / 2, top + side / 2)] * 3
         label = f"{dice.choice((dice.randint(1, 9), dice.randint(1, 20)))}{stop}"
+        if dice.chance(0.12):  # a button, or the arrow of a list
+            label = dice.choice(("?", "i", "$", "%", "", ""))
+            if not label:
+                arrow = np.array([[-0.22, -0.1], [0.22, -0.1], [0, 0.15]]) + np.array([wide / 2, 0.5])
+                sheet.shape(arrow * side + np.array([left, top]), 255 * (ground < 150))
         x = (cell[0] + cell[2] - font.mask(label).shape[1] + font.size / 4) / 2
         light = ground < 150 or (ground < 190 and dice.chance(0.3))
         press.text(label, x, top + side / 2, right, font, 245 if light else None)
@@ -99,6 +107,7 @@ def bullets(press: Press, x0: float, top: float, x1: float) -> float:
     for row in range(dice.randint(1, 2) if kind == "badge" else dice.randint(2, 6)):
         x, y = x0 + em, top + (em if kind == "badge" else pitch / 2)
         square = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * radius + [x, y]
+        sheet.decoys.append((x, y))
         if kind in ("disc", "square"):
             sheet.shape(ellipse(x, y, radius) if kind == "disc" else square, press.tone)
         elif kind == "badge":
@@ -157,6 +166,7 @@ def combs(press: Press, x0: float, top: float, x1: float) -> float:
         for count in dice.choice(((2, 2, 4), (3, 2, 4), (2, 7), (5,), (9,), (14,), (24,), (4, 4, 4), (2, 2, 2), (3,))):
             if (count := min(count, int((x1 - x) / (width + gap)))) < 2:
                 break
+            sheet.decoys.append((x + width, top))
             for index in range(count):
                 cell = (x, top, x + width, top + height)
                 if kind == "teeth":
@@ -225,6 +235,23 @@ def _fill_cell(press: Press, cell: Box, content: str, habit: Habit, dice: Dice) 
         press.text(press.phrase(1, 3) if content == "words" else words.number(dice), left + 6, middle, right - 2)
 
 
+def amounts(press: Press, x0: float, top: float, x1: float) -> float:
+    """Sums of money to fill in, which are mostly a written zero."""
+    dice, em = press.dice, press.em
+    pitch, rows, width = em * dice.uniform(1.3, 2.4), dice.randint(3, 8), em * dice.uniform(3.5, 9)
+    hand, columns = Hand.random(dice), max(1, min(dice.randint(1, 3), int((x1 - x0) * 0.7 / width)))
+    left, sign, framed = x1 - columns * width, dice.choice(("$", "$", "£", "")), dice.chance(0.75)
+    for row in range(rows):
+        y = top + row * pitch
+        press.text(press.phrase(2, 6), x0, y + pitch / 2, left - em / 2)
+        for x in (left + column * width for column in range(columns)):
+            press.text(sign, x + 4, y + pitch / 2, x1)
+            press.frame(x, y, x + width, y + pitch) if framed else press.rule(x, y + pitch, x + width - em, y + pitch)
+            height, text = pitch * dice.uniform(0.5, 0.85), dice.pick({"0": 8, "": 1, words.digits(dice, 3): 1})
+            hand.write(press.sheet, text, x + width * dice.uniform(0.3, 0.45), y + (pitch - height) / 2, height, dice)
+    return top + rows * pitch
+
+
 def circled_words(press: Press, x0: float, top: float, x1: float) -> float:
     """Answers with no box, one of them ringed by hand."""
     dice, em = press.dice, press.em
@@ -243,11 +270,12 @@ def circled_words(press: Press, x0: float, top: float, x1: float) -> float:
 
 LAYOUTS = {
     heading: 10,
-    numbered_sections: 7,
+    numbered_sections: 9,
     paragraph: 10,
     bullets: 7,
     blanks: 10,
     combs: 9,
-    table: 10,
+    table: 8,
+    amounts: 4,
     circled_words: 1.5,
 }

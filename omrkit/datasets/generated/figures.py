@@ -33,6 +33,7 @@ def codes(press: Press, x0: float, top: float, x1: float) -> float:
             cells, module = np.repeat(cells, 8 if len(cells) == 3 else 1, axis=0), min(module, 4)
         mask = np.kron(cells, np.full((module, module), 255)).astype(np.uint8)[:, : int(x1 - x)]
         press.sheet.ink(mask, x, top, press.tone)
+        press.sheet.decoys.append((x, top))
         x, bottom = x + mask.shape[1] + dice.uniform(30, 200), max(bottom, top + len(mask))
     return bottom
 
@@ -114,6 +115,7 @@ def drawing(press: Press, x0: float, top: float, x1: float) -> float:
             elif dice.chance(0.5):
                 press.text(press.phrase(1, 1), centre[0] - half[0] + 6, centre[1], centre[0] + half[0])
         last = centre
+    sheet.decoys.append(((x0 + x1) / 2, (top + bottom) / 2))
     return bottom
 
 
@@ -134,6 +136,7 @@ def sketches(press: Press, x0: float, top: float, x1: float) -> float:
                 ends = np.roll(outline, -1, axis=0)
                 outline = smooth(np.stack([0.8 * outline + 0.2 * ends, 0.2 * outline + 0.8 * ends], 1).reshape(-1, 2))
             sheet.line(outline, pen, press.tone, closed=True)
+        sheet.decoys.append((x + half, top + height / 2))
         x += 2 * half + dice.uniform(10, 120)
     return top + height
 
@@ -144,6 +147,7 @@ def icons(press: Press, x0: float, top: float, x1: float) -> float:
     size = press.em * dice.spread(0.9, 4)
     kind = dice.pick({"icons": 3, "symbols": 1})
     font = press.other_font(size, kind)
+    press.sheet.decoys.append((x0 + 3 * size, top))
     while x < x1 - size - 3 * press.em:
         x = press.text(dice.choice(ICONS if kind == "icons" else SIGNS), x, top + 0.7 * size, x1, font) + press.em / 2
         x = press.text(press.phrase(0, 2), x, top + 0.7 * size, x1) + press.em * dice.uniform(0.5, 4)

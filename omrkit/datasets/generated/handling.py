@@ -83,6 +83,22 @@ def stamp(sheet: Sheet, dice: Dice, hand: Hand) -> None:
     )
 
 
+def watermark(sheet: Sheet, dice: Dice, hand: Hand) -> None:
+    fonts, text = family("sans"), dice.choice(("COPY", "DRAFT COPY", "Confidential", "Do not copy", "Demo", "VOID"))
+    mask = Font(dice.choice(fonts) if fonts else None, dice.choice((40, 56, 80, 120))).mask(text)
+    side = mask.shape[1] + len(mask)
+    turn = cv2.getRotationMatrix2D((mask.shape[1] / 2, len(mask) / 2), dice.uniform(-10, 55), 1)
+    turn[:, 2] += (len(mask) / 2, mask.shape[1] / 2)
+    x, y = dice.arrays.uniform(0, [sheet.width, sheet.height])
+    sheet.ink(
+        np.asarray(cv2.warpAffine(mask, turn, (side, side)), np.uint8),
+        x - side / 2,
+        y - side / 2,
+        dice.uniform(130, 225),
+    )
+    sheet.decoys.append((x, y))
+
+
 def highlighter(sheet: Sheet, dice: Dice, hand: Hand) -> None:
     start = _somewhere(sheet, dice) - [dice.uniform(10, 120), 0]
     stroke = arc(start, start + np.array([dice.uniform(140, 420), dice.gauss(0, 6)]), dice.gauss(0, 0.01))
@@ -135,6 +151,8 @@ def edge_marks(sheet: Sheet, dice: Dice, hand: Hand) -> None:
         (x, y), (half_width, half_height) = centre, half[:: -1 if level else 1]
         if not _is_clear(sheet, x, y, 2.2 * half.max()):
             continue
+        if kind != "timing" or dice.chance(0.1):
+            sheet.decoys.append((x, y))
         if kind == "holes":
             sheet.shape(ellipse(x, y, half_width), dice.uniform(120, 190) if hollow else tone)
             if hollow:  # only the shadow of its rim shows
@@ -147,7 +165,8 @@ def edge_marks(sheet: Sheet, dice: Dice, hand: Hand) -> None:
 
 
 MISHAPS = {
-    signature: 0.14, note: 0.3, stray_line: 0.1, stamp: 0.08, highlighter: 0.08, fold: 0.12, show_through: 0.1,
+    signature: 0.14, note: 0.3, stray_line: 0.1, stamp: 0.08,
+    watermark: 0.1, highlighter: 0.08, fold: 0.12, show_through: 0.1,
     stain: 0.04, speckle: 0.15, edge_marks: 0.25,
 }  # fmt: skip
 REPEATED = (note, highlighter, fold, stray_line)

@@ -60,8 +60,9 @@ class Hand:
                 for shaken in [points + dice.arrays.normal(0, self.unsteadiness, points.shape)]
             ]
             if letter in "0O":
-                wide = tall * self.width * dice.uniform(1, 1.7)
-                parts = [turned(loop(dice, dice.uniform(0.92, 1.25)), dice.gauss(0, 10)) / 2 + 0.5]
+                wide = tall * self.width * dice.uniform(1, 1.8)
+                sheet.decoys.append((x + wide / 2, top + tall / 2))
+                parts = [turned(loop(dice, dice.uniform(0.92, 1.25)), dice.gauss(0, 14)) / 2 + 0.5]
                 if dice.chance(0.4):  # lumpier: an egg, a D or a drop
                     parts = [smooth(parts[0][::3] + dice.arrays.normal(0, 0.07, parts[0][::3].shape))]
                 if dice.chance(0.05):

@@ -15,9 +15,9 @@ from omrkit.datasets.labelled import CHECKED, UNCHECKED
 from omrkit.geometry import Floats, as_boxes, centres
 
 BY_HAND = {"tick": 46, "cross": 28, "slash": 5, "shading": 10, "blot": 3, "ring": 3, "dot": 1.5}
-IN_BUBBLES = {"shading": 50, "blot": 25, "tick": 8, "cross": 10, "slash": 2, "ring": 2, "dot": 2}
+IN_BUBBLES = {"shading": 50, "blot": 25, "tick": 8, "cross": 10, "slash": 4, "ring": 2, "dot": 2}
 BY_PROGRAM = {"typed": 10, "corners": 5, "pip": 2.5, "solid": 1.5, "reversed": 1}
-TYPED_SIGNS = "✓✓✔✔✗✘✕✖×√"
+TYPED_SIGNS = "✓✓✔✔✗✘✕✖×√√√"
 FELLOW_REACH = 6  # box sizes: a solid shape is a filled box only this near to an empty one
 
 
@@ -135,12 +135,14 @@ def _shading(dice: Dice, rounded: bool, pen_width: float) -> list[Floats]:
     """To and fro, or round and round, over the square or disc of radius 1."""
     passes = int(np.clip(2 / pen_width * dice.uniform(0.45, 1.5), 4, 26))
     if dice.chance(0.45 if rounded else 0.15):
-        return [loop(dice, passes / 2 + 1, shrink=0.95)]
+        return [loop(dice, passes / 2 + 1, shrink=dice.uniform(0.6, 1))]
     across = np.linspace(-0.95, 0.95, passes) + dice.arrays.normal(0, 0.05, passes)
     along = np.sqrt(np.clip(1.05 - across**2, 0.05, 1)) if rounded else np.full(passes, 1.1)
     along = along * np.resize([1, -1], passes) * dice.arrays.uniform(0.75, 1.1, passes)
     path = turned(np.stack([across, along], axis=1), dice.choice((0, 30, 45, 60, 90)) + dice.gauss(0, 8))
     path = np.clip(path, -1.05, 1.05)
+    if dice.chance(0.45):  # a loose scribble, which turns in curves
+        return [smooth(path[:: 3 if passes > 14 else 1] * 1.35)]
     return [np.concatenate([np.linspace(a, b, 4) for a, b in pairwise(path)])]
 
 
@@ -184,5 +186,9 @@ def _typed_sign(dice: Dice, side: float) -> np.ndarray:
     sign = Font(dice.choice(fonts) if fonts else None, 64).sign(dice.choice("XXXx" if letters else TYPED_SIGNS))
     if not sign.size:
         return sign
-    scale = side * (dice.uniform(0.5, 0.9) if dice.chance(0.75) else dice.uniform(0.9, 1.4)) / max(sign.shape)
+    scale = (
+        side
+        * (dice.uniform(0.5, 0.9) if dice.chance(0.8 if letters else 0.5) else dice.uniform(0.9, 1.7))
+        / max(sign.shape)
+    )
     return cv2.resize(sign, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)

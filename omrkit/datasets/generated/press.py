@@ -12,7 +12,7 @@ from omrkit.datasets.generated.sheet import POINT, Sheet
 
 # Each script's share of the pages, and the family that can print it.
 SCRIPTS = {
-    "english": (68, None), "accented": (8, None), "chinese": (10, "cjk"), "japanese": (4, "cjk"), "korean": (2, "cjk"),
+    "english": (68, None), "accented": (8, None), "chinese": (12, "cjk"), "japanese": (4, "cjk"), "korean": (2, "cjk"),
     "cyrillic": (3, "world"), "greek": (1, "world"), "arabic": (2, "world"), "hebrew": (1, "world"),
     "devanagari": (1, "devanagari"),
 }  # fmt: skip

@@ -52,6 +52,7 @@ class Sheet:
     pixels: Pixels
     spots: list[Spot] = field(default_factory=list)
     blanks: list[Box] = field(default_factory=list)  # places left for writing
+    decoys: list[tuple[float, float]] = field(default_factory=list)  # the centres of look-alikes, for crops to aim at
     dark_regions: list[Box] = field(default_factory=list)  # places to turn light on dark once they are marked
 
     @classmethod
@@ -84,6 +85,8 @@ class Sheet:
         part = Sheet(self.pixels[top : top + height, left : left + width].copy())
         part.spots = [spot.mapped(shift) for spot in self.spots if part.view(shift.box(spot.box)).size]
         part.blanks = [box for box in map(shift.box, self.blanks) if part.view(box).size]
+        places = [(x - left, y - top) for x, y in self.decoys]
+        part.decoys = [(x, y) for x, y in places if 0 < x < part.width and 0 < y < part.height]
         return part
 
     def view(self, box: Box) -> Pixels:
