@@ -7,8 +7,8 @@ import numpy as np
 from omrkit.datasets.labelled import CHECKED, LabelledImage
 from omrkit.evaluation.errors import compare_boxes
 from omrkit.geometry import Floats
-from omrkit.inference.contract import Calibration, logit, sigmoid
-from omrkit.inference.locate import gather_evidence
+from omrkit.inference.contract import Calibration, logit, presence_logit, sigmoid
+from omrkit.inference.evidence import gather_evidence
 from omrkit.inference.model import Model
 from omrkit.reading import open_source
 
@@ -29,7 +29,7 @@ def fit_calibration(model: Model, pages: Iterable[LabelledImage]) -> Calibration
         states.append(image.states[compared.pairs[:, 0]])
         false.append(found.scores[compared.spurious])
     boxes, others = np.concatenate(real), np.concatenate(false)
-    strength = logit(np.concatenate([boxes, others]).sum(1))
+    strength = presence_logit(np.concatenate([boxes, others]))
     slope, offset = _fit(np.stack([strength, np.ones_like(strength)], 1), np.arange(len(strength)) < len(boxes))
     (state_slope,) = _fit(logit(boxes[:, :1] / boxes.sum(1, keepdims=True)), np.concatenate(states) == CHECKED)
     return Calibration(

@@ -13,6 +13,7 @@ from omrkit.geometry import Floats
 VERSION = 1
 METADATA_KEY = "omrkit"
 INPUT, BOXES, SCORES = "image", "boxes", "scores"
+STRONGEST = 0.99  # two scores can add up to more than 1, and beyond this they say nothing more
 
 
 def logit(probability: Floats) -> Floats:
@@ -22,6 +23,10 @@ def logit(probability: Floats) -> Floats:
 
 def sigmoid(value: Floats) -> Floats:
     return 1 / (1 + np.exp(-value))
+
+
+def presence_logit(scores: Floats) -> Floats:
+    return logit(np.minimum(scores.sum(1), STRONGEST))
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,7 @@ class Calibration:
 
     def presence(self, scores: Floats) -> Floats:
         """The probability that each box is there, from scores [N, 2]."""
-        return sigmoid(self.presence_slope * logit(scores.sum(1)) + self.presence_offset)
+        return sigmoid(self.presence_slope * presence_logit(scores) + self.presence_offset)
 
     def checked(self, scores: Floats) -> Floats:
         """The probability that each box, if it is there, is checked."""

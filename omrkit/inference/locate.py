@@ -6,11 +6,12 @@ import numpy as np
 
 from omrkit.geometry import Box, as_boxes
 from omrkit.inference.candidates import Candidates
+from omrkit.inference.evidence import gather_evidence
 from omrkit.inference.findings import Finding, PageFindings
-from omrkit.inference.looks import look_at_page, look_closely
+from omrkit.inference.looks import look_closely
 from omrkit.inference.model import Model
 from omrkit.inference.prepare import page_scale
-from omrkit.reading.page import Raster, SourcePage
+from omrkit.reading.page import SourcePage
 
 REVIEW_BELOW = 0.8
 HALF_SEEN = 0.25
@@ -21,11 +22,6 @@ def find_boxes(page: SourcePage, model: Model, threshold: float) -> PageFindings
     presence = model.contract.calibration.presence(found.scores)
     half_seen = found.boxes[(presence >= HALF_SEEN) & (presence < threshold)]
     return PageFindings(_findings(found[presence >= threshold], model), list(map(tuple, half_seen.tolist())), raster)
-
-
-def gather_evidence(page: SourcePage, model: Model) -> tuple[Candidates, Raster]:
-    """Every place that may be a box, with its scores before calibration, and the page at the working scale."""
-    return look_at_page(page, model, page_scale(page, model.contract.long_side))
 
 
 def look_again(page: SourcePage, model: Model, page_boxes: Sequence[Box]) -> list[Finding | None]:

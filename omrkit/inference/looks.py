@@ -32,7 +32,7 @@ def look_closely(page: SourcePage, model: Model, page_boxes: Floats, scales: Flo
             boxes, rasters, run_pictures([raster.pixels for raster in rasters], model), strict=True
         ):
             raw = raw.mapped(raster.to_page)
-            there = raw[overlaps(as_boxes(box), raw.boxes)[0] >= SAME_BOX].suppressed()
+            there = raw[overlaps(as_boxes(box), raw.boxes)[0] >= SAME_BOX]
             seen.append(
                 there[there.strength.argmax(keepdims=True)] if len(there) else Candidates(box[None], np.zeros((1, 2)))
             )
