@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from omrkit.datasets.generated import choices, fields, figures
+from omrkit.datasets.generated import choices, fields, figures, prose
 from omrkit.datasets.generated.boxes import BoxStyle
 from omrkit.datasets.generated.press import Press
 from omrkit.datasets.generated.sheet import PAPER
 
 Layout = Callable[[Press, float, float, float], float]
-EVERY_LAYOUT = choices.LAYOUTS | fields.LAYOUTS | figures.LAYOUTS
-WITHOUT_BOXES = fields.LAYOUTS | {layout: 2 * share for layout, share in figures.LAYOUTS.items()}
+EVERY_LAYOUT = choices.LAYOUTS | prose.LAYOUTS | fields.LAYOUTS | figures.LAYOUTS
+WITHOUT_BOXES = prose.LAYOUTS | fields.LAYOUTS | {layout: 2 * share for layout, share in figures.LAYOUTS.items()}
 NARROWEST_COLUMN = 520  # px
 
 
