@@ -94,7 +94,8 @@ class Page:
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         boxes = (Checkbox(data["number"], **{key: box[key] for key in BOX_KEYS}) for box in data["checkboxes"])
         values = {item.name: data[item.name] for item in fields(cls) if item.compare}
-        return cls(**values | {"checkboxes": tuple(boxes)})
+        values["checkboxes"] = tuple(boxes)
+        return cls(**values)
 
 
 @dataclass(frozen=True)
