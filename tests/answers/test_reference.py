@@ -1,5 +1,6 @@
 import json
 import pickle
+import random
 import shutil
 
 import numpy as np
@@ -121,3 +122,18 @@ def test_a_form_that_cannot_be_the_reference(detector, pages, cause):
 def test_a_blank_file_still_has_a_row(reference, detector):
     (copy,) = reference.read(Image.new("L", (850, 1100), 255), detector)
     assert copy.error == "<image> is blank"
+
+
+def test_a_form_with_the_same_boxes_and_other_words_is_not_forced_to_fit(detector):
+    words = ["cash", "cheque", "transfer", "letter", "history", "music", "travel", "garden", "student", "monthly"]
+
+    def form(seed):
+        paper, chance = Paper(), random.Random(seed)
+        for y in range(100, 700, 45):
+            paper.write(72, y, " ".join(chance.sample(words, 6)) + "?", "Helvetica-Bold")
+            for x in (72, 220, 370):
+                paper.write(x, y + 18, "[] " + " ".join(chance.sample(words, 2)))
+        return paper.pdf()
+
+    reference = omrkit.Reference.load(form(1), detector)
+    assert [reference.read(form(seed), detector)[0].error is None for seed in (1, 2)] == [True, False]

@@ -51,6 +51,8 @@ def read_cells(
             to_picture = placing.transform.then(Transform.shift(*bends[index])).then(raster.to_page.inverse())
             sight = compare(picture, to_picture, known.boxes[index], known.blanks[index])
             cells[index] = _weighed(cells[index], leanings.get(index, cells[index].checked), sight)
+    for index in placing.changed:
+        cells[index] = cells[index]._replace(doubtful=True)
     return tuple(cells)
 
 

@@ -1,5 +1,7 @@
 """A map between two pages from their boxes alone, for a reference of which there is no picture."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from omrkit.answers.like.fitting import fitted, is_plausible, nearest
@@ -15,33 +17,50 @@ SAME_OUTLINE = 0.75
 CLEAR_LEAD = 0.04  # of the best map over one that pairs the boxes differently
 OUTLINE_WEIGHT = 0.5
 
+Size = tuple[float, float]
 
-def place_by_boxes(
-    boxes: Floats, size: tuple[float, float], found: Floats, found_size: tuple[float, float]
-) -> tuple[Transform, float] | None:
+
+class Fit(NamedTuple):
+    score: float
+    transform: Transform
+    partners: np.ndarray
+    """For each box of the reference, the found box that it falls on, or -1."""
+
+
+def place_by_boxes(boxes: Floats, size: Size, found: Floats, found_size: Size) -> tuple[Transform, float] | None:
     """The map from a reference page to a copy's, and how good it is. None where there is none, or more than one."""
-    if not len(boxes) or not LEAST_SHARE <= len(found) / len(boxes) <= 1 / LEAST_SHARE:
+    fits = fits_by_boxes(boxes, size, found, found_size)
+    if not fits or (len(fits) > 1 and fits[0].score - fits[1].score < CLEAR_LEAD):
         return None
+    return fits[0].transform, fits[0].score / (1 + OUTLINE_WEIGHT)
+
+
+def fits_by_boxes(boxes: Floats, size: Size, found: Floats, found_size: Size) -> list[Fit]:
+    """The ways of pairing the boxes of two pages, from the best."""
+    if not len(boxes) or not LEAST_SHARE <= len(found) / len(boxes) <= 1 / LEAST_SHARE:
+        return []
     source, target = centres(boxes), centres(found)
     ratio = float(np.median(sizes(found).mean(1)) / np.median(sizes(boxes).mean(1)))
     tolerance = 0.7 * float(np.median(sizes(found).min(1)))
-    results = []
+    fits = []
     for start, seed in _starts(source, target, ratio, tolerance) + _by_outline(size, found_size):
         transform, partners = _grown(start, seed, source, target, tolerance)
         share = (partners >= 0).sum() / max(len(source), len(target))
         if share < LEAST_SHARE or not is_plausible(transform, *size):
             continue
         outline = float(overlaps(transform.boxes((0, 0, *size)), np.array([[0, 0, *found_size]]))[0, 0])
-        if outline > SAME_OUTLINE or (len(source) >= FEW_BOXES and outline > 0.25):
-            results.append((share + OUTLINE_WEIGHT * outline, transform, partners))
-    if not results:
-        return None
-    score, transform, partners = max(results, key=lambda result: result[0])
-    rivals = (other for other, _, paired in results if ((paired != partners) & (paired >= 0) & (partners >= 0)).any())
-    return None if score - max(rivals, default=0) < CLEAR_LEAD else (transform, score / (1 + OUTLINE_WEIGHT))
+        if outline > SAME_OUTLINE or (len(source) >= FEW_BOXES and outline > 0.2):
+            fits.append(Fit(share + OUTLINE_WEIGHT * outline, transform, partners))
+    distinct: list[Fit] = []
+    for fit in sorted(fits, key=lambda fit: -fit.score):
+        if all(
+            ((fit.partners != other.partners) & (fit.partners >= 0) & (other.partners >= 0)).any() for other in distinct
+        ):
+            distinct.append(fit)
+    return distinct
 
 
-def _by_outline(size: tuple[float, float], found_size: tuple[float, float]) -> list[tuple[Transform, int]]:
+def _by_outline(size: Size, found_size: Size) -> list[tuple[Transform, int]]:
     """The four ways in which a sheet can fill a picture."""
     scale = Transform.scaling(max(found_size) / max(size))
     centred, placed = Transform.shift(-size[0] / 2, -size[1] / 2), Transform.shift(found_size[0] / 2, found_size[1] / 2)

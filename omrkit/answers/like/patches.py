@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
 from omrkit.answers.like.fitting import fitted_robustly, is_plausible, misses
@@ -13,7 +14,8 @@ from omrkit.geometry import Floats, Transform, holds
 PATCH, WINDOW = 40, 64  # px a side: a few words of a few lines, and the square in which they are sought
 MOST_PATCHES = 110
 LEAST_TEXTURE = 0.15  # of the page's well-printed patches
-ALIKE = 0.45  # the correlation from which a patch shows the same print
+ALIKE = 0.45  # the correlation from which a patch has been found
+SAME_PRINT = 0.66  # and from which it shows the same words, not just the same boxes and rules
 CURL = 7  # px by which a bent sheet may leave the map of a flat one
 BEND_REACH = 60  # px over which a patch tells how the sheet is bent
 ROUNDS = 3
@@ -27,14 +29,20 @@ class Overlay:
     anchors: Floats
     shifts: Floats
     """How far the print at each anchor is from where the transform puts it, in the reference's space."""
+    places: Floats
+    is_same: NDArray[np.bool_]
+    """Whether the copy shows the reference's print at each of `places`."""
     agreement: float
     """The share of the reference's print that the copy shows."""
     likeness: float
 
     def points(self, points: Floats) -> Floats:
-        distances = np.linalg.norm(points[:, None] - self.anchors, axis=2)
-        weights = 1 / (1 + (distances / BEND_REACH) ** 2) ** 3
+        weights = _nearness(points, self.anchors)
         return self.transform.points(points + weights @ self.shifts / (weights.sum(1, keepdims=True) + 0.01))
+
+    def agreement_near(self, points: Floats) -> Floats:
+        weights = _nearness(points, self.places)
+        return (weights @ self.is_same + 0.05) / (weights.sum(1) + 0.05)  # with no print near, nothing speaks against
 
 
 class Patches:
@@ -77,9 +85,9 @@ class Patches:
         alike &= np.linalg.norm(left, axis=1) < CURL
         in_view = holds(np.array([[0, 0, *copy.picture.size]]), transform.points(self._centres))[0]
         counted = max(in_view.sum(), 0.7 * len(self))  # a photo may cut off an edge, but not half of the page
-        return Overlay(
-            transform, self._centres[alike], left[alike], alike.sum() / counted, likeness[alike].sum() / counted
-        )
+        same = alike & (likeness > SAME_PRINT)
+        places, shares = self._centres, (same.sum() / counted, likeness[alike].sum() / counted)
+        return Overlay(transform, places[alike], left[alike], places[in_view], same[in_view], *shares)
 
     def _sought(self, copy: Ink, transform: Transform, spectra: np.ndarray) -> tuple[Floats, Floats]:
         """Where each patch is found, from where it was expected, and the correlation there."""
@@ -103,3 +111,7 @@ def _detail(picture: Image.Image) -> Floats:
     fine = np.sqrt(blurred(picture, 0.9) + 4)
     along = np.asarray(picture.filter(ImageFilter.GaussianBlur((6, 1.6))), np.float32)
     return fine - np.sqrt(along + 4)
+
+
+def _nearness(points: Floats, others: Floats) -> Floats:
+    return 1 / (1 + (np.linalg.norm(points[:, None] - others, axis=2) / BEND_REACH) ** 2) ** 3
