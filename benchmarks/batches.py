@@ -48,7 +48,7 @@ def measure(source: Path, pages: int, options: list[str]) -> tuple[float, float,
             peak = max(peak, sum(process.memory_full_info().pss for process in [run, *run.children()]))
             run.wait(LOOK_EVERY)
     seconds, after = time.perf_counter() - began, os.times()
-    if f" {pages:,} pages," not in (messages := run.stderr.read()):
+    if f" {pages:,} page" not in (messages := run.stderr.read()):
         sys.exit(messages)
     cpu = after.children_user + after.children_system - before.children_user - before.children_system
     return 1000 * seconds / pages, 1000 * cpu / pages, peak / 1e6
