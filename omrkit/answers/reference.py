@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -17,6 +17,7 @@ from omrkit.answers.like.ink import Ink
 from omrkit.answers.like.placing import COPY_SIDE, FormPage, place
 from omrkit.answers.like.stack import gather
 from omrkit.answers.like.stored import SUFFIXES, read_result, source_beside
+from omrkit.answers.like.turned import TurnedPage, quarter_turns
 from omrkit.errors import ReadError, UsageError
 from omrkit.geometry import as_boxes, overlaps
 from omrkit.inference.locate import find_boxes
@@ -92,6 +93,10 @@ class Reference:
         ink = Ink.of(raster, COPY_SIDE)
         is_blank = ink.is_blank and not found.checkboxes
         placings = [] if is_blank else place(self.pages, found, ink)
+        if placings and len(placings[0].boxes) and (turns := quarter_turns(placings[0].transform)):
+            upright = TurnedPage(page, turns)
+            findings = replace(find_boxes(upright, detector.model, detector.threshold), raster=raster)
+            found, page = detector.page_from(page, findings, ocr=False), upright
         readings = {
             at.index: read_cells(page, raster, detector.model, self.pages[at.index], at, found.checkboxes)
             for at in placings

@@ -1,4 +1,4 @@
-"""What a copy has at a box that the reference has not: a second opinion for where the model is unsure."""
+"""What a copy has at a box that the reference has not: a second opinion beside the model's."""
 
 from enum import Enum, auto
 
@@ -58,7 +58,7 @@ def compare(picture: Image.Image, to_picture: Transform, box: Floats, blank: Pix
         np.median(blank[outline])
     )
     added = (seen - 1.5 * print_ink * smear) * np.clip(USUAL_PRINT / print_ink, 1, 2)
-    inside, near = (_spread(blank, 3) < PRINT) & (_DISTANCE < 0.6), (_spread(blank, 5) < PRINT) & (_DISTANCE < 1.6)
+    inside, near = (blank < PRINT) & (_DISTANCE < 0.55), (_spread(blank, 5) < PRINT) & (_DISTANCE < 1.6)
     if inside.sum() < BOX:
         return Sight.UNCLEAR
     if (added[inside] > MARK).mean() > MARKED:

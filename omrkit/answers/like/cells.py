@@ -39,15 +39,11 @@ def read_cells(
     for index, finding in zip(missing, findings, strict=True):
         if finding and not finding.needs_review:
             cells[index] = Cell(finding.checked, doubtful=False)
-    unsure = [
-        index
-        for index, box in enumerate(partners)
-        if cells[index].doubtful and in_view[index] and not (box and box.field)
-    ]
-    if unsure and known.blanks is not None:
+    pictured = [index for index, box in enumerate(partners) if in_view[index] and not (box and box.field)]
+    if pictured and known.blanks is not None:
         picture = Image.fromarray(raster.pixels).convert("L")
         bends = centres(expected) - placing.transform.points(centres(known.boxes))
-        for index in unsure:
+        for index in pictured:
             to_picture = placing.transform.then(Transform.shift(*bends[index])).then(raster.to_page.inverse())
             sight = compare(picture, to_picture, known.boxes[index], known.blanks[index])
             cells[index] = _weighed(cells[index], leanings.get(index, cells[index].checked), sight)
@@ -66,10 +62,12 @@ def _partners(expected: Floats, found: Sequence[Checkbox]) -> list[Checkbox | No
 
 
 def _weighed(cell: Cell, leaning: bool | None, sight: Sight) -> Cell:
-    """An unsure cell after a look at the ink. A box that was not found gets a state only if ink and model agree."""
+    """A cell after a look at the ink. A box that was not found gets a state only if ink and model agree."""
     if sight in (Sight.NO_BOX, Sight.UNCLEAR):
         return cell
     checked = sight is not Sight.CLEAN
+    if not cell.doubtful:
+        return cell._replace(doubtful=sight is Sight.MARKED and not cell.checked)
     if leaning == checked:
         return Cell(checked, doubtful=sight is Sight.GRAZED)
-    return cell if cell is UNKNOWN else Cell(checked, doubtful=True)
+    return Cell(True, doubtful=True) if checked and cell is not UNKNOWN else cell  # a faint mark can look clean
