@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from omrkit.answers.linking.grids import link_grids, link_loners
-from omrkit.answers.linking.paragraphs import wrap_captions
 from omrkit.answers.linking.questions import Questions
 from omrkit.answers.linking.sheet import Sheet
 from omrkit.answers.linking.sides import choose_sides
 from omrkit.answers.linking.wording import caption_text
+from omrkit.answers.linking.wrapping import wrap_captions
 from omrkit.answers.order import carried
 from omrkit.answers.text.phrases import PageText
 from omrkit.geometry import Floats
