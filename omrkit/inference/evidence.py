@@ -1,24 +1,24 @@
 """All that the network can say of a page: a first look at a scale that suits its boxes, then closer ones."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from omrkit.geometry import Floats
 from omrkit.inference.candidates import Candidates
-from omrkit.inference.fellows import with_support
+from omrkit.inference.fellows import support, with_support
 from omrkit.inference.looks import box_sides, look_at_page, look_closely
 from omrkit.inference.model import Model
 from omrkit.inference.prepare import USUAL_LONG_SIDE, page_scale
 from omrkit.reading.page import Raster, SourcePage
 
-# Strengths are raw scores. Sizes are pixels at the usual working scale.
-LIKELY = 0.7
-WORTH_A_LOOK = 0.3
+# Strengths are raw scores. Sides are in pixels, as a model of the usual working scale sees them.
+WORTH_A_LOOK = 0.3  # the least strength, unless a box has fellows
+LIKELY = 0.8
 SURE, SURE_STATE = 0.92, 0.1  # the least strength, and the most that the other state may score
-READABLE_SIDES, BEST_SIDE = (10.5, 56), 20
-LARGEST_CLOSE_UP_SIDE = 60
-ZOOMS = (2.0, 1.4)  # of each further look
+CLOSER_LOOKS = ((2.0, 36), (1.4, 50))  # each one's zoom, unless that would make the box's side larger than this
 MOST_CLOSE_UPS = 600  # in one look: more than a page has boxes, and a bound on what an untrained model costs
-STEP_BACK = 0.35  # for a picture of a few boxes, too large to be seen at a page's scale
+TINY, HUGE, BEST_SIDE = 10.5, 56, 24  # sides
+FOR_TINY = 1.8  # the zoom of a page whose boxes are tiny, as a first look passes over many of them
+STEP_BACK = 0.35  # the zoom at which to look for boxes that are too large to be seen at all
 
 
 def gather_evidence(page: SourcePage, model: Model) -> tuple[Candidates, Raster]:
@@ -27,35 +27,43 @@ def gather_evidence(page: SourcePage, model: Model) -> tuple[Candidates, Raster]
     found, raster = look_at_page(page, model, scale)
     if model.contract.input_size:  # a close-up would cost it as much as a whole tile
         return found, raster
-    usual = USUAL_LONG_SIDE / model.contract.long_side
-    if (change := _better_scale(page, model, found, scale, usual)) != 1:
-        scale *= change
+    if (zoom := _zoom_for_huge_boxes(page, model, found, scale)) < 1:
+        scale *= zoom
         found, _ = look_at_page(page, model, scale)
-    totals, looks = found.scores.copy(), np.ones((len(found), 1))
-    for zoom in ZOOMS:
-        chosen = _doubtful(totals / looks)
-        zooms = np.minimum(
-            zoom, zoom / ZOOMS[0] * LARGEST_CLOSE_UP_SIDE / (box_sides(page, found.boxes[chosen]) * scale * usual)
-        )
-        totals[chosen] += look_closely(page, model, found.boxes[chosen], scale * zooms).scores
+    found, closest = _looked_closer(page, model, found, scale)
+    sides = _sides(page, model, found, scale)[closest >= LIKELY]
+    if (sides < TINY).sum() >= max(3, len(sides) / 3):
+        scale *= FOR_TINY
+        found, _ = _looked_closer(page, model, look_at_page(page, model, scale)[0], scale)
+    return with_support(found), raster
+
+
+def _looked_closer(page: SourcePage, model: Model, found: Candidates, scale: float) -> tuple[Candidates, Floats]:
+    """The mean scores of all the looks that each box needs, and its strength in the closest of them."""
+    totals, looks, closest = found.scores.copy(), np.ones((len(found), 1)), found.strength
+    sides = _sides(page, model, found, scale)
+    for number, (zoom, largest) in enumerate(CLOSER_LOOKS):
+        mean = Candidates(found.boxes, totals / looks)
+        worth_it = (mean.strength >= WORTH_A_LOOK) | ((support(mean) > 0) & (number == 0))
+        doubtful = np.flatnonzero(worth_it & ((mean.strength < SURE) | (mean.scores.min(1) > SURE_STATE)))
+        chosen = doubtful[np.argsort(-mean.strength[doubtful])[:MOST_CLOSE_UPS]]
+        seen = look_closely(page, model, found.boxes[chosen], scale * np.minimum(zoom, largest / sides[chosen]))
+        totals[chosen] += seen.scores
         looks[chosen] += 1
-    return with_support(Candidates(found.boxes, totals / looks)), raster
+        if number == 0:
+            closest[chosen] = seen.strength
+    return Candidates(found.boxes, totals / looks), closest
 
 
-def _doubtful(scores: NDArray[np.floating]) -> NDArray[np.intp]:
-    strength = scores.sum(1)
-    doubtful = np.flatnonzero((strength >= WORTH_A_LOOK) & ((strength < SURE) | (scores.min(1) > SURE_STATE)))
-    return doubtful[np.argsort(-strength[doubtful])[:MOST_CLOSE_UPS]]
-
-
-def _better_scale(page: SourcePage, model: Model, found: Candidates, scale: float, usual: float) -> float:
-    """By how much to change the scale, where the page's boxes are too small or too large at it. Otherwise 1."""
-    sides = box_sides(page, found.boxes[found.strength >= LIKELY]) * scale * usual
+def _zoom_for_huge_boxes(page: SourcePage, model: Model, found: Candidates, scale: float) -> float:
+    """Under 1 where the picture shows only a few boxes from very near, as a crop or a close photo does."""
+    sides = _sides(page, model, found, scale)[found.strength >= LIKELY]
     if not len(sides) and page.unit == "px":
         far, _ = look_at_page(page, model, scale * STEP_BACK)
-        sides = box_sides(page, far.boxes[far.strength >= SURE]) * scale * usual
-        sides = sides[sides > READABLE_SIDES[1]]
-    if not len(sides):
-        return 1
-    typical = float(np.sort(sides)[len(sides) // 2])
-    return 1 if READABLE_SIDES[0] <= typical <= READABLE_SIDES[1] else min(BEST_SIDE / typical, ZOOMS[0])
+        sides = _sides(page, model, far, scale)[far.strength >= SURE]
+    typical = float(np.sort(sides)[len(sides) // 2]) if len(sides) else 0
+    return BEST_SIDE / typical if typical > HUGE else 1
+
+
+def _sides(page: SourcePage, model: Model, found: Candidates, scale: float) -> Floats:
+    return box_sides(page, found.boxes) * scale * USUAL_LONG_SIDE / model.contract.long_side
