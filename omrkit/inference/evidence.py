@@ -11,9 +11,9 @@ from omrkit.inference.prepare import USUAL_LONG_SIDE, page_scale
 from omrkit.reading.page import Raster, SourcePage
 
 # Strengths are raw scores. Sides are in pixels, as a model of the usual working scale sees them.
-WORTH_A_LOOK = 0.3  # the least strength, unless a box has fellows
+WORTH_A_LOOK, IF_TINY = 0.5, 0.3  # the least strength from which a box with no fellows could still be found
 LIKELY = 0.8
-SURE, SURE_STATE = 0.92, 0.1  # the least strength, and the most that the other state may score
+SURE, SURE_STATE = 0.9, 0.1  # the least strength, and the most that the other state may score
 CLOSER_LOOKS = ((2.0, 36), (1.4, 50))  # each one's zoom, unless that would make the box's side larger than this
 MOST_CLOSE_UPS = 600  # in one look: more than a page has boxes, and a bound on what an untrained model costs
 TINY, HUGE, BEST_SIDE = 10.5, 56, 24  # sides
@@ -44,7 +44,9 @@ def _looked_closer(page: SourcePage, model: Model, found: Candidates, scale: flo
     sides = _sides(page, model, found, scale)
     for number, (zoom, largest) in enumerate(CLOSER_LOOKS):
         mean = Candidates(found.boxes, totals / looks)
-        worth_it = (mean.strength >= WORTH_A_LOOK) | ((support(mean) > 0) & (number == 0))
+        worth_it = mean.strength >= np.where(sides < TINY, IF_TINY, WORTH_A_LOOK)
+        if number == 0:
+            worth_it |= support(mean) > 0
         doubtful = np.flatnonzero(worth_it & ((mean.strength < SURE) | (mean.scores.min(1) > SURE_STATE)))
         chosen = doubtful[np.argsort(-mean.strength[doubtful])[:MOST_CLOSE_UPS]]
         seen = look_closely(page, model, found.boxes[chosen], scale * np.minimum(zoom, largest / sides[chosen]))

@@ -8,7 +8,7 @@ from omrkit.inference.model import Model
 from omrkit.inference.scan import run_pictures, scan
 from omrkit.reading.page import Raster, SourcePage
 
-CLOSE_UP = 160  # px a side: a box, its caption and its nearest fellows
+CLOSE_UP = 128  # px a side: a box, its caption and its nearest fellows
 CLOSE_UPS_AT_ONCE = 32
 SAME_BOX = 0.3  # IoU from which two looks have seen one box
 
