@@ -39,7 +39,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     add("--patience", type=int, metavar="N", help="stop after N validations in a row with no better F1")
 
     add = parser.add_argument_group("data").add_argument
-    add("--generated-share", type=float, metavar="SHARE", help="of crops that come from generated pages (default: 0.5)")
+    add("--generated-share", type=float, metavar="SHARE", help="of the crops (default: 0.8; from scratch, 0.5)")
     add("--forms", metavar="DIR", help="blank fillable PDFs to generate pages from")
     add("--crop-size", type=int, metavar="PX", help="the side of a training crop")
     add("--long-side", type=int, metavar="PX", help="the working scale, as the long side of a page")

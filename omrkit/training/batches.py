@@ -77,7 +77,7 @@ class Batches(IterableDataset[Batch]):
         crop_settings = CropSettings(
             size=plan.crop_size,
             long_side=plan.long_side,
-            generated_share=settings.generated_share if self.pages else 1.0,
+            generated_share=plan.generated_share,
             forms=Path(settings.forms) if settings.forms else None,
         )
         return crop_stream(self.pages, crop_settings, int(seed))

@@ -34,6 +34,11 @@ class Learner(LightningModule):
         self.backend = backend.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         self.average: Backend = copy.deepcopy(backend).requires_grad_(False).eval()
         self.in_backbone_phase = False
+        self._norms = [module for module in backend.modules() if isinstance(module, nn.BatchNorm2d)]
+        if plan.from_checkpoint and plan.learning_rate <= backend.profile.fine_tuning_rate:
+            # Statistics would follow the new pages at full speed, however small the steps.
+            for norm in self._norms:
+                norm.eval()
         if plan.settings.freeze_backbone:
             backend.backbone_module().requires_grad_(False).eval()
 
@@ -63,8 +68,7 @@ class Learner(LightningModule):
             [tensor for tensor in network.state_dict().values() if tensor.is_floating_point()]
             for network in (self.backend, self.average)
         )
-        norms = [module for module in self.backend.modules() if isinstance(module, nn.BatchNorm2d)]
-        self._unsettled = [] if self.plan.from_checkpoint else [(norm, norm.momentum or 0.0) for norm in norms]
+        self._unsettled = [] if self.plan.from_checkpoint else [(norm, norm.momentum or 0.0) for norm in self._norms]
 
     def training_step(self, batch: Batch, index: int) -> dict[str, Tensor]:
         self._settle_norms()

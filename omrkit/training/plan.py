@@ -14,6 +14,8 @@ from omrkit.training.settings import DEFAULT_MINUTES, Precision, Settings
 
 GPU_BATCH_FACTOR = 4
 LEAST_EPOCH = 1024  # crops: an epoch of a tiny dataset is still some tens of steps
+# Of the crops. A checkpoint has other forms to remember, and half was too little for that.
+GENERATED_SHARE, FINE_TUNING_SHARE = 0.5, 0.8
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Plan:
     long_side: int
     batch_size: int
     learning_rate: float
+    generated_share: float
     epoch_size: int
     device: torch.device
     precision: Precision
@@ -56,6 +59,7 @@ class Plan:
             long_side=self.long_side,
             batch_size=self.batch_size,
             learning_rate=self.learning_rate,
+            generated_share=self.generated_share,
             epoch_size=self.epoch_size,
         )
 
@@ -90,6 +94,7 @@ def make_plan(settings: Settings, start: Checkpoint | None, page_count: int) -> 
         multiple = profile.size_multiple
         raise UsageError(f"--crop-size must be a multiple of {multiple} from {2 * multiple} up, not {crop_size}")
     long_side = settings.long_side or (start or profile).long_side
+    usual_share = FINE_TUNING_SHARE if start else GENERATED_SHARE
     plan = Plan(
         settings,
         spec,
@@ -98,6 +103,7 @@ def make_plan(settings: Settings, start: Checkpoint | None, page_count: int) -> 
         long_side=long_side,
         batch_size=settings.batch_size or profile.batch_size * (1 if device.type == "cpu" else GPU_BATCH_FACTOR),
         learning_rate=settings.learning_rate or (profile.fine_tuning_rate if start else profile.learning_rate),
+        generated_share=usual_share if settings.generated_share is None else settings.generated_share,
         epoch_size=settings.epoch_size or max(LEAST_EPOCH, round(page_count * (long_side / crop_size) ** 2)),
         device=device,
         precision=settings.precision or choose_precision(device),

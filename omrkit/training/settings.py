@@ -43,7 +43,7 @@ class Settings:
     patience: int | None = None  # stop after this many validations in a row with no better F1
 
     classes: str | None = None
-    generated_share: float = 0.5  # of the crops; they keep the model from forgetting other forms
+    generated_share: float | None = None  # of the crops; they keep the model from forgetting other forms
     forms: str | None = None  # a folder of blank fillable PDFs to generate pages from
     crop_size: int | None = None  # px
     long_side: int | None = None  # px: the working scale
@@ -67,7 +67,7 @@ class Settings:
         for name, kind in (("engine", Engine), ("schedule", ScheduleName), ("precision", Precision)):
             if getattr(self, name) not in (None, *get_args(kind)):
                 raise UsageError(f"{flag(name)} is {' or '.join(get_args(kind))}, not {getattr(self, name)!r}")
-        if not 0 <= self.generated_share <= 1:
+        if not 0 <= (self.generated_share or 0) <= 1:
             raise UsageError(f"--generated-share is a share from 0 to 1, not {self.generated_share}")
         if not 0 <= self.backbone_phase < 1:
             raise UsageError(f"--backbone-phase is a share of the run, from 0 to under 1, not {self.backbone_phase}")

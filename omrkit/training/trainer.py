@@ -64,7 +64,7 @@ def _describe(plan: Plan, data: Dataset, resuming: bool, has_own_start: bool) ->
     else:
         origin = "scratch (there is no checkpoint, so it needs far longer than fine-tuning)"
     length = f"{plan.steps} steps" if plan.steps else f"{plan.seconds / 60:g} minutes"
-    generated = settings.generated_share if data.train else 1
+    generated = plan.generated_share if data.train else 1
     return (
         f"training {plan.spec.arch} for {length}, from {origin}\n"
         f"{len(data.train)} pages to train on and {len(data.val)} to validate on; {generated:.0%} of the crops are "

@@ -44,10 +44,8 @@ def test_it_trains_exports_agrees_with_torch_and_runs_through_detector(arch, sam
     spec = NetworkSpec(arch)
     start = Checkpoint(spec, build_backend(spec).stored_weights(), 64, 1400)
     start.save(tmp_path / "start.pt")
-    phase = 0.5 if arch == "retinanet" else 0
-    run = omrkit.train(
-        samples / "dataset", tmp_path / "run", init=tmp_path / "start.pt", **brief, validations=0, backbone_phase=phase
-    )
+    options = {"validations": 0, "learning_rate": 1e-3, "backbone_phase": 0.5 if arch == "retinanet" else 0}
+    run = omrkit.train(samples / "dataset", tmp_path / "run", init=tmp_path / "start.pt", **brief, **options)
     trained = read_checkpoint(run).weights
     assert sum(not torch.equal(tensor, trained[name]) for name, tensor in start.weights.items()) > len(trained) / 4
 

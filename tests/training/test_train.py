@@ -48,6 +48,10 @@ def test_it_starts_from_the_bundled_weights(short_run):
     assert changed(short_run)
 
 
+def test_fine_tuning_keeps_the_batch_norm_statistics(short_run):
+    assert not [name for name in changed(short_run) if "running_" in name]
+
+
 def test_the_same_seed_gives_the_same_weights_and_another_does_not(samples, brief, tmp_path):
     one, same, other = (
         omrkit.train(samples / "dataset", tmp_path / name, **brief, validations=0, seed=seed, device="cpu")
@@ -66,8 +70,10 @@ def test_the_average_after_one_step_is_that_steps_weights(brief, tmp_path):
 
 
 def test_a_frozen_backbone_keeps_its_weights_and_statistics(samples, brief, tmp_path):
-    names = changed(omrkit.train(samples / "dataset", tmp_path, **brief, validations=1, freeze_backbone=True))
-    assert "cls_pred.weight" in names
+    names = changed(
+        omrkit.train(samples / "dataset", tmp_path, **brief, validations=1, freeze_backbone=True, learning_rate=1e-3)
+    )
+    assert {"cls_pred.weight", "cls_conv.bn.running_mean"} <= names
     assert not [name for name in names if name.startswith("backbone")]
 
 

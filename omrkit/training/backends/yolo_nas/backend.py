@@ -26,7 +26,7 @@ class YoloNas(Backend):
             self.profile = Profile(crop_size=192, batch_size=8, learning_rate=1e-3, fine_tuning_rate=2e-4)
         else:
             self.network = NanoNetwork()
-            self.profile = Profile(learning_rate=3e-3)
+            self.profile = Profile(learning_rate=3e-3, fine_tuning_rate=1e-4)
 
     def forward(self, pixels: Tensor) -> Predictions:
         return self.network(pixels)
