@@ -42,7 +42,7 @@ def overlaps(a: Floats, b: Floats) -> Floats:
 
 def holds(boxes: Floats, points: Floats) -> NDArray[np.bool_]:
     """Whether each box holds each point, [boxes, points]."""
-    return ((boxes[:, None, :2] <= points) & (points <= boxes[:, None, 2:])).all(2)
+    return np.asarray(((boxes[:, None, :2] <= points) & (points <= boxes[:, None, 2:])).all(2))
 
 
 @dataclass(frozen=True, eq=False)

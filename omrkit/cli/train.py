@@ -18,7 +18,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     add("-o", "--out", type=Path, required=True, metavar="RUN", help="a folder for the weights, settings and curves")
     add("--classes", metavar="STATES", help="checked, unchecked or skip for each class, where a file does not say")
     add("--epochs", type=int, metavar="N", help="train for this many epochs")
-    add("--minutes", type=float, metavar="M", help="or for this long (default: 5)")
+    add("--minutes", type=float, metavar="M", help="or for this long (default: 4)")
     add("--resume", action="store_true", default=False, help="go on with the run in RUN, from where it stopped")
 
     add = parser.add_argument_group("network").add_argument

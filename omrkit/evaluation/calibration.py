@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from omrkit.datasets.labelled import CHECKED, LabelledImage
-from omrkit.evaluation.errors import compare_boxes
+from omrkit.evaluation.errors import NO_BOX, compare_boxes
 from omrkit.geometry import Floats
 from omrkit.inference.contract import Calibration, logit, presence_logit, sigmoid
 from omrkit.inference.evidence import gather_evidence
@@ -17,33 +17,35 @@ SLOPES = (0.5, 4.0)  # beyond these, the scores say too little or the pages were
 NEWTON_STEPS = 30
 
 
-def fit_calibration(model: Model, pages: Iterable[LabelledImage]) -> Calibration:
-    real: list[Floats] = [np.empty((0, 2))]
-    false: list[Floats] = [np.empty((0, 2))]
-    states = [np.empty(0, np.int64)]
-    for image in pages:
+def fit_calibration(model: Model, pages: Iterable[LabelledImage], own: int = 0) -> Calibration:
+    """The first `own` pages are the user's. However few, their boxes together weigh as much as all the others."""
+    rows: list[Floats] = [np.empty((0, 4))]  # the two scores, the true state or NO_BOX, and the page
+    for number, image in enumerate(pages):
         with open_source(image.pixels) as file, file.page(1) as page:
             found, _ = gather_evidence(page, model)
         compared = compare_boxes(image.boxes, image.states, found.boxes, found.scores.argmax(1))
-        real.append(found.scores[compared.pairs[:, 1]])
-        states.append(image.states[compared.pairs[:, 0]])
-        false.append(found.scores[compared.spurious])
-    boxes, others = np.concatenate(real), np.concatenate(false)
-    strength = presence_logit(np.concatenate([boxes, others]))
-    slope, offset = _fit(np.stack([strength, np.ones_like(strength)], 1), np.arange(len(strength)) < len(boxes))
-    (state_slope,) = _fit(logit(boxes[:, :1] / boxes.sum(1, keepdims=True)), np.concatenate(states) == CHECKED)
-    return Calibration(
-        *(round(float(value), 4) for value in (np.clip(slope, *SLOPES), offset, np.clip(state_slope, *SLOPES)))
-    )
+        scores = found.scores[np.concatenate([compared.pairs[:, 1], compared.spurious])]
+        states = np.concatenate([image.states[compared.pairs[:, 0]], np.full(len(compared.spurious), NO_BOX)])
+        rows.append(np.column_stack([scores, states, np.full(len(states), number)]))
+    table = np.concatenate(rows)
+    scores, states, is_own = table[:, :2], table[:, 2], table[:, 3] < own
+    real = states != NO_BOX
+    weights = np.where(is_own, max(1, (real & ~is_own).sum() / max(1, (real & is_own).sum())), 1)
+    strength, leaning = presence_logit(scores), logit(scores[:, :1] / scores.sum(1, keepdims=True))
+    slope, offset = _fit(np.stack([strength, np.ones_like(strength)], 1), real, weights)
+    (state_slope,) = _fit(leaning[real], states[real] == CHECKED, weights[real])
+    if (bounded := np.clip(slope, *SLOPES)) != slope and slope > 0:
+        offset *= bounded / slope  # the score at which a box becomes likely stays where it was
+    return Calibration(*(round(float(value), 4) for value in (bounded, offset, np.clip(state_slope, *SLOPES))))
 
 
-def _fit(features: Floats, truth: np.ndarray) -> Floats:
-    """Logistic regression whose weights are drawn to 1 for the first feature and 0 for any other."""
+def _fit(features: Floats, truth: np.ndarray, weights: Floats) -> Floats:
+    """Logistic regression whose terms are drawn to 1 for the first feature and 0 for any other."""
     unchanged = np.eye(features.shape[1])[0]
-    weights = unchanged.copy()
+    terms = unchanged.copy()
     for _ in range(NEWTON_STEPS):
-        predicted = sigmoid(features @ weights)
-        gradient = features.T @ (predicted - truth) + CAUTION * (weights - unchanged)
-        curvature = features.T * (predicted * (1 - predicted)) @ features + CAUTION * np.eye(len(weights))
-        weights -= np.clip(np.linalg.solve(curvature, gradient), -0.5, 0.5)
-    return weights
+        predicted = sigmoid(features @ terms)
+        gradient = features.T @ (weights * (predicted - truth)) + CAUTION * (terms - unchanged)
+        curvature = features.T * (weights * predicted * (1 - predicted)) @ features + CAUTION * np.eye(len(terms))
+        terms -= np.clip(np.linalg.solve(curvature, gradient), -0.5, 0.5)
+    return terms

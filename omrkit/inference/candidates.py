@@ -41,7 +41,7 @@ class Candidates:
     def suppressed(self) -> "Candidates":
         """One box for each cluster: as strong as its strongest member, placed and read by the members' vote."""
         ordered = self[np.argsort(-self.strength, kind="stable")]
-        ordered = ordered[(sizes(ordered.boxes) > 0).all(1)]
+        ordered = ordered[sizes(ordered.boxes).min(1) > 0]
         strong, weak, overlap = _rivals(ordered.boxes)
         # Greedy suppression, many at a time: whoever has no stronger rival left is kept, and its own rivals go.
         undecided, kept = np.ones(len(ordered), bool), np.zeros(len(ordered), bool)

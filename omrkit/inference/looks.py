@@ -34,7 +34,9 @@ def look_closely(page: SourcePage, model: Model, page_boxes: Floats, scales: Flo
             raw = raw.mapped(raster.to_page)
             there = raw[overlaps(as_boxes(box), raw.boxes)[0] >= SAME_BOX]
             seen.append(
-                there[there.strength.argmax(keepdims=True)] if len(there) else Candidates(box[None], np.zeros((1, 2)))
+                there[there.strength.argmax(0, keepdims=True)]
+                if len(there)
+                else Candidates(box[None], np.zeros((1, 2)))
             )
     return Candidates.joined(seen)
 

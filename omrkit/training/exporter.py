@@ -38,16 +38,17 @@ def write_model(checkpoint: Checkpoint, out: Path, own: Sequence[DatasetPage], p
     backend = checkpoint.backend().eval()
     contract = checkpoint.contract(backend)
     graph = trace(copy.deepcopy(backend), contract)
-    pages = _calibration_pages(own, page_count)
+    complete = [page for page in own if page.complete]
+    pages, own_count = _calibration_pages(complete, page_count), min(len(complete), page_count)
     with replacing(out) as aside:
         trial = pages[0] if pages else generated_page(FIRST_SEED)
         batches = (_round_boxes(trial, contract, shape) for shape in COMPARED_SHAPES)
         gap = check_agreement(_written(graph, contract, aside), LiveModel(backend, contract), batches)
         say(f"the graph passes the ONNX checker, and its scores are within {gap:.1e} of torch's")
-        model = _calibrated(graph, contract, aside, pages)
+        model = _calibrated(graph, contract, aside, pages, own_count)
         if int8:
             graph = quantised(graph, contract, (_round_boxes(page, contract, RANGE_SHAPE) for page in pages))
-            _report_change(model, _calibrated(graph, contract, aside, pages), pages)
+            _report_change(model, _calibrated(graph, contract, aside, pages, own_count), pages)
     say(f"wrote {out} ({out.stat().st_size / 1e6:.1f} MB)")
 
 
@@ -56,16 +57,15 @@ def _written(graph: onnx.ModelProto, contract: Contract, path: Path) -> Model:
     return Model(path)
 
 
-def _calibrated(graph: onnx.ModelProto, contract: Contract, path: Path, pages: list[LabelledImage]) -> Model:
+def _calibrated(graph: onnx.ModelProto, contract: Contract, path: Path, pages: list[LabelledImage], own: int) -> Model:
     model = _written(graph, contract, path)
     if not pages:
         return model
-    calibration = fit_calibration(model, tqdm(pages, "calibrating", unit="page", leave=False, disable=None))
+    calibration = fit_calibration(model, tqdm(pages, "calibrating", unit="page", leave=False, disable=None), own)
     return _written(graph, replace(contract, calibration=calibration), path)
 
 
-def _calibration_pages(own: Sequence[DatasetPage], count: int) -> list[LabelledImage]:
-    complete = [page for page in own if page.complete]
+def _calibration_pages(complete: Sequence[DatasetPage], count: int) -> list[LabelledImage]:
     chosen = [complete[index] for index in np.linspace(0, len(complete) - 1, min(count, len(complete)), dtype=int)]
     return [*(page.load() for page in chosen), *(generated_page(FIRST_SEED + n) for n in range(count - len(chosen)))]
 

@@ -10,7 +10,7 @@ Engine = Literal["omrkit", "super-gradients"]
 ScheduleName = Literal["cosine", "one-cycle"]
 Precision = Literal["float32", "bfloat16", "float16"]
 
-DEFAULT_MINUTES = 5.0  # enough to fine-tune the bundled model on two cores
+DEFAULT_MINUTES = 4.0  # enough to fine-tune the bundled model on two cores, and to have it exported within five
 MACHINE_SETTINGS = ("device", "devices", "nodes", "precision", "workers")  # may change when a run is resumed
 _ABOVE_ZERO = (
     *("epochs", "minutes", "epoch_size", "batch_size", "crop_size", "long_side", "learning_rate"),

@@ -27,7 +27,7 @@ def train(
 ) -> Run:
     """Train on a COCO folder (or on pages already read), and leave the weights and the curves in the folder `out`.
 
-    By default the bundled model is fine-tuned for five minutes. `tuning` takes any other field of
+    By default the bundled model is fine-tuned for four minutes. `tuning` takes any other field of
     `omrkit.training.settings.Settings`. With `resume`, a run that was stopped goes on with its own settings.
     """
     run = Run(Path(out))

@@ -88,7 +88,7 @@ def watermark(sheet: Sheet, dice: Dice, hand: Hand) -> None:
     mask = Font(dice.choice(fonts) if fonts else None, dice.choice((40, 56, 80, 120))).mask(text)
     side = mask.shape[1] + len(mask)
     turn = cv2.getRotationMatrix2D((mask.shape[1] / 2, len(mask) / 2), dice.uniform(-10, 55), 1)
-    turn[:, 2] += (len(mask) / 2, mask.shape[1] / 2)
+    turn = turn + np.array([[0, 0, len(mask) / 2], [0, 0, mask.shape[1] / 2]])
     x, y = dice.arrays.uniform(0, [sheet.width, sheet.height])
     sheet.ink(
         np.asarray(cv2.warpAffine(mask, turn, (side, side)), np.uint8),
