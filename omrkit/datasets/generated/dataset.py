@@ -23,7 +23,7 @@ def synth(
     """
     if pages < 2:
         raise UsageError(f"a dataset needs at least 2 pages, one to train on and one to score, not {pages}")
-    with needs_extra("train", "Generating pages"):
+    with needs_extra("train", "generating pages"):
         from omrkit.datasets.generated.blank_forms import BlankForms
         from omrkit.datasets.generated.dice import Dice
         from omrkit.datasets.generated.pages import generated_page
