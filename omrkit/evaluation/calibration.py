@@ -14,11 +14,13 @@ from omrkit.reading import open_source
 
 CAUTION = 2.0  # the pull towards changing nothing, worth a handful of boxes: few pages must not give a wild fit
 SLOPES = (0.5, 4.0)  # beyond these, the scores say too little or the pages were too easy
+# Generated pages hold far more barely readable boxes than real ones do, so there a doubtful find is too often right.
+FALSE_FIND_WEIGHT = 3.0
 NEWTON_STEPS = 30
 
 
 def fit_calibration(model: Model, pages: Iterable[LabelledImage], own: int = 0) -> Calibration:
-    """The first `own` pages are the user's. However few, their boxes together weigh as much as all the others."""
+    """The first `own` pages are the user's, and weigh at least as much as the rest, which are generated."""
     rows: list[Floats] = [np.empty((0, 4))]  # the two scores, the true state or NO_BOX, and the page
     for number, image in enumerate(pages):
         with open_source(image.pixels) as file, file.page(1) as page:
@@ -30,7 +32,8 @@ def fit_calibration(model: Model, pages: Iterable[LabelledImage], own: int = 0) 
     table = np.concatenate(rows)
     scores, states, is_own = table[:, :2], table[:, 2], table[:, 3] < own
     real = states != NO_BOX
-    weights = np.where(is_own, max(1, (real & ~is_own).sum() / max(1, (real & is_own).sum())), 1)
+    weights = np.where(is_own, max(1, (real & ~is_own).sum() / max(1, (real & is_own).sum())), 1.0)
+    weights[~real & ~is_own] = FALSE_FIND_WEIGHT
     strength, leaning = presence_logit(scores), logit(scores[:, :1] / scores.sum(1, keepdims=True))
     slope, offset = _fit(np.stack([strength, np.ones_like(strength)], 1), real, weights)
     (state_slope,) = _fit(leaning[real], states[real] == CHECKED, weights[real])
