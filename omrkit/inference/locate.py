@@ -8,13 +8,14 @@ from omrkit.geometry import Box, as_boxes
 from omrkit.inference.candidates import Candidates
 from omrkit.inference.evidence import gather_evidence
 from omrkit.inference.findings import Finding, PageFindings
-from omrkit.inference.looks import look_closely
+from omrkit.inference.looks import box_sides, look_closely
 from omrkit.inference.model import Model
 from omrkit.inference.prepare import page_scale
 from omrkit.reading.page import SourcePage
 
-REVIEW_BELOW = 0.8
-HALF_SEEN = 0.25
+REVIEW_BELOW = 0.8  # confidence: about 3% of real boxes fall under it, with most of the wrong ones
+HALF_SEEN = 0.25  # the probability from which a place that is not reported flags its page
+EXPECTED_ZOOM, LARGEST_EXPECTED_SIDE = 1.5, 48  # of the working scale; px, so that a box fits its close-up
 
 
 def find_boxes(page: SourcePage, model: Model, threshold: float) -> PageFindings:
@@ -27,7 +28,8 @@ def find_boxes(page: SourcePage, model: Model, threshold: float) -> PageFindings
 def look_again(page: SourcePage, model: Model, page_boxes: Sequence[Box]) -> list[Finding | None]:
     """Read the places where boxes are expected. None stands for a place where nothing like a box is seen."""
     boxes = as_boxes(page_boxes)
-    seen = look_closely(page, model, boxes, np.full(len(boxes), 1.5 * page_scale(page, model.contract.long_side)))
+    scale = EXPECTED_ZOOM * page_scale(page, model.contract.long_side)
+    seen = look_closely(page, model, boxes, np.minimum(scale, LARGEST_EXPECTED_SIDE / box_sides(page, boxes)))
     return [
         finding if strength else None for finding, strength in zip(_findings(seen, model), seen.strength, strict=True)
     ]
