@@ -57,11 +57,13 @@ def lively(network, example):
 
 @torch.no_grad()
 def assert_same_outputs(theirs, ours):
-    (boxes, scores), _ = theirs.double().eval()(RGB.flip(1).double() / 255)
-    raw = ours.eval()(RGB)
+    """Both in float64, from the same rounded input: a deep random network magnifies float32's rounding."""
+    (boxes, scores), _ = theirs.double().eval()((RGB.flip(1).float() / 255).double())
+    ours.network.backbone["stem"].register_forward_pre_hook(lambda _, inputs: inputs[0].double())
+    raw = ours.double().eval()(RGB)
     assert scores.std() > 1e-3
-    assert torch.allclose(raw.classes.transpose(1, 2).sigmoid().double(), scores, atol=1e-3)
-    assert torch.allclose(ours.network.bins.boxes(raw.sides.transpose(1, 2), raw.anchors).double(), boxes, atol=0.5)
+    assert torch.allclose(raw.classes.transpose(1, 2).sigmoid(), scores.double(), atol=1e-4)
+    assert torch.allclose(ours.network.bins.boxes(raw.sides.transpose(1, 2), raw.anchors), boxes.double(), atol=0.05)
 
 
 @pytest.mark.parametrize("size", "sml")
