@@ -10,7 +10,6 @@ from torch import Tensor, nn
 from omrkit.training.backends.yolo_nas.blocks import Conv
 
 PRIOR = 0.01  # every score at the start, so that the many empty anchors don't swamp the first steps
-LARGEST_LOGIT = 40.0  # far beyond a trained head's, and its exponential can be squared in float32
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,8 @@ class Bins:
         index = torch.arange(4 * self.count, device=logits.device)[:, None]
         of_side = (index // self.count == torch.arange(4, device=logits.device)).to(logits.dtype)
         summing = torch.cat([of_side * (index % self.count + self.first), of_side], dim=1)
-        sums = logits.clamp(-LARGEST_LOGIT, LARGEST_LOGIT).exp() @ summing
+        sides = logits.reshape(*logits.shape[:-1], 4, self.count)
+        sums = (sides - sides.detach().amax(-1, keepdim=True)).exp().reshape(logits.shape) @ summing
         return sums[..., :4] / sums[..., 4:]
 
     def boxes(self, logits: Tensor, anchors: Tensor) -> Tensor:
