@@ -71,6 +71,10 @@ class Transform:
     def inverse(self) -> "Transform":
         return Transform(np.linalg.inv(self.matrix))
 
+    def between_centres(self) -> "Transform":
+        """The same map for a library that counts from a pixel's centre, as OpenCV does. Boxes count from its corner."""
+        return Transform.shift(0.5, 0.5).then(self).then(Transform.shift(-0.5, -0.5))
+
     def points(self, points: ArrayLike) -> Floats:
         """Map points, [..., 2]."""
         mapped = np.asarray(points, dtype=np.float64) @ self.matrix[:, :2].T + self.matrix[:, 2]

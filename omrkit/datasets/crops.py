@@ -107,7 +107,7 @@ def _crop(
     if askew and dice.chance(0.4):
         view = view.then(Transform.rotation(dice.gauss(0, 2.5)))
     view = view.then(Transform.shift(*reach // 2))
-    matrix = Transform.shift(0.5, 0.5).then(view).then(Transform.shift(-0.5, -0.5)).matrix[:2]
+    matrix = view.between_centres().matrix[:2]
     window = cv2.warpAffine(page.pixels, matrix, reach.tolist(), borderValue=(PAPER,))
     smoothing = cv2.INTER_AREA if scale < 1 and (scale < 0.6 or dice.chance(0.7)) else cv2.INTER_LINEAR
     pixels = cv2.resize(window, (size, size), interpolation=smoothing)

@@ -50,7 +50,7 @@ def photographed(page: SourcePage, size: tuple[int, int], chance: np.random.Gene
 
 
 def _warped(pixels: Pixels, transform: Transform, size: tuple[int, int], around: tuple[int, int, int]) -> Pixels:
-    by_centres = Transform.shift(0.5, 0.5).then(transform).then(Transform.shift(-0.5, -0.5))  # as OpenCV counts
+    by_centres = transform.between_centres()
     return cv2.warpPerspective(pixels, by_centres.matrix, size, borderValue=around)
 
 

@@ -56,5 +56,5 @@ def framed(transform: Transform, picture: Pixels) -> tuple[Transform, tuple[int,
 
 
 def warped(picture: np.ndarray, transform: Transform, size: tuple[int, int], outside: float) -> np.ndarray:
-    centred = Transform.shift(0.5, 0.5).then(transform).then(Transform.shift(-0.5, -0.5))  # OpenCV counts pixel centres
+    centred = transform.between_centres()
     return cv2.warpPerspective(picture, centred.matrix, size, borderValue=(outside,))

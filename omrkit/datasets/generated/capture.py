@@ -88,8 +88,7 @@ def _placed(sheet: Sheet, dice: Dice, kind: str, scale: float) -> Sheet:
             desk = dice.uniform(10, 200) + dice.uniform(0, 30) * dice.clouds(height, width, dice.spread(3, 60))
             desk += dice.uniform(0, 200) * np.maximum(dice.clouds(height, width, dice.uniform(3, 9)) - 2, 0)  # crumbs
             ground = np.clip(desk, 0, 255).astype(np.uint8)
-        # OpenCV counts from a pixel's centre, and boxes from its corner.
-        matrix = Transform.shift(0.5, 0.5).then(view).then(Transform.shift(-0.5, -0.5)).matrix
+        matrix = view.between_centres().matrix
         pixels = cv2.warpPerspective(pixels, matrix, (width, height), ground, borderMode=cv2.BORDER_TRANSPARENT)
         to_capture = to_capture.then(view)
     decoys = [(x, y) for x, y in to_capture.points(np.reshape(sheet.decoys, (-1, 2))).tolist()]

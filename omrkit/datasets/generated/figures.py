@@ -7,9 +7,8 @@ import numpy as np
 
 from omrkit.datasets.generated.pen import smooth, turned
 from omrkit.datasets.generated.press import Press
-from omrkit.datasets.generated.sheet import ellipse
+from omrkit.datasets.generated.sheet import SQUARE, ellipse
 
-SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 # Font Awesome's code points, less its own checkboxes and radio buttons.
 BOX_ICONS = {0x45, 0x46, 0x4D, 0x57, 0x58, 0x5C, 0x5D, 0x96, 0xC8, 0x10C, 0x111, 0x14A, 0x192, 0x1DB, 0x2D3, 0x2D4}
 ICONS = [chr(0xF000 + code) for code in range(0x2E0) if code not in BOX_ICONS]

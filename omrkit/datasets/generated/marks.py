@@ -10,7 +10,7 @@ import numpy as np
 from omrkit.datasets.generated.dice import Dice
 from omrkit.datasets.generated.fonts import Font, family
 from omrkit.datasets.generated.pen import Pen, arc, loop, smooth, turned
-from omrkit.datasets.generated.sheet import Sheet, Spot, ellipse
+from omrkit.datasets.generated.sheet import SQUARE, Sheet, Spot, ellipse
 from omrkit.datasets.labelled import CHECKED, UNCHECKED
 from omrkit.geometry import Floats, as_boxes, centres
 
@@ -160,7 +160,7 @@ def _print_mark(sheet: Sheet, spot: Spot, habit: Habit, dice: Dice) -> None:
     alike = Dice(habit.seed)
     (x, y), (width, height) = spot.centre, spot.size
     side, tone = min(width, height), alike.pick({0: 5, 60: 2, 110: 1})
-    square = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * [width / 2, height / 2]
+    square = SQUARE * [width / 2, height / 2]
     outline = ellipse(0, 0, width / 2, height / 2) if spot.round else square
     middle = np.array([x - 0.5, y - 0.5])
     if habit.kind == "pip":

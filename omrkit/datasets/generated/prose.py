@@ -6,7 +6,7 @@ import numpy as np
 
 from omrkit.datasets.generated.marks import Habit, draw_mark
 from omrkit.datasets.generated.press import Press
-from omrkit.datasets.generated.sheet import Spot, ellipse
+from omrkit.datasets.generated.sheet import SQUARE, Spot, ellipse
 
 ROUND_WORDS = ("GOOD FOOD", "NO.", "DO NOT", "2000", "O D Q 0", "ORDER", "1040", "DOOR", "OO", "Book", "D", "O", "0")
 
@@ -102,7 +102,7 @@ def bullets(press: Press, x0: float, top: float, x1: float) -> float:
         radius, pitch = em * dice.uniform(0.55, 0.9), em * dice.uniform(4, 7)
     for row in range(dice.randint(1, 2) if kind == "badge" else dice.randint(2, 6)):
         x, y = x0 + em, top + (em if kind == "badge" else pitch / 2)
-        square = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * radius + [x, y]
+        square = SQUARE * radius + [x, y]
         sheet.decoys.append((x, y))
         if kind in ("disc", "square"):
             sheet.shape(ellipse(x, y, radius) if kind == "disc" else square, press.tone)

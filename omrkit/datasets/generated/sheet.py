@@ -14,6 +14,7 @@ DPI = 200
 POINT = DPI / 72  # px
 PAPER = 255
 SUBPIXEL_BITS = 4
+SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])  # corners, about the origin
 
 
 @dataclass
