@@ -1,6 +1,6 @@
 """Train, export and score each architecture, and print one Markdown table.
 
-    python benchmarks/backends.py WORK [--minutes M] [--arch A ...] [--real FOLDER ...]
+    python -m benchmarks.backends WORK [--minutes M] [--arch A ...] [--real FOLDER ...]
 
 Everything is kept under WORK. Run it again to go on after a stop, or to add an architecture; remove WORK/ARCH to do
 one afresh, or only its scores.json to score it again. The table has a row for each architecture that is finished.
@@ -17,6 +17,7 @@ from statistics import mean
 from typing import Any
 
 import omrkit
+from benchmarks.tables import print_table
 from omrkit.datasets.coco import Dataset, DatasetPage, read_dataset, read_scored_pages
 from omrkit.datasets.generated.dataset import synth
 from omrkit.evaluation.scoring import score_pages
@@ -60,8 +61,7 @@ def main() -> None:
             scores = _score(model, _generated_pages(args.work), [pages for pages in tests if pages])
             (folder / "scores.json").write_text(json.dumps(scores), encoding="utf-8")
     rows = [_row(args.work / arch) for arch in ARCHITECTURES if (args.work / arch / "scores.json").exists()]
-    for row in [HEADINGS, ["---"] * len(HEADINGS), *rows]:
-        print("|", " | ".join(row), "|")
+    print_table(HEADINGS, rows)
 
 
 def _spread(pages: list[DatasetPage], most: int | None) -> list[DatasetPage]:

@@ -13,7 +13,8 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.speed.timing import DETECT_FORMS, ROOT, hardware, print_table
+from benchmarks.speed.timing import DETECT_FORMS, ROOT, hardware
+from benchmarks.tables import print_table
 from samples.making.capture import scans_as_pdf
 
 SCANS = sorted((ROOT / "samples/dataset/images").iterdir())

@@ -1,6 +1,6 @@
 """Fine-tune the bundled model on ten copies of a form that it reads badly, and print its errors before and after.
 
-    python benchmarks/fine_tuning.py WORK [--minutes M] [--real FOLDER ...]
+    python -m benchmarks.fine_tuning WORK [--minutes M] [--real FOLDER ...]
 
 The form is drawn here, with boxes of two shapes that the generator never prints: triangles and open trays. Each copy
 is marked by another hand and damaged in another way. Training and export use their defaults, as a user's would.
@@ -15,6 +15,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 import omrkit
+from benchmarks.tables import print_table
 from omrkit.datasets.coco import DatasetPage, read_scored_pages
 from omrkit.datasets.coco_writer import CocoWriter
 from omrkit.datasets.generated.dataset import synth
@@ -54,11 +55,12 @@ def main() -> None:
     clock, cpu = time.monotonic() - clock, time.process_time() - cpu
     detectors = omrkit.Detector(), omrkit.Detector(omrkit.export(run, args.work / "tuned.onnx"))
 
-    print("| Scored on | Pages | Errors per 100 boxes, before | After |\n| --- | --- | --- | --- |")
-    for name, sources in groups.items():
-        if sources:
-            before, after = (_errors(sources, detector) for detector in detectors)
-            print(f"| {name} | {sum(map(len, sources))} | {before:.1f} | {after:.1f} |")
+    rows = (
+        [name, sum(map(len, sources)), *(_errors(sources, detector) for detector in detectors)]
+        for name, sources in groups.items()
+        if sources
+    )
+    print_table(["Scored on", "Pages", "Errors per 100 boxes, before", "After"], rows)
     print(f"\nTraining took {clock / 60:.1f} min by the clock, and {cpu / 60:.1f} min of CPU in its main process.")
 
 

@@ -7,7 +7,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "omrkit"
 LAYERS = [
-    "errors", "geometry", "drawing", "results", "reading", "inference", "answers", "detector",
+    "errors", "files", "geometry", "drawing", "results", "reading", "inference", "answers", "detector",
     "datasets", "evaluation", "training", "output", "batch", "cli", "__main__", "__init__",
 ]  # fmt: skip
 # Each is made inside a function or for types alone, so loading a lower layer never loads a higher one.

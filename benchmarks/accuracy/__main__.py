@@ -6,6 +6,8 @@ python -m benchmarks.accuracy LABELLED... [--no-boxes DIR] [--forms DIR] [--chan
 import argparse
 import json
 import subprocess
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from statistics import mean
 
@@ -13,23 +15,17 @@ import numpy as np
 
 from benchmarks.accuracy.mistakes import draw_mistakes
 from benchmarks.accuracy.tally import CHANGES, Tally, tally, test_files, test_pages
+from benchmarks.tables import print_table
 from omrkit import Detector
 from omrkit.datasets.coco import DatasetPage
 from omrkit.datasets.labelled import CHECKED, IGNORED, UNCHECKED
 from omrkit.evaluation.errors import ErrorCounts, compare_boxes
-from omrkit.geometry import overlaps, sizes
+from omrkit.geometry import Floats, overlaps, sizes
 
 CONFIDENCE_BANDS = ((0.0, 0.8), (0.8, 0.95), (0.95, 0.99), (0.99, 1.01))
+SOURCE_HEADINGS = ("Source", "Pages", "Boxes", "Missed", "Spurious", "Wrong state", "Errors per 100", "boxdetect")
 
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
-
-
-def heading(*cells: str) -> None:
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
+Row = tuple[object, ...]
 
 
 def total(tallies: list[Tally]) -> ErrorCounts:
@@ -53,48 +49,55 @@ def boxdetect_errors(python: Path, pages: list[DatasetPage]) -> float:
     return counts.errors_per_100
 
 
-def print_sources(sources: dict[str, list[Tally]], boxdetect: Path | None) -> None:
-    heading("Source", "Pages", "Boxes", "Missed", "Spurious", "Wrong state", "Errors per 100", "boxdetect")
+def source_rows(sources: dict[str, list[Tally]], boxdetect: Path | None) -> Iterator[Row]:
     peers = []
     for name, tallies in sources.items():
         peers.append(boxdetect_errors(boxdetect, [one.labels for one in tallies]) if boxdetect else np.nan)
         counts = total(tallies)
-        row(
-            name,
-            counts.pages,
-            counts.boxes,
-            counts.missed,
-            counts.spurious,
-            counts.wrong_state,
-            counts.errors_per_100,
-            peers[-1],
-        )
-    row("Mean over sources", *[""] * 5, mean(total(one).errors_per_100 for one in sources.values()), mean(peers))
+        errors = counts.missed, counts.spurious, counts.wrong_state, counts.errors_per_100
+        yield name, counts.pages, counts.boxes, *errors, peers[-1]
+    yield "Mean over sources", *[""] * 5, mean(total(one).errors_per_100 for one in sources.values()), mean(peers)
 
 
-def print_review(tallies: list[Tally]) -> None:
-    boxes, fits = [], []  # each found box that counts: its confidence, its flag, and whether it is wrong
+def other_page_rows(args: argparse.Namespace, pages: list[list[DatasetPage]], detector: Detector) -> Iterator[Row]:
+    for name, change in CHANGES.items() if args.changed else ():
+        rates = [total([tally(page, detector, change) for page in source]).errors_per_100 for source in pages]
+        yield f"{name}: errors per 100 boxes", mean(rates)
+    if args.no_boxes:
+        documents = [detector.detect(path) for path in test_files(args.no_boxes)]
+        found, count = sum(len(one.checkboxes) for one in documents), sum(len(one.pages) for one in documents)
+        yield "Spurious boxes on pages that have none", f"{found} on {count} pages"
+    if args.forms:
+        boxes = [box for path in test_files(args.forms) for box in detector.detect(path).checkboxes]
+        yield "Boxes called checked on blank forms", f"{sum(box.checked for box in boxes)} of {len(boxes)}"
+
+
+def counted_boxes(tallies: list[Tally]) -> Floats:
+    """Of each found box that counts, [3, N]: its confidence, its flag, and whether it is wrong."""
+    boxes = []
     for one in tallies:
-        pairs, found = one.compared.pairs, one.result.checkboxes
-        wrong = {*one.compared.spurious, *one.compared.wrong_state[:, 1]}
-        boxes += [(found[n].confidence, found[n].needs_review, n in wrong) for n in {*wrong, *pairs[:, 1]}]
-        fits += overlaps(one.true_boxes, one.found_boxes)[pairs[:, 0], pairs[:, 1]].tolist()
-    confidence, flagged, is_wrong = np.array(boxes).T
+        found, wrong = one.result.checkboxes, {*one.compared.spurious, *one.compared.wrong_state[:, 1]}
+        boxes += [(found[n].confidence, found[n].needs_review, n in wrong) for n in {*wrong, *one.compared.pairs[:, 1]}]
+    return np.array(boxes).T
+
+
+def review_rows(tallies: list[Tally]) -> Iterator[Row]:
+    _, flagged, is_wrong = counted_boxes(tallies)
+    fits = [overlaps(one.true_boxes, one.found_boxes)[tuple(one.compared.pairs.T)] for one in tallies]
     passed = total([one for one in tallies if not one.result.needs_review])
-    row("Mean IoU with the printed box", mean(fits))
-    row("Boxes flagged `needs_review`", f"{flagged.mean():.1%}")
-    row("Spurious and wrong-state boxes that are flagged", f"{flagged @ is_wrong:.0f} of {is_wrong.sum():.0f}")
-    row("Pages flagged", f"{len(tallies) - passed.pages} of {len(tallies)}")
-    row("Pages not flagged that have no error", f"{passed.clean_pages} of {passed.pages}")
-    heading("Confidence", "Boxes", "Mean confidence", "Right")
+    yield "Mean IoU with the printed box", float(np.concatenate(fits).mean())
+    yield "Boxes flagged `needs_review`", f"{flagged.mean():.1%}"
+    yield "Spurious and wrong-state boxes that are flagged", f"{flagged @ is_wrong:.0f} of {is_wrong.sum():.0f}"
+    yield "Pages flagged", f"{len(tallies) - passed.pages} of {len(tallies)}"
+    yield "Pages not flagged that have no error", f"{passed.clean_pages} of {passed.pages}"
+
+
+def confidence_rows(tallies: list[Tally]) -> Iterator[Row]:
+    confidence, _, is_wrong = counted_boxes(tallies)
     for low, high in CONFIDENCE_BANDS:
         if (band := (low <= confidence) & (confidence < high)).any():
-            row(
-                f"{low} to {min(high, 1)}",
-                band.sum(),
-                f"{confidence[band].mean():.1%}",
-                f"{1 - is_wrong[band].mean():.1%}",
-            )
+            right = 1 - is_wrong[band].mean()
+            yield f"{low} to {min(high, 1)}", band.sum(), f"{confidence[band].mean():.1%}", f"{right:.1%}"
 
 
 def main() -> None:
@@ -111,21 +114,11 @@ def main() -> None:
     pages = {folder.name: test_pages(folder) for folder in args.labelled}
     sources = {name: [tally(page, detector) for page in source] for name, source in pages.items()}
     tallies = [one for source in sources.values() for one in source]
-    print_sources(sources, args.boxdetect)
+    print_table(SOURCE_HEADINGS, source_rows(sources, args.boxdetect))
     if args.mistakes:
         draw_mistakes(tallies, args.mistakes)
-    heading("Measure", "Result")
-    for name, change in CHANGES.items() if args.changed else ():
-        rates = [total([tally(page, detector, change) for page in source]).errors_per_100 for source in pages.values()]
-        row(f"{name}: errors per 100 boxes", mean(rates))
-    if args.no_boxes:
-        documents = [detector.detect(path) for path in test_files(args.no_boxes)]
-        found, count = sum(len(one.checkboxes) for one in documents), sum(len(one.pages) for one in documents)
-        row("Spurious boxes on pages that have none", f"{found} on {count} pages")
-    if args.forms:
-        boxes = [box for path in test_files(args.forms) for box in detector.detect(path).checkboxes]
-        row("Boxes called checked on blank forms", f"{sum(box.checked for box in boxes)} of {len(boxes)}")
-    print_review(tallies)
+    print_table(["Measure", "Result"], chain(other_page_rows(args, [*pages.values()], detector), review_rows(tallies)))
+    print_table(["Confidence", "Boxes", "Mean confidence", "Right"], confidence_rows(tallies))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 import omrkit
-from benchmarks.speed.timing import print_table
+from benchmarks.tables import print_table
 from omrkit.evaluation.errors import match_boxes
 from omrkit.geometry import as_boxes
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from statistics import mean, median
 
 import omrkit
-from benchmarks.speed.timing import hardware, print_table
+from benchmarks.speed.timing import hardware
+from benchmarks.tables import print_table
 from omrkit.answers.attach import with_text_layer
 from omrkit.inference.locate import find_boxes
 from omrkit.reading import open_source

@@ -12,7 +12,7 @@ import pypdf
 from pypdf.generic import NameObject
 
 import omrkit
-from benchmarks.speed.timing import print_table
+from benchmarks.tables import print_table
 
 HIDDEN, PUSH_BUTTON = 1 << 1 | 1 << 5, 1 << 16
 WAYS = {"Value and appearance set": True, "Only the value set": False}

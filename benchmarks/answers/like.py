@@ -11,7 +11,7 @@ import pypdf
 
 import omrkit
 from benchmarks.answers.fields import editable
-from benchmarks.speed.timing import print_table
+from benchmarks.tables import print_table
 from omrkit.answers.like.fitting import fitted, nearest
 from omrkit.datasets.coco import read_scored_pages
 from omrkit.datasets.generated.blank_forms import BlankForms

@@ -12,9 +12,9 @@ from benchmarks.speed.timing import (
     hardware,
     inputs,
     parser_for,
-    print_table,
     timed,
 )
+from benchmarks.tables import print_table
 
 HERE = Path(__file__).parent
 WORK = {

@@ -4,7 +4,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.speed.timing import DETECT_FORMS, OMRKIT, ROOT, hardware, inputs, parser_for, print_table, timed
+from benchmarks.speed.timing import DETECT_FORMS, OMRKIT, ROOT, hardware, inputs, parser_for, timed
+from benchmarks.tables import print_table
 
 DATASET_PAGES = (5, 50)
 

@@ -12,7 +12,8 @@ import pypdfium2
 from PIL import Image
 
 from benchmarks.speed.__main__ import WORK
-from benchmarks.speed.timing import files_of, hardware, inputs, parser_for, print_table
+from benchmarks.speed.timing import files_of, hardware, inputs, parser_for
+from benchmarks.tables import print_table
 from omrkit import Detector
 from omrkit.geometry import Floats, Pixels
 from omrkit.inference.locate import find_boxes

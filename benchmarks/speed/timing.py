@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -86,10 +86,3 @@ def hardware() -> str:
     details = Path("/proc/cpuinfo")
     named = re.search(r"model name\s*: (.*)", details.read_text()) if details.exists() else None
     return f"{CORES} cores of {named[1] if named else platform.processor()}, Python {platform.python_version()}"
-
-
-def print_table(headings: list[str], rows: Iterable[list[str]]) -> None:
-    """Markdown, each row as soon as it is measured."""
-    print(f"\n| {' | '.join(headings)} |\n|---|{'--:|' * (len(headings) - 1)}")
-    for row in rows:
-        print(f"| {' | '.join(row)} |", flush=True)

@@ -57,7 +57,7 @@ def still_unseen(half_seen: list[Box], boxes: tuple[Checkbox, ...]) -> tuple[Box
     return tuple(place for place, is_settled in zip(half_seen, settled, strict=True) if not is_settled)
 
 
-def first_look(page: SourcePage, kept: Raster | None) -> Raster:
+def whole_page(page: SourcePage, kept: Raster | None) -> Raster:
     """The whole page at the usual working scale, which detection has mostly drawn already."""
     return kept or page.render(page_scale(page, USUAL_LONG_SIDE))
 
@@ -67,19 +67,8 @@ def _captioned(named: Named | None) -> float:
 
 
 def _with_fields(page: "PdfPage", boxes: list[Checkbox]) -> list[Checkbox]:
-    import pypdfium2.raw as pdfium
-
-    from omrkit.reading.pdfium import PDFIUM_LOCK
-
-    with PDFIUM_LOCK:  # most pages have no widget, and need not wait for pikepdf
-        for index in range(pdfium.FPDFPage_GetAnnotCount(page.pdfium)):
-            annotation = pdfium.FPDFPage_GetAnnot(page.pdfium, index)
-            kind = pdfium.FPDFAnnot_GetSubtype(annotation)
-            pdfium.FPDFPage_CloseAnnot(annotation)
-            if kind == pdfium.FPDF_ANNOT_WIDGET:
-                break
-        else:
-            return boxes
+    if not page.has_widgets():  # most have none, and need not wait for pikepdf
+        return boxes
     from omrkit.answers.fields import read_fields
     from omrkit.answers.merge import merge_fields
 
@@ -106,7 +95,7 @@ def with_text_layer(
         if not boxes:
             return boxes, None
         places = as_boxes([box.bbox for box in boxes])
-        text = pdf_text(characters, page.to_pdf.inverse(), places, first_look(page, raster))
+        text = pdf_text(characters, page.to_pdf.inverse(), places, whole_page(page, raster))
         return boxes, (link(text, places, [box.checked for box in boxes]), text.to_upright)
 
 

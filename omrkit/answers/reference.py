@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from omrkit.answers.attach import first_look
+from omrkit.answers.attach import whole_page
 from omrkit.answers.copies import Copy
 from omrkit.answers.like.cells import UNKNOWN, Cell, read_cells
 from omrkit.answers.like.columns import column_names
@@ -89,7 +89,7 @@ class Reference:
         """The first half of `read`, for one open page. Pages may be read in any order and in any process."""
         findings = find_boxes(page, detector.model, detector.threshold)
         found = detector.page_from(page, findings, ocr=False)
-        raster = first_look(page, findings.raster)
+        raster = whole_page(page, findings.raster)
         ink = Ink.of(raster, COPY_SIDE)
         is_blank = ink.is_blank and not found.checkboxes
         placings = [] if is_blank else place(self.pages, found, ink)
@@ -141,7 +141,7 @@ def _check_length(name: str, pages: int) -> None:
 def _learn(detector: "Detector", page: SourcePage) -> tuple[Page, FormPage]:
     findings = find_boxes(page, detector.model, detector.threshold)
     found = detector.page_from(page, findings)
-    return found, FormPage.of(found, first_look(page, findings.raster))
+    return found, FormPage.of(found, whole_page(page, findings.raster))
 
 
 def _from_result(document: Document, stored: Path | None, detector: "Detector", password: str | None) -> list[FormPage]:
@@ -155,7 +155,7 @@ def _from_result(document: Document, stored: Path | None, detector: "Detector", 
                 with file.page(file.select([page.number])[0]) as shown:
                     findings = find_boxes(shown, detector.model, detector.threshold)
                     if _still_shows(detector.page_from(shown, findings, ocr=False), page):
-                        pages.append(FormPage.of(page, first_look(shown, findings.raster)))
+                        pages.append(FormPage.of(page, whole_page(shown, findings.raster)))
             if len(pages) == len(document.pages):
                 return pages
     log.warning(

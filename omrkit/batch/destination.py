@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 from omrkit.batch.journal import Journal
 from omrkit.batch.tally import Tally, counted
 from omrkit.errors import UsageError, WriteError
-from omrkit.output.files import writing, written_aside
+from omrkit.files import writing, written_aside
 
 
 class Destination:

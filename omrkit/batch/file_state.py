@@ -20,9 +20,8 @@ class Step:
 
     @property
     def place(self) -> str:
-        return {"count": "while it was opened", "annotate": "while it was annotated"}.get(
-            self.name, f"on page {self.page}"
-        )
+        places = {"count": "while it was opened", "annotate": "while it was annotated"}
+        return places.get(self.name, f"on page {self.page}")
 
 
 class FileState:

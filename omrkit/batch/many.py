@@ -10,6 +10,7 @@ from omrkit.batch.pool import Pool
 from omrkit.detector import Detector
 from omrkit.errors import UsageError
 from omrkit.reading import PagePicture, Source
+from omrkit.reading.page import listed_pages
 from omrkit.results import Document, Result
 
 MOST_GPU_JOBS = 4  # by default: each holds its own CUDA context of several hundred megabytes
@@ -27,9 +28,7 @@ def detect_many(
     """A wrong call is refused at once. Nothing is read, and no worker started, until a result is asked for."""
     if isinstance(sources, str | bytes | os.PathLike) or hasattr(sources, "read") or not isinstance(sources, Iterable):
         raise UsageError("detect_many takes several sources: put a single one in a list, or use detect")
-    if pages is not None and (isinstance(pages, str) or not isinstance(pages, Iterable)):
-        raise UsageError(f"pages is a list of page numbers, such as [1, 3], not {pages!r}")
-    chosen = None if pages is None else tuple(pages)
+    chosen = None if pages is None else tuple(listed_pages(pages))
     job = Job(detector.settings, detector.info, chosen, password, checked_time_limit(time_limit))
     return _results(Pool(job, checked_jobs(jobs) or usual_jobs(detector, detector.threads)), job, sources)
 

@@ -10,7 +10,7 @@ from omrkit.batch.destination import is_stream
 from omrkit.batch.finding import STANDARD_INPUT, is_form
 from omrkit.batch.storage import is_remote
 from omrkit.errors import UsageError
-from omrkit.output.files import writing
+from omrkit.files import writing
 
 FORMATS_BY_SUFFIX = {".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv"}
 

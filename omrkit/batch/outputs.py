@@ -12,7 +12,7 @@ from omrkit.batch.destination import Destination, is_stream, to_file, to_stream
 from omrkit.batch.job import Job, Outcome
 from omrkit.batch.options import Options
 from omrkit.batch.tally import Tally
-from omrkit.output.files import make_folder
+from omrkit.files import make_folder
 from omrkit.output.text import TextFormat
 from omrkit.results import ROW_KEYS, Document
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 
 from omrkit.errors import OmrkitError
-from omrkit.output.files import writing
+from omrkit.files import writing
 
 # What a shell reports for a command that the signal ended.
 INTERRUPTED = 128 + signal.SIGINT

@@ -14,7 +14,8 @@ from PIL import Image
 
 from omrkit.datasets.coco_file import SMALLEST_SIDE
 from omrkit.datasets.labelled import CHECKED, IGNORED, UNCHECKED
-from omrkit.errors import UsageError, WriteError
+from omrkit.errors import UsageError
+from omrkit.files import make_folder, writing, written_aside
 from omrkit.geometry import as_boxes
 
 VERSION = 1
@@ -49,10 +50,7 @@ class CocoWriter:
         self._copies: dict[str, int] = {}
         if self._path.exists():
             raise UsageError(f"{self._path} already exists: choose another folder, or remove that dataset first")
-        try:
-            (folder / "images").mkdir(parents=True, exist_ok=True)
-        except OSError as problem:
-            raise WriteError(f"{folder} cannot be written: {problem.strerror}") from problem
+        make_folder(folder / "images")
 
     def add(
         self,
@@ -70,14 +68,12 @@ class CocoWriter:
         `details` and `box_details` are further keys for the image's entry and for each box's.
         """
         path = self._free_path(name)
-        try:
+        with writing(path):
             if isinstance(picture, Path):
                 with Image.open(shutil.move(picture, path)) as moved:
                     picture = moved  # its size is all that is needed
             else:
                 picture.save(path, quality=JPEG_QUALITY)
-        except OSError as problem:
-            raise WriteError(f"{path} cannot be written: {problem.strerror or problem}") from problem
         image_id = len(self._images) + 1
         entry = {"id": image_id, "file_name": path.name, "width": picture.width, "height": picture.height}
         self._images.append({**entry, **(details or {})})
@@ -101,12 +97,8 @@ class CocoWriter:
     def close(self) -> None:
         """Write the label file, whole or not at all."""
         content = HEADER | {"images": self._images, "annotations": self._annotations}
-        aside = self._path.with_name(f".{self._path.name}.part")
-        try:
-            aside.write_text(json.dumps(content), encoding="utf-8")
-            aside.replace(self._path)
-        except OSError as problem:
-            raise WriteError(f"{self._path} cannot be written: {problem.strerror}") from problem
+        with written_aside(self._path) as file:
+            file.write(json.dumps(content).encode())
 
     def __enter__(self) -> Self:
         return self

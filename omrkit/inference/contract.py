@@ -1,8 +1,9 @@
 """What an exported model says about itself, in its ONNX metadata."""
 
+import base64
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -11,8 +12,9 @@ from omrkit.errors import ModelError
 from omrkit.geometry import Floats
 
 VERSION = 1
-METADATA_KEY = "omrkit"
+METADATA_KEY, JUDGE_KEY = "omrkit", "omrkit.judge"
 INPUT, BOXES, SCORES = "image", "boxes", "scores"
+PORTRAITS, VERDICTS = "portraits", "verdicts"  # the judge's input and output
 STRONGEST = 0.99  # two scores can add up to more than 1, and beyond this they say nothing more
 
 
@@ -47,6 +49,14 @@ class Calibration:
 
 
 @dataclass(frozen=True)
+class StoredJudge:
+    """A second ONNX model inside the first one's file, which a program that knows nothing of it can pass over."""
+
+    onnx: bytes = field(repr=False)
+    calibration: Calibration = field(default_factory=Calibration)  # of the scores once it has had its say
+
+
+@dataclass(frozen=True)
 class Contract:
     architecture: str
     channels: int = 1  # 1 is grey, 3 is RGB
@@ -55,9 +65,19 @@ class Contract:
     long_side: int = 1400  # px: the working scale, as the long side of a Letter or A4 page
     threshold: float = 0.5  # on the calibrated probability that a box is there
     calibration: Calibration = field(default_factory=Calibration)
+    judge: StoredJudge | None = None
+
+    @property
+    def final_calibration(self) -> Calibration:
+        return (self.judge or self).calibration
 
     def to_metadata(self) -> dict[str, str]:
-        return {METADATA_KEY: json.dumps({"version": VERSION, **asdict(self)})}
+        values = asdict(self)
+        judge = values.pop("judge")
+        entries = {METADATA_KEY: {"version": VERSION, **values}}
+        if judge:
+            entries[JUDGE_KEY] = {**judge, "onnx": base64.b64encode(judge["onnx"]).decode()}
+        return {key: json.dumps(entry) for key, entry in entries.items()}
 
     @classmethod
     def from_metadata(cls, metadata: Mapping[str, str], name: str) -> Self:
@@ -65,6 +85,11 @@ class Contract:
             values = json.loads(metadata[METADATA_KEY])
             if (version := values.pop("version")) > VERSION:
                 raise ModelError(f"{name} has contract version {version}, from a newer omrkit: upgrade omrkit")
-            return cls(**{**values, "calibration": Calibration(**values["calibration"])})
-        except (KeyError, TypeError, AttributeError, json.JSONDecodeError) as problem:
+            contract = cls(**{**values, "calibration": Calibration(**values["calibration"])})
+            if JUDGE_KEY not in metadata:
+                return contract
+            judge = json.loads(metadata[JUDGE_KEY])
+            stored = StoredJudge(base64.b64decode(judge["onnx"]), Calibration(**judge["calibration"]))
+            return replace(contract, judge=stored)
+        except (KeyError, TypeError, AttributeError, ValueError) as problem:
             raise ModelError(f"{name} has damaged omrkit metadata: export it again") from problem

@@ -5,6 +5,7 @@ import numpy as np
 from omrkit.geometry import Floats
 from omrkit.inference.candidates import Candidates
 from omrkit.inference.fellows import support, with_support
+from omrkit.inference.judging import judged
 from omrkit.inference.looks import box_sides, look_at_page, look_closely
 from omrkit.inference.model import Model
 from omrkit.inference.prepare import USUAL_LONG_SIDE, page_scale
@@ -39,7 +40,10 @@ def gather_evidence(page: SourcePage, model: Model) -> tuple[Candidates, Raster]
 
 
 def _looked_closer(page: SourcePage, model: Model, found: Candidates, scale: float) -> tuple[Candidates, Floats]:
-    """The mean scores of all the looks that each box needs, and its strength in the closest of them."""
+    """Each box's scores after all the looks that it needs, and its strength in the closest of them."""
+    if model.contract.judge:
+        found = judged(page, model, found)
+        return found, found.strength
     totals, looks, closest = found.scores.copy(), np.ones((len(found), 1)), found.strength
     sides = _sides(page, model, found, scale)
     for number, (zoom, largest) in enumerate(CLOSER_LOOKS):

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from omrkit.geometry import Box, as_boxes
-from omrkit.inference.candidates import Candidates
+from omrkit.inference.candidates import FAINTEST_SCORE, Candidates
 from omrkit.inference.evidence import gather_evidence
 from omrkit.inference.findings import Finding, PageFindings
+from omrkit.inference.judging import joint_scores
 from omrkit.inference.looks import box_sides, look_closely
 from omrkit.inference.model import Model
 from omrkit.inference.prepare import page_scale
@@ -16,11 +17,12 @@ from omrkit.reading.page import SourcePage
 REVIEW_BELOW = 0.8  # confidence: about 3% of real boxes fall under it, with most of the wrong ones
 HALF_SEEN = 0.25  # the probability from which a place that is not reported flags its page
 EXPECTED_ZOOM, LARGEST_EXPECTED_SIDE = 1.5, 48  # of the working scale; px, so that a box fits its close-up
+EXPECTED_ODDS = 4.0  # the logit that is added where the form is known to have a box
 
 
 def find_boxes(page: SourcePage, model: Model, threshold: float) -> PageFindings:
     found, raster = gather_evidence(page, model)
-    presence = model.contract.calibration.presence(found.scores)
+    presence = model.contract.final_calibration.presence(found.scores)
     half_seen = found.boxes[(presence >= HALF_SEEN) & (presence < threshold)]
     return PageFindings(_findings(found[presence >= threshold], model), list(map(tuple, half_seen.tolist())), raster)
 
@@ -30,13 +32,14 @@ def look_again(page: SourcePage, model: Model, page_boxes: Sequence[Box]) -> lis
     boxes = as_boxes(page_boxes)
     scale = EXPECTED_ZOOM * page_scale(page, model.contract.long_side)
     seen = look_closely(page, model, boxes, np.minimum(scale, LARGEST_EXPECTED_SIDE / box_sides(page, boxes)))
-    return [
-        finding if strength else None for finding, strength in zip(_findings(seen, model), seen.strength, strict=True)
-    ]
+    if model.contract.judge:  # which can read a box that the first network does not see
+        seen = Candidates(seen.boxes, joint_scores(page, model, seen, prior=EXPECTED_ODDS))
+    findings = zip(_findings(seen, model), seen.strength, strict=True)
+    return [finding if strength >= FAINTEST_SCORE else None for finding, strength in findings]
 
 
 def _findings(found: Candidates, model: Model) -> list[Finding]:
-    calibration = model.contract.calibration
+    calibration = model.contract.final_calibration
     checked = calibration.checked(found.scores)
     confidences = calibration.presence(found.scores) * np.maximum(checked, 1 - checked)
     return [

@@ -1,4 +1,4 @@
-"""The one place that owns an onnxruntime session."""
+"""The one place that owns onnxruntime sessions."""
 
 import hashlib
 import math
@@ -11,7 +11,7 @@ import numpy as np
 
 from omrkit.errors import ModelError, UsageError
 from omrkit.geometry import Floats, Pixels
-from omrkit.inference.contract import BOXES, INPUT, METADATA_KEY, SCORES, Contract
+from omrkit.inference.contract import BOXES, INPUT, METADATA_KEY, PORTRAITS, SCORES, VERDICTS, Contract
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -55,13 +55,16 @@ class Model:
         except OSError as problem:
             raise ModelError(f"the model {path or self.path} cannot be read: {problem.strerror}") from problem
         self.sha256 = hashlib.sha256(content).hexdigest()
-        self._session = open_session(content, self.path.name, device, threads or available_cores())
+        threads = threads or available_cores()
+        self._session = open_session(content, self.path.name, device, threads)
         metadata = self._session.get_modelmeta().custom_metadata_map
         self._class_columns: Floats | None = None
         if METADATA_KEY in metadata:
             self.contract = Contract.from_metadata(metadata, self.path.name)
         else:
             self.contract, self._class_columns = _describe_tutorial_model(self._session, self.path.name, classes)
+        if self.contract.judge:
+            self._judge = open_session(self.contract.judge.onnx, self.path.name, device, threads)
 
     @property
     def needs_classes(self) -> bool:
@@ -80,6 +83,10 @@ class Model:
         outputs = [self._session.run(None, {name: image[None, ::-1] / np.float32(255)}) for image in images]
         boxes, scores = (np.concatenate(output) for output in zip(*outputs, strict=True))
         return boxes, (scores[..., None] * self._class_columns).max(-2)
+
+    def judge(self, portraits: Pixels) -> Floats:
+        """Logits [N, 3] for checked, unchecked and nothing. Only for a model whose contract has a judge."""
+        return self._judge.run([VERDICTS], {PORTRAITS: portraits})[0]
 
 
 def open_session(content: bytes, name: str, device: str, threads: int) -> "InferenceSession":

@@ -9,7 +9,7 @@ from zlib import crc32
 
 from PIL import Image
 
-from omrkit.output.files import written_aside
+from omrkit.files import written_aside
 from omrkit.output.pictures import jpeg_of, render_picture
 from omrkit.reading import SourceFile, SourcePage
 from omrkit.results import Page

@@ -10,8 +10,8 @@ from typing import Any
 
 from PIL import Image
 
+from omrkit.files import make_folder, writing
 from omrkit.geometry import Transform
-from omrkit.output.files import make_folder, writing
 from omrkit.reading import Raster, SourcePage
 
 LONG_SIDE = 2200  # px: a Letter page at 200 dpi, which is as close as detection and training usually look

@@ -93,6 +93,12 @@ def _span(length: float, scale: float, start: float, end: float) -> tuple[int, i
     return total, first, last - first
 
 
+def listed_pages(pages: Iterable[int]) -> Iterable[int]:
+    if not isinstance(pages, Iterable) or isinstance(pages, str | bytes):
+        raise UsageError(f"pages is a list of page numbers, such as [1, 3], not {pages!r}")
+    return pages
+
+
 class SourceFile(_Closing, ABC):
     """An open file. Threads may share it, each with pages of its own."""
 
@@ -109,10 +115,8 @@ class SourceFile(_Closing, ABC):
         """The chosen page numbers, in the file's order and once each; all of them for None."""
         if pages is None:
             return list(range(1, self.page_count + 1))
-        if not isinstance(pages, Iterable) or isinstance(pages, str | bytes):
-            raise UsageError(f"pages is a list of page numbers, such as [1, 3], not {pages!r}")
         chosen: set[int] = set()
-        for number in pages:
+        for number in listed_pages(pages):
             if not isinstance(number, Integral) or number < 1:
                 raise UsageError(f"pages are whole numbers that count from 1, not {number!r}")
             if number > self.page_count:

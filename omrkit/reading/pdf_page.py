@@ -46,6 +46,16 @@ class PdfPage(SourcePage):
         if not may_have_image_effects:
             self.picture = plain_jpeg_scan(self.pdfium, self.to_pdf.inverse())
 
+    def has_widgets(self) -> bool:
+        with PDFIUM_LOCK:
+            for index in range(raw.FPDFPage_GetAnnotCount(self.pdfium)):
+                annotation = raw.FPDFPage_GetAnnot(self.pdfium, index)
+                kind = raw.FPDFAnnot_GetSubtype(annotation)
+                raw.FPDFPage_CloseAnnot(annotation)
+                if kind == raw.FPDF_ANNOT_WIDGET:
+                    return True
+        return False
+
     def _draw(self, window: Window, colour: bool) -> Pixels:
         if self.picture:
             with suppress(NotPlainJpegError):

@@ -11,11 +11,12 @@ from torch import Tensor
 
 from omrkit.datasets.classes import Classes
 from omrkit.errors import ModelError
+from omrkit.files import written_aside
 from omrkit.inference.contract import Contract
 from omrkit.inference.model import BUNDLED
 from omrkit.training.backends import build_backend
 from omrkit.training.backends.protocol import Backend, NetworkSpec
-from omrkit.training.run import Run, replacing
+from omrkit.training.run import Run
 
 VERSION = 1
 BUNDLED_CHECKPOINT = BUNDLED.with_suffix(".pt")
@@ -28,11 +29,17 @@ class Checkpoint:
     crop_size: int  # px
     long_side: int  # px: the working scale that it was trained at
     channels: int = 1  # 3 where it was trained on colour
+    judge: dict[str, Tensor] | None = None  # the weights of a second network, for doubtful places
 
     def backend(self) -> Backend:
         backend = build_backend(self.spec)
         try:
             backend.load_weights(self.weights)
+            if self.judge is not None:
+                from omrkit.training.judge.network import Judge
+
+                backend.judge = Judge()
+                backend.judge.load_state_dict(self.judge)
         except RuntimeError as problem:
             cause = str(problem).splitlines()[-1].strip()[:200]
             raise ModelError(f"the checkpoint's weights do not fit {self.spec.arch}: {cause}") from problem
@@ -47,8 +54,11 @@ class Checkpoint:
         about = {"version": VERSION, "spec": asdict(self.spec)}
         about |= {"crop_size": self.crop_size, "long_side": self.long_side, "channels": self.channels}
         weights = {name: tensor.detach().cpu().contiguous() for name, tensor in self.weights.items()}
-        with replacing(path) as aside, aside.open("wb") as file:
-            torch.save({"omrkit": about, "net": weights}, file)  # super-gradients looks for weights under "net"
+        content: dict[str, Any] = {"omrkit": about, "net": weights}  # super-gradients looks for weights under "net"
+        if self.judge is not None:  # in half the room: its kernels lose nothing that int8 would keep
+            content["judge"] = {name: (w.half() if w.ndim > 1 else w).cpu() for name, w in self.judge.items()}
+        with written_aside(path) as file:
+            torch.save(content, file)
 
 
 def read_checkpoint(source: str | os.PathLike[str], classes: Classes | None = None) -> Checkpoint:
@@ -65,7 +75,7 @@ def read_checkpoint(source: str | os.PathLike[str], classes: Classes | None = No
         about = dict(content["omrkit"])
         if (version := about.pop("version")) > VERSION:
             raise ModelError(f"{path} has checkpoint version {version}, from a newer omrkit: upgrade omrkit")
-        return Checkpoint(NetworkSpec(**about.pop("spec")), content["net"], **about)
+        return Checkpoint(NetworkSpec(**about.pop("spec")), content["net"], judge=content.get("judge"), **about)
     except (KeyError, TypeError) as problem:
         raise ModelError(f"{path} is a damaged omrkit checkpoint: {problem!r}") from problem
 

@@ -10,10 +10,11 @@ from typing import Any
 from lightning.pytorch import Callback, LightningModule, Trainer
 
 from omrkit.errors import OmrkitError
+from omrkit.files import replacing
 from omrkit.training.batches import Batch
 from omrkit.training.journal import Journal
 from omrkit.training.learner import Learner
-from omrkit.training.run import Run, replacing, say
+from omrkit.training.run import Run, say
 from omrkit.training.schedule import rate_share
 from omrkit.training.validation import Validator
 

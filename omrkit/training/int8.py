@@ -12,19 +12,20 @@ import numpy as np
 import onnx
 
 from omrkit.geometry import Pixels
-from omrkit.inference.contract import INPUT, Contract
 from omrkit.training import packed_stem
-from omrkit.training.backends import BUNDLED_ARCH
 
 # Between two convolutions these run in int8 too, or each would cost a trip to float and back.
 LINKS = ("Relu", "Add", "Concat", "Resize", "MaxPool")
 
 
-def quantised(graph: onnx.ModelProto, contract: Contract, batches: Iterable[Pixels]) -> onnx.ModelProto:
-    """`graph` with its convolutions in int8, and their ranges measured on `batches`. Decoding stays in float."""
+def quantised(graph: onnx.ModelProto, batches: Iterable[Pixels], packed: bool = False) -> onnx.ModelProto:
+    """`graph` with its convolutions in int8, and their ranges measured on `batches`. Decoding stays in float.
+
+    `packed` is for the stem of yolo-nas-n.
+    """
     from onnxruntime import quantization
 
-    feeds = ({INPUT: batch} for batch in batches)
+    feeds = ({graph.graph.input[0].name: batch} for batch in batches)
 
     class Feeds(quantization.CalibrationDataReader):
         def get_next(self) -> Any:
@@ -33,7 +34,7 @@ def quantised(graph: onnx.ModelProto, contract: Contract, batches: Iterable[Pixe
     graph = copy.deepcopy(graph)
     _unshare_weights(graph.graph)
     options: dict[str, Any] = {}
-    if packed := contract.architecture == BUNDLED_ARCH:
+    if packed:
         packed_stem.pack(graph.graph)
         exact = {"rmin": np.array(-255, np.float32), "rmax": np.array(0, np.float32)}
         options["TensorQuantOverrides"] = {packed_stem.BELOW_PAPER: [exact]}

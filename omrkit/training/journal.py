@@ -9,10 +9,11 @@ import torch
 from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 
+from omrkit.files import replacing
 from omrkit.training.batches import Batch
 from omrkit.training.pictures import draw_batch, draw_curves
 from omrkit.training.plan import Plan
-from omrkit.training.run import replacing, say
+from omrkit.training.run import say
 from omrkit.training.validation import Score
 
 REPORT_EVERY = 10.0  # s; a report waits for the device

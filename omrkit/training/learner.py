@@ -1,4 +1,4 @@
-"""One step of learning, for any backend. Nothing in a step waits for the device."""
+"""One step of learning, for any backend."""
 
 import copy
 import logging
@@ -18,10 +18,12 @@ from torch.utils.data import DataLoader
 from omrkit.datasets.coco import DatasetPage
 from omrkit.training.backends.protocol import Backend
 from omrkit.training.batches import Batch, Batches
+from omrkit.training.judge.lesson import judge_loss
 from omrkit.training.plan import Plan
 
 # The average reaches back over this share of the steps so far, so it suits a run of any length.
 AVERAGED_SHARE = 0.06
+JUDGE_RATE = 5e-5  # its highest peak: a run shows it too few portraits to learn again what a higher one would undo
 LIGHTNING_PRECISION: dict[str, Any] = {"float32": "32-true", "bfloat16": "bf16-mixed", "float16": "16-mixed"}
 
 
@@ -41,17 +43,24 @@ class Learner(LightningModule):
                 norm.eval()
         if plan.settings.freeze_backbone:
             backend.backbone_module().requires_grad_(False).eval()
+        if backend.judge is not None:
+            backend.judge.eval()  # a step's few portraits would give poor statistics
+            if plan.settings.freeze_backbone:
+                backend.judge.backbone.requires_grad_(False)
 
     def train_dataloader(self) -> DataLoader[Batch]:
         return Batches(self.pages, self.plan, self.global_rank, self.global_step).loader()
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        profile, backbone = self.backend.profile, set(self.backend.backbone_module().parameters())
+        profile, judge = self.backend.profile, self.backend.judge
+        shares = dict.fromkeys(self.backend.backbone_module().parameters(), profile.backbone_rate)
+        if judge is not None:
+            shares |= dict.fromkeys(judge.parameters(), min(1.0, JUDGE_RATE / self.plan.learning_rate))
         groups: dict[tuple[float, float], list[Tensor]] = {}
         for weight in self.backend.parameters():
             if weight.requires_grad:
-                share = profile.backbone_rate if weight in backbone else 1.0
-                groups.setdefault((share, profile.weight_decay if weight.ndim > 1 else 0.0), []).append(weight)
+                decay = profile.weight_decay if weight.ndim > 1 else 0.0
+                groups.setdefault((shares.get(weight, 1.0), decay), []).append(weight)
         return torch.optim.AdamW(
             [{"params": group, "share": share, "weight_decay": decay} for (share, decay), group in groups.items()],
             betas=(0.9, 0.99),
@@ -78,6 +87,10 @@ class Learner(LightningModule):
             raw = self.backend(batch.pixels)
             with torch.autocast(self.device.type, enabled=False):
                 parts = self.backend.loss(raw, batch.targets)
+            if (judge := self.backend.judge) is not None:
+                with torch.no_grad(), torch.autocast(self.device.type, enabled=False):
+                    boxes, scores = self.backend.decode(raw)
+                parts["judge"] = judge_loss(judge, batch.pixels, boxes, scores, batch.targets, self.global_step)
         return {
             "loss": torch.stack(list(parts.values())).sum(),
             **{name: part.detach() for name, part in parts.items()},

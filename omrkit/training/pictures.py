@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
 from omrkit.datasets.labelled import CHECKED, IGNORED, UNCHECKED
+from omrkit.files import replacing
 from omrkit.training.batches import Batch
-from omrkit.training.run import replacing
 
 SHEET_COLUMNS = 4  # and as many rows at most
 GUTTER = 4  # px

@@ -64,7 +64,8 @@ class Plan:
         )
 
     def checkpoint(self, backend: Backend) -> Checkpoint:
-        return Checkpoint(self.spec, backend.stored_weights(), self.crop_size, self.long_side)
+        judge = None if backend.judge is None else backend.judge.state_dict()
+        return Checkpoint(self.spec, backend.stored_weights(), self.crop_size, self.long_side, judge=judge)
 
 
 def starting_checkpoint(settings: Settings) -> Checkpoint | None:

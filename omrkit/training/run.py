@@ -3,15 +3,14 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from tqdm import tqdm
 
 from omrkit import __version__
-from omrkit.errors import UsageError, WriteError
+from omrkit.errors import UsageError
+from omrkit.files import replacing
 from omrkit.training.settings import Settings
 
 FORMAT = 1
@@ -54,21 +53,6 @@ class Run:
             return record["dataset"] and Path(record["dataset"]), Settings(**record["settings"])
         except (OSError, ValueError, KeyError, TypeError) as problem:
             raise UsageError(f"{self.record} cannot be read as a run's settings: {problem}") from problem
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A place to write that becomes `path` when the block succeeds, so that a kill never leaves half a file."""
-    aside = path.with_name(f".{path.stem}.{os.getpid()}{path.suffix}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield aside
-            aside.replace(path)
-        finally:
-            aside.unlink(missing_ok=True)
-    except OSError as problem:
-        raise WriteError(f"{path} cannot be written: {problem.strerror}") from problem
 
 
 def say(message: str) -> None:

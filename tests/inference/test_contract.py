@@ -1,9 +1,10 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from omrkit.errors import ModelError
-from omrkit.inference.contract import Calibration, Contract
+from omrkit.inference.contract import Calibration, Contract, StoredJudge
 
 VERSION_1 = {
     "version": 1,
@@ -21,6 +22,15 @@ def test_version_1_is_read_and_written_as_stored():
     contract = Contract.from_metadata({"omrkit": json.dumps(VERSION_1)}, "m.onnx")
     assert contract == Contract("detr", 1, 256, 32, 2000, 0.4, Calibration(2, -1, 1.5))
     assert json.loads(contract.to_metadata()["omrkit"]) == VERSION_1
+
+
+def test_a_judge_has_an_entry_of_its_own_and_leaves_the_first_as_it_was():
+    plain = Contract.from_metadata({"omrkit": json.dumps(VERSION_1)}, "m.onnx")
+    judged = replace(plain, judge=StoredJudge(b"\x00\xff", Calibration(3, 1, 2)))
+    stored = judged.to_metadata()
+    assert json.loads(stored["omrkit"]) == VERSION_1
+    assert Contract.from_metadata(stored, "m.onnx") == judged
+    assert (plain.final_calibration, judged.final_calibration) == (Calibration(2, -1, 1.5), Calibration(3, 1, 2))
 
 
 @pytest.mark.parametrize(

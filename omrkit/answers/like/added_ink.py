@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image, ImageFilter
 
+from omrkit.answers.like.ink import seen_through
 from omrkit.geometry import Floats, Pixels, Transform, centres, sizes
 from omrkit.reading.page import Raster
 
@@ -74,12 +75,7 @@ def _from_view(box: Floats) -> Transform:
 
 
 def _view(picture: Image.Image, to_picture: Transform, side: int) -> Pixels:
-    coefficients = (to_picture.matrix / to_picture.matrix[2, 2]).ravel()[:8].tolist()
-    tones = np.asarray(
-        picture.transform(
-            (side, side), Image.Transform.PERSPECTIVE, coefficients, Image.Resampling.BILINEAR, fillcolor=255
-        )
-    )
+    tones = np.asarray(seen_through(picture, to_picture, (side, side), beyond=255))
     paper = max(float(np.quantile(tones, 0.75)), 1)
     return np.clip(255 - tones * (255 / paper), 0, 255).astype(np.uint8)
 

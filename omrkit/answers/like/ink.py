@@ -37,10 +37,13 @@ class Ink:
         inner = self.picture.crop((width // 10, height // 10, width - width // 10, height - height // 10))
         return sum(inner.histogram()[40:]) < BLANK * width * height
 
-    def seen_through(self, to_ink: Transform, size: tuple[int, int]) -> Image.Image:
-        """The map as it looks from another space."""
-        coefficients = (to_ink.matrix / to_ink.matrix[2, 2]).ravel()[:8].tolist()
-        return self.picture.transform(size, Image.Transform.PERSPECTIVE, coefficients, Image.Resampling.BILINEAR)
+
+def seen_through(picture: Image.Image, to_picture: Transform, size: tuple[int, int], beyond: int = 0) -> Image.Image:
+    """A picture as it looks from another space, with the tone `beyond` past its edges."""
+    coefficients = (to_picture.matrix / to_picture.matrix[2, 2]).ravel()[:8].tolist()
+    return picture.transform(
+        size, Image.Transform.PERSPECTIVE, coefficients, Image.Resampling.BILINEAR, fillcolor=beyond
+    )
 
 
 def blurred(picture: Image.Image, sigma: float) -> Floats:

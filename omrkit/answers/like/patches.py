@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
 from omrkit.answers.like.fitting import fitted_robustly, is_plausible, misses
-from omrkit.answers.like.ink import Ink, blurred
+from omrkit.answers.like.ink import Ink, blurred, seen_through
 from omrkit.geometry import Floats, Transform, holds
 
 PATCH, WINDOW = 40, 64  # px a side: a few words of a few lines, and the square in which they are sought
@@ -91,7 +91,7 @@ class Patches:
 
     def _sought(self, copy: Ink, transform: Transform, spectra: np.ndarray) -> tuple[Floats, Floats]:
         """Where each patch is found, from where it was expected, and the correlation there."""
-        detail = np.pad(_detail(copy.seen_through(transform, self._size)), ((WINDOW, 2 * WINDOW), (WINDOW, 2 * WINDOW)))
+        detail = np.pad(_detail(seen_through(copy.picture, transform, self._size)), (WINDOW, 2 * WINDOW))
         windows = sliding_window_view(detail, (WINDOW, WINDOW))[self._corners[0], self._corners[1]]
         span = WINDOW - PATCH + 1
         products = np.fft.irfft2(np.fft.rfft2(windows) * spectra)[:, :span, :span]
@@ -101,9 +101,8 @@ class Patches:
         steps = np.arange(span) - span // 2
         preferred = correlation - 0.0004 * (steps**2 + steps[:, None] ** 2)  # in a grid, the nearest of equal matches
         down, across = np.divmod(preferred.reshape(len(self), -1).argmax(1), span)
-        return np.stack([steps[across], steps[down]], axis=1).astype(float), correlation[
-            np.arange(len(self)), down, across
-        ]
+        shifts = np.stack([steps[across], steps[down]], axis=1).astype(float)
+        return shifts, correlation[np.arange(len(self)), down, across]
 
 
 def _detail(picture: Image.Image) -> Floats:

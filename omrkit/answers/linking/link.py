@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from omrkit.answers.linking.grids import link_grids, link_loners
+from omrkit.answers.linking.grids import link_grids
+from omrkit.answers.linking.loners import link_loners
 from omrkit.answers.linking.questions import Questions
 from omrkit.answers.linking.sheet import Sheet
 from omrkit.answers.linking.sides import choose_sides

@@ -149,9 +149,7 @@ def _explained(sheet: Sheet, lines: list[Phrase]) -> Phrase | None:
         return None
     if earlier is before:
         return earlier
-    if sheet.boxes(earlier.top, earlier.bottom) and any(
-        box.left is earlier for box in sheet.boxes(earlier.top, earlier.bottom)
-    ):
+    if any(box.left is earlier for box in sheet.boxes(earlier.top, earlier.bottom)):
         return None
     if first.top - earlier.bottom > first.size or _labels_a_blank(sheet, earlier):
         return None

@@ -129,10 +129,8 @@ class Questions:
                 yield score - passed - 3 * paired - (statement and owner.side != "left"), prompt
                 return
             if not owner and asker and asker.middle < line.bottom + em and not (over and beside_list):
-                yield (
-                    2 - passed - 3 * paired - statement,
-                    self._prompts[asker],
-                )  # the prompt of the row above, which was wrapped
+                # It is the prompt of the row above, which was wrapped.
+                yield 2 - passed - 3 * paired - statement, self._prompts[asker]
                 return
             if not owner and not asker:
                 prompt = prompts.heading(sheet, option, line, top)
@@ -140,15 +138,7 @@ class Questions:
                 indented = line.x0 > start + option.size + 0.2 * em
                 amid_list = (indented or prompt.is_remark) and over is not None and self._prompts.get(over) is not None
                 yield prompt.score + bonus - passed - 1.5 * amid_list, prompt
-                passed += (
-                    0.1
-                    if indented or amid_list or (prompt.is_remark and not prompt.score)
-                    else 0.3
-                    if beside_list
-                    else 2.2
-                    if prompt.score < LEAST
-                    else 3.1
-                )
+                passed += _cost_of_passing(prompt, indented or amid_list, beside_list)
                 top = line.top if prompt.is_remark and not prompt.score else top  # a note takes no room
             level = level if beside_list else min(level, line.top)
         if over and level - over.bottom < LIST_REACH * em and not paired:
@@ -195,6 +185,15 @@ class Questions:
 
     def _has_next(self, option: Option) -> bool:
         return option.under is not None and option.under.top - option.floor < LIST_REACH * self._sheet.em
+
+
+def _cost_of_passing(prompt: Prompt, within_list: bool, beside_list: bool) -> float:
+    """How much less likely a box's prompt is to stand above this text."""
+    if within_list or (prompt.is_remark and not prompt.score):
+        return 0.1
+    if beside_list:
+        return 0.3
+    return 2.2 if prompt.score < LEAST else 3.1
 
 
 def _are_pair(first: Option, second: Option) -> bool:

@@ -76,7 +76,7 @@ def _placed(sheet: Sheet, dice: Dice, kind: str, scale: float) -> Sheet:
     to_capture = Transform.scaling(width / sheet.width, height / sheet.height)
     pixels = sheet.pixels if scale == 1 else cv2.resize(sheet.pixels, (width, height), interpolation=cv2.INTER_AREA)
     if kind != "digital":
-        skew = dice.gauss(0, dice.pick({0.6: 6, 2.5: 2.5, 6: 1 + 3 * (kind == "photo"), 25: kind == "photo"}))
+        skew = dice.gauss(0, dice.pick({0.6: 6, 2.5: 2.5, 6: 1 + 3 * (kind == "photo"), 25: 2.5 * (kind == "photo")}))
         view = Transform.shift(-width / 2, -height / 2).then(Transform.rotation(skew))
         if kind == "photo":
             tilt, size = np.eye(3), dice.uniform(0.8, 1.05)

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from omrkit.datasets.generated import words
 from omrkit.datasets.generated.boxes import BoxStyle
 from omrkit.datasets.generated.press import Press
@@ -31,13 +33,16 @@ def listed(press: Press, x0: float, top: float, x1: float) -> float:
     press.text(press.phrase(2, 8), x0, top + press.em * 0.7, x1)
     top += press.em * 1.5
     pitch, gap, rows = _pitch(press), _gap(press), dice.randint(1, 7)
-    if style.shape in ("square", "oblong") and style.height > press.em and dice.chance(0.2):
+    if style.shape in ("square", "oblong") and style.height > press.em and dice.chance(0.3):
         pitch = style.height - round(style.line)  # each shares its edge with the next
+    walled = pitch < style.height and dice.chance(0.5)  # and its side with the table that holds them
     columns = dice.randint(1, max(1, min(4, int((x1 - x0) / (10 * press.em)))))
     after, numbered, ruled, leaders = dice.chance(0.3), dice.chance(0.2), dice.chance(0.15), dice.chance(0.4)
     for column in range(columns):
         left = x0 + (x1 - x0) * column / columns + dice.uniform(0, press.em)
         right = x0 + (x1 - x0) * (column + 1) / columns - press.em
+        if walled and not after:
+            press.sheet.frame((left, top - 1.5 * press.em, right, top + rows * pitch), round(style.line), style.tone)
         for row in range(rows):
             y = top + (row + 0.5) * pitch
             caption = f"{row + 1}. " * numbered + press.phrase(1, 6)
@@ -87,6 +92,9 @@ def grid(press: Press, x0: float, top: float, x1: float) -> float:
     left = x1 - columns * step if dice.chance(0.8) else x0 + (x1 - x0 - columns * step) / 2
     rows, across, down, striped = dice.randint(2, 9), dice.chance(0.5), dice.chance(0.4), dice.chance(0.25)
     stripe, scored = dice.uniform(170, 240), dice.chance(0.15) and step > style.width + 1.5 * press.em
+    joined = not scored and dice.chance(0.08)  # a scale, with a line from each box to the next
+    numbered = columns > 3 and not scored and dice.chance(0.12)
+    digits = press.other_font(min(style.width, style.height) * dice.uniform(0.6, 0.9), "sans")
     for column in range(columns):
         heading = _answer(press) if step > 3 * press.em else str(column)
         press.text(heading, left + (column + 0.25) * step, top + press.em * 0.7, left + (column + 1) * step)
@@ -97,7 +105,10 @@ def grid(press: Press, x0: float, top: float, x1: float) -> float:
             press.sheet.fill((x0, y - pitch / 2, x1, y + pitch / 2), stripe)
         press.text(press.phrase(2, 8), x0 + 6, y, left - 4)
         for column in range(columns):
-            end = press.box(left + (column + 0.5) * step - style.width / 2, y)
+            corner = left + (column + 0.5) * step - style.width / 2, y - style.height / 2
+            end = style.draw(press.sheet, *corner, dice, str(column + 1) * numbered, digits).box[2]
+            if joined and column + 1 < columns:
+                press.rule(end, y, corner[0] + step, y)
             if scored:
                 press.text(
                     str(column), end + 2, y + press.em / 4, x1 + press.em, press.other_font(press.em * 0.7, "sans")
@@ -191,6 +202,10 @@ def ballot(press: Press, x0: float, top: float, x1: float) -> float:
     rows, columns = dice.randint(2, 5), max(1, int((x1 - x0) / (press.em * dice.uniform(12, 24))))
     inset, after, ruled_rows = dice.uniform(3, press.em), dice.chance(0.45), dice.chance(0.6)
     bold, flush = press.other_font(press.em), dice.chance(0.7)
+    if dice.chance(0.35):  # timing marks, which a scanner counts the rows by
+        bar, x1 = style.height * dice.uniform(0.4, 0.8), x1 - 2 * style.width
+        for y in np.arange(top, top + rows * pitch - bar, bar * dice.uniform(2, 4)):
+            press.sheet.fill((x1 + 0.5 * style.width, y, x1 + 1.8 * style.width, y + bar), press.tone)
     for column in range(columns):
         left, right = (x0 + (x1 - x0) * edge / columns for edge in (column, column + 1))
         for row in range(rows):
@@ -222,4 +237,4 @@ def lone(press: Press, x0: float, top: float, x1: float) -> float:
     return top + style.height + 1.5 * press.em
 
 
-LAYOUTS = {listed: 22, inline: 24, grid: 14, ruled: 10, bubbles: 8, ballot: 7, lone: 9}
+LAYOUTS = {listed: 22, inline: 24, grid: 14, ruled: 10, bubbles: 8, ballot: 11, lone: 9}

@@ -2,7 +2,10 @@
 
 from itertools import pairwise
 
+import numpy as np
+
 from omrkit.datasets.generated import words
+from omrkit.datasets.generated.boxes import BoxStyle
 from omrkit.datasets.generated.dice import Dice
 from omrkit.datasets.generated.handwriting import Hand
 from omrkit.datasets.generated.marks import Habit, draw_mark
@@ -147,4 +150,25 @@ def amounts(press: Press, x0: float, top: float, x1: float) -> float:
     return top + rows * pitch
 
 
-LAYOUTS = {blanks: 10, combs: 9, table: 9, amounts: 4}
+def controls(press: Press, x0: float, top: float, x1: float) -> float:
+    """Fields of a screen form as they print: each ends in a button for its list, its help or its calendar."""
+    dice, sheet = press.dice, press.sheet
+    side, rows = round(press.em * dice.uniform(0.9, 1.6)), dice.randint(1, 5)
+    pitch, right = side * dice.uniform(1.05, 1.9), dice.uniform((x0 + x1) / 2, x1)
+    shape = dice.pick({"square": 3, "sunken": 2, "shadowed": 2, "rounded": 1})
+    button = BoxStyle(shape, round(side * dice.uniform(0.9, 1.4)), side, dice.uniform(1, 3), press.tone, 235)
+    sign, framed = dice.pick({"arrow": 5, "?": 1, "+": 0.5, "…": 0.5}), dice.chance(0.6)
+    arrow = np.array([[-1, -0.5], [1, -0.5], [0, 0.6]]) * side * dice.uniform(0.16, 0.28)
+    for row in range(rows):
+        y = top + row * pitch
+        start = press.text(press.phrase(1, 3), x0, y + side / 2, (x0 + right) / 2) + press.em / 2
+        press.frame(start, y, right, y + side) if framed else press.rule(start, y + side, right, y + side)
+        spot = button.draw(sheet, right - button.width, y, dice, "" if sign == "arrow" else sign, press.font)
+        sheet.spots.remove(spot)
+        sheet.decoys.append(spot.centre)
+        if sign == "arrow":
+            sheet.shape(arrow + spot.centre, press.tone)
+    return top + rows * pitch
+
+
+LAYOUTS = {blanks: 10, combs: 9, table: 9, amounts: 4, controls: 2}

@@ -29,7 +29,7 @@ FAMILIES = {
     "mono": r"LiberationMono|NimbusMono|DejaVuSansMono|OCRB\.|GNUTypewriter|cour",
     "hand": r"BecauseWe|ComicNeue|DancingScript|Breip\.|Ecolier|femkeklaver|dkg|Humor-Sans|Kristi|Rufscript|Delphine"
     r"|SteveHand|comic",
-    "cjk": r"wqy-|gbsn00lp|NotoSansCJK|msyh|PingFang",
+    "cjk": r"wqy-|gbsn00lp|NotoS\w+CJK|ukai|msyh|PingFang",
     "world": r"DejaVuSans(-Bold)?\.",
     "devanagari": r"Lohit-Devanagari",
     "symbols": r"Symbola|DejaVuSans\.",

@@ -10,7 +10,7 @@ from omrkit.datasets.generated.dice import Dice
 from omrkit.datasets.generated.fonts import Font, family
 from omrkit.datasets.generated.handwriting import Hand
 from omrkit.datasets.generated.pen import Pen, arc, loop
-from omrkit.datasets.generated.sheet import Sheet, ellipse
+from omrkit.datasets.generated.sheet import SQUARE, Sheet, ellipse
 from omrkit.datasets.labelled import IGNORED, UNCHECKED
 from omrkit.geometry import Floats, as_boxes, intersections
 
@@ -144,6 +144,7 @@ def edge_marks(sheet: Sheet, dice: Dice, hand: Hand) -> None:
     half = np.array([dice.uniform(8, 24), dice.uniform(4, 12)]) if kind == "timing" else np.full(2, dice.uniform(9, 28))
     step = half[1] * dice.uniform(3.5, 7) if kind == "timing" else dice.uniform(350, 700)
     inset, tone, hollow, target = dice.uniform(25, 70), dice.uniform(0, 70), dice.chance(0.35), dice.chance(0.2)
+    ring = dice.choice((SQUARE, ellipse(0, 0, 1)))
     level, far = dice.chance(0.25), dice.chance(0.4)
     length, breadth = (sheet.width, sheet.height) if level else (sheet.height, sheet.width)
     for along in np.arange(dice.uniform(30, 150), length, step):
@@ -159,7 +160,7 @@ def edge_marks(sheet: Sheet, dice: Dice, hand: Hand) -> None:
                 sheet.shape(ellipse(x + 2, y + 2, half_width - 1), 248)
         elif kind == "corner" and target:
             for share, shade in ((1, tone), (0.75, 255), (0.5, tone), (0.25, 255)):
-                sheet.shape(ellipse(x, y, half_width * share), shade)
+                sheet.shape(ring * half_width * share + [x, y], shade)
         else:
             sheet.fill((x - half_width, y - half_height, x + half_width, y + half_height), tone)
 

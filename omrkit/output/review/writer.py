@@ -11,8 +11,8 @@ from typing import Any
 
 from omrkit.datasets.coco_writer import HEADER, safe_name
 from omrkit.errors import UsageError
+from omrkit.files import written_aside
 from omrkit.geometry import Transform
-from omrkit.output.files import written_aside
 from omrkit.output.pictures import SavedPicture, picture_name
 from omrkit.results import Document, Result
 

@@ -3,11 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from torch import Tensor, nn
 
 from omrkit.geometry import Floats
+
+if TYPE_CHECKING:
+    from omrkit.training.judge.network import Judge
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,11 @@ class Backend(nn.Module, ABC):
     """
 
     profile: Profile
+    judge: "Judge | None"  # a checkpoint may bring one
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.judge = None
 
     @abstractmethod
     def forward(self, pixels: Tensor) -> Any:

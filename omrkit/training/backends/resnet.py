@@ -1,4 +1,4 @@
-"""The pretrained backbone of RetinaNet and DETR: a grey ResNet that stops at stride 16."""
+"""The pretrained backbone of RetinaNet, DETR and the judge: a grey ResNet that stops at stride 16."""
 
 from collections.abc import Mapping
 from typing import Self
@@ -18,15 +18,16 @@ class GreyResNet(nn.Module):
     a checkbox needs, so it is left out.
 
     The stem, and with `frozen_stage` the first stage too, never trains: it finds edges well enough as it is, and at
-    its resolution a backward pass costs the most.
+    its resolution a backward pass costs the most. `blocks` cuts each of the three stages short.
     """
 
-    def __init__(self, name: str, last_blocks: int | None = None, frozen_stage: bool = False) -> None:
+    def __init__(self, name: str, blocks: tuple[int | None, ...] = (None,) * 3, frozen_stage: bool = False) -> None:
         super().__init__()
         resnet = RESNETS[name]()
         self.conv1 = nn.Conv2d(1, 64, 7, stride=2, padding=3, bias=False)
         self.bn1, self.maxpool = resnet.bn1, resnet.maxpool
-        self.layer1, self.layer2, self.layer3 = resnet.layer1, resnet.layer2, resnet.layer3[:last_blocks]
+        stages = (resnet.layer1, resnet.layer2, resnet.layer3)
+        self.layer1, self.layer2, self.layer3 = (stage[:count] for stage, count in zip(stages, blocks, strict=True))
         self.channels = [stage[0].downsample[0].out_channels for stage in (self.layer2, self.layer3)]
         self._frozen = [self.conv1, self.bn1, *([self.layer1] if frozen_stage else [])]
         for module in self._frozen:
@@ -34,7 +35,10 @@ class GreyResNet(nn.Module):
         self.train()
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        edges = self.bn1(self.conv1((pixels.float() - GREY_MEAN) / GREY_SPREAD))
+        return self.maps((pixels.float() - GREY_MEAN) / GREY_SPREAD)
+
+    def maps(self, normalised: Tensor) -> tuple[Tensor, Tensor]:
+        edges = self.bn1(self.conv1(normalised))
         # With one input channel the layout is ambiguous, and the later layers run fastest in this one.
         edges = self.maxpool(edges.contiguous(memory_format=torch.channels_last)).relu()
         fine = self.layer2(self.layer1(edges))

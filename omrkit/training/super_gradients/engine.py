@@ -10,7 +10,8 @@ from pathlib import Path
 
 from omrkit.datasets.coco import Dataset
 from omrkit.errors import DatasetError, MissingExtraError, UsageError
-from omrkit.training.run import Run, replacing, say
+from omrkit.files import replacing
+from omrkit.training.run import Run, say
 from omrkit.training.settings import Settings, flag
 
 SET_UP = (

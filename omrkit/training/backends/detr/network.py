@@ -45,7 +45,7 @@ class DetrNetwork(nn.Module):
         # Augmented crops never repeat, so dropout only slows learning; on 100 tokens plain attention is the fastest.
         config = DetrConfig.from_dict({"dropout": 0.0}, attn_implementation="eager")
         width = config.d_model
-        self.backbone = GreyResNet("resnet50", LAST_BLOCKS, frozen_stage=True)
+        self.backbone = GreyResNet("resnet50", (None, None, LAST_BLOCKS), frozen_stage=True)
         fine, coarse = self.backbone.channels
         self.from_fine = nn.Conv2d(fine, width, 2, stride=2, bias=False)  # keeps where in its cell an edge lies
         self.from_coarse = nn.Conv2d(coarse, width, 1, bias=False)

@@ -29,16 +29,21 @@ def make_folder(folder: Path) -> None:
 
 
 @contextmanager
-def written_aside(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only when the block ends without an error."""
+def replacing(path: Path) -> Iterator[Path]:
+    """A place to write that becomes `path` when the block succeeds, so that a kill never leaves half a file."""
     target = Path(os.path.realpath(path))
-    aside = target.with_name(f".{target.name}.part")
+    aside = target.with_name(f".{target.stem}.part{target.suffix}")  # some libraries choose a format by the suffix
     with writing(path):
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with aside.open("wb") as file:
-                yield file
+            yield aside
             aside.replace(target)
         finally:
             with suppress(OSError):
                 aside.unlink()
+
+
+@contextmanager
+def written_aside(path: Path) -> Iterator[BinaryIO]:
+    with replacing(path) as aside, aside.open("wb") as file:
+        yield file

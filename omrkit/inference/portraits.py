@@ -1,0 +1,25 @@
+"""Portraits: what the judge is shown of a place. Whatever the box's size, it fills the same middle of the picture."""
+
+import numpy as np
+
+from omrkit.geometry import Floats, Pixels, centres
+from omrkit.inference.looks import box_sides
+from omrkit.inference.scan import PAPER
+from omrkit.reading.page import SourcePage
+
+PORTRAIT = 128  # px a side
+BOXES_ACROSS = 6  # box sides in a portrait's: room for a long tick, a caption's first letters and the next boxes
+
+
+def portraits(page: SourcePage, page_boxes: Floats) -> Pixels:
+    """[N, 1, PORTRAIT, PORTRAIT], drawn from the page's own resolution. Beyond the page is paper."""
+    pictures = np.full((len(page_boxes), 1, PORTRAIT, PORTRAIT), PAPER, np.uint8)
+    scales = PORTRAIT / BOXES_ACROSS / box_sides(page, page_boxes)
+    for (picture,), middle, scale in zip(pictures, centres(page_boxes), scales.tolist(), strict=True):
+        half = PORTRAIT / 2 / scale / np.array([1, page.pixel_aspect])
+        raster = page.render(scale, (*middle - half, *middle + half))
+        left, top = np.rint(PORTRAIT / 2 - raster.to_page.inverse().points(middle)).astype(int).tolist()
+        room, drawn = picture[max(top, 0) :, max(left, 0) :], raster.pixels[max(-top, 0) :, max(-left, 0) :]
+        height, width = map(min, room.shape, drawn.shape)
+        room[:height, :width] = drawn[:height, :width]
+    return pictures
