@@ -1,9 +1,5 @@
-"""Mine what the judge learns from: portraits of the places that a model's first look gets wrong or doubts.
+"""Mine what the judge learns from: portraits of the places that a model's first look gets wrong or doubts."""
 
-python recipe/mine.py DATA MODEL.onnx OUT [--shards N] [--first N]
-"""
-
-import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -24,18 +20,18 @@ from omrkit.inference.portraits import PORTRAIT, portraits
 from omrkit.reading import open_source
 
 ROW = np.dtype([("portrait", np.uint8, (1, PORTRAIT, PORTRAIT)), ("verdict", np.int8)])
-SHARD = 20_000  # rows
+SHARD = 20_000  # rows: 330 MB
 GENERATED_SHARE = 0.88
 A_PAGE = 24  # portraits: more of one style would teach less than a new page does
 REAL_PART = 700  # working px a side
 
 
-def mine(data: Path, model_file: Path, out: Path, shards: range) -> None:
+def mine(data: Path, model_file: Path, out: Path, shards: int) -> None:
     """Write each shard that is not there yet."""
     cv2.setNumThreads(1)
     model, real = Model(model_file, threads=1), read_scored_pages(data / "pages")
     out.mkdir(parents=True, exist_ok=True)
-    for number in shards:
+    for number in range(shards):
         if not (path := out / f"{number:03}.npy").exists():
             dice = Dice(f"portraits {number}")
             pages = page_stream(real, model.contract.long_side, GENERATED_SHARE, data / "forms", dice)
@@ -62,17 +58,3 @@ def _part(page: TrainingPage, dice: Dice) -> LabelledImage:
     view = view.then(Transform.scaling(dice.spread(0.88, 1.14), 1)).then(Transform.shift(side / 2, side / 2))
     pixels = cv2.warpAffine(image.pixels, view.between_centres().matrix[:2], (side, side), borderValue=(PAPER,))
     return LabelledImage(pixels, view.boxes(image.boxes), image.states).cut_to_picture()
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    for name in ("data", "model", "out"):
-        parser.add_argument(name, type=Path)
-    parser.add_argument("--shards", type=int, default=30, help=f"of {SHARD} portraits, 330 MB (default: %(default)s)")
-    parser.add_argument("--first", type=int, default=0, help="the first shard's number, to mine on several cores")
-    args = parser.parse_args()
-    mine(args.data, args.model, args.out, range(args.first, args.first + args.shards))
-
-
-if __name__ == "__main__":
-    main()

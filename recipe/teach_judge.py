@@ -1,9 +1,5 @@
-"""Train the judge on mined portraits. Run it again after a stop, and it goes on.
+"""Train the judge on mined portraits."""
 
-python recipe/teach_judge.py MINED OUT.pt --portraits N [--rate R] [--init JUDGE.pt]
-"""
-
-import argparse
 from pathlib import Path
 
 import cv2
@@ -26,8 +22,11 @@ WARM_UP = 0.03  # of the steps
 # A portrait is drawn in proportion to its last loss, within limits: the worst ones are often wrongly labelled.
 LEAST_WEIGHT, UNSEEN_WEIGHT, MOST_WEIGHT = 0.15, 0.8, 1.2
 
+Weights = dict[str, torch.Tensor]
 
-def teach(mined: Path, out: Path, portraits: int, rate: float, init: Path | None = None) -> None:
+
+def teach(mined: Path, out: Path, portraits: int, rate: float, start: Weights | None) -> Weights:
+    """`out` holds the state, from which a stopped run goes on. With no `start`, the backbone is the pretrained one."""
     cv2.setNumThreads(1)
     shards = [np.load(path, mmap_mode="r") for path in sorted(mined.glob("[0-9]*.npy"))]
     size, device = len(shards[0]), choose_device(None, 1)
@@ -36,12 +35,13 @@ def teach(mined: Path, out: Path, portraits: int, rate: float, init: Path | None
     groups = [{"params": [w for w in learning if (w.ndim > 1) == d], "weight_decay": 0.08 * d} for d in (True, False)]
     optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
     weights, done = np.full(len(shards) * size, UNSEEN_WEIGHT), 0
-    if out.exists() or init:
-        state = torch.load(out if out.exists() else init, weights_only=True)
+    if out.exists():
+        state = torch.load(out, weights_only=True)
         judge.load_state_dict(state["judge"])
-        if out.exists():
-            optimizer.load_state_dict(state["optimizer"])
-            done = state["draws"]
+        optimizer.load_state_dict(state["optimizer"])
+        done = state["draws"]
+    elif start:
+        judge.load_state_dict(start)
     else:
         judge.backbone.load_pretrained(pretrained_weights("timm/resnet18.a1_in1k"))
     draws, mixed = portraits // (BATCH * STEPS_A_DRAW), choose_precision(device) == "bfloat16"
@@ -66,29 +66,18 @@ def teach(mined: Path, out: Path, portraits: int, rate: float, init: Path | None
         progress.set_postfix(loss=total / STEPS_A_DRAW)
         with replacing(out) as aside:
             torch.save({"judge": judge.state_dict(), "optimizer": optimizer.state_dict(), "draws": draw + 1}, aside)
+    return judge.state_dict()
 
 
 def _varied(portrait: Pixels, dice: Dice) -> Pixels:
     if dice.chance(0.7):
-        view = Transform.shift(-PORTRAIT / 2, -PORTRAIT / 2).then(Transform.rotation(dice.gauss(0, 2)))
-        view = view.then(Transform.scaling(*dice.spread(0.92, 1.12) * dice.arrays.uniform(0.95, 1.05, 2)))
+        angle = dice.uniform(-45, 45) if dice.chance(0.05) else dice.gauss(0, 2)
+        scale = dice.spread(0.92, 1.12) / (1 + abs(angle) / 150)  # a turned box is shown by its upright bounds
+        view = Transform.shift(-PORTRAIT / 2, -PORTRAIT / 2).then(Transform.rotation(angle))
+        view = view.then(Transform.scaling(*scale * dice.arrays.uniform(0.95, 1.05, 2)))
         matrix = view.then(Transform.shift(*dice.arrays.normal(PORTRAIT / 2, 0.8, 2))).between_centres().matrix[:2]
         portrait = cv2.warpAffine(portrait, matrix, portrait.shape, borderMode=cv2.BORDER_REPLICATE)
     if dice.chance(0.4):
         portrait = capture.toned(portrait, dice)
     turned = np.rot90(portrait, dice.pick({0: 52, 1: 16, 2: 16, 3: 16}))
     return turned[:, ::-1] if dice.chance(0.12) else turned
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("mined", type=Path)
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--portraits", type=int, required=True, help="how many to train on, counting repeats")
-    parser.add_argument("--rate", type=float, default=1.5e-3)
-    parser.add_argument("--init", type=Path)
-    teach(**vars(parser.parse_args()))
-
-
-if __name__ == "__main__":
-    main()

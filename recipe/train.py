@@ -7,42 +7,60 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
+from mine import mine
+from teach_judge import teach
+
 import omrkit
 from omrkit.datasets.coco import Dataset, read_scored_pages
-from omrkit.training.checkpoint import read_checkpoint
+from omrkit.training.checkpoint import Checkpoint, read_checkpoint
 
-# Each round starts from the last one's weights, with a new warm-up and cosine decay.
+# The first network. Each round starts from the last one's weights, with a new warm-up and cosine decay.
 ROUNDS = (
     {"crops": 120_000, "crop_size": 160, "batch_size": 16, "learning_rate": 4e-3, "generated_share": 0.88},
     {"crops": 330_000, "crop_size": 192, "batch_size": 16, "learning_rate": 3e-3, "generated_share": 0.8},
     {"crops": 360_000, "crop_size": 192, "batch_size": 16, "learning_rate": 2.5e-3, "generated_share": 0.85},
     {"crops": 670_000, "crop_size": 192, "batch_size": 20, "learning_rate": 2e-3, "generated_share": 0.87},
+    {"crops": 240_000, "crop_size": 192, "batch_size": 20, "learning_rate": 1e-3, "generated_share": 0.88},
 )
-EARLIER_SHARE = 0.3  # of the last round but one in the final weights: the two err on different pages
+EARLIER_SHARE = 0.5  # of the last round but one in the final weights: the two err on different pages
+SHARDS = 41  # of mined portraits: 13 GB
+JUDGE_ROUNDS = ((480_000, 1.5e-3), (1_408_000, 1.2e-3))  # portraits, and the peak rate
 CALIBRATION_PAGES = 40  # generated: every real page has been trained on
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("work", type=Path, help="gets a folder a round, and the two files for omrkit/weights")
-    parser.add_argument("--longer", type=float, default=1, metavar="N", help="train on N times as many crops")
+    parser.add_argument("work", type=Path, help="gets each round's files, and the two for omrkit/weights")
+    parser.add_argument("--longer", type=float, default=1, metavar="N", help="train on N times as much")
     args = parser.parse_args()
-    dataset = Dataset(train=tuple(read_scored_pages(args.data / "pages")), val=())
+    first = first_network(args.data, args.work, args.longer)
+    first.save(args.work / "first.pt")
+    finder = omrkit.export(args.work / "first.pt", args.work / "first.onnx", int8=True)
+    mine(args.data, finder, args.work / "mined", round(SHARDS * args.longer))
+    judge = None
+    for number, (portraits, rate) in enumerate(JUDGE_ROUNDS, 1):
+        state = args.work / f"judge-{number}.pt"
+        judge = teach(args.work / "mined", state, round(portraits * args.longer), rate, judge)
+    checkpoint = args.work / "yolo-nas-n.pt"
+    replace(first, judge=judge).save(checkpoint)
+    omrkit.export(checkpoint, checkpoint.with_suffix(".onnx"), int8=True, calibration_pages=CALIBRATION_PAGES)
+
+
+def first_network(data: Path, work: Path, longer: float) -> Checkpoint:
+    dataset = Dataset(train=tuple(read_scored_pages(data / "pages")), val=())
     start = {"scratch": True}
     for number, plan in enumerate(ROUNDS, 1):
-        settings = {**plan, **start, "forms": args.data / "forms", "seed": number, "validations": 0}
-        crops = round(settings.pop("crops") * args.longer)
-        run = omrkit.train(dataset, args.work / f"round-{number}", epochs=1, epoch_size=crops, resume=True, **settings)
+        settings = {**plan, **start, "forms": data / "forms", "seed": number, "validations": 0}
+        crops = round(settings.pop("crops") * longer)
+        run = omrkit.train(dataset, work / f"round-{number}", epochs=1, epoch_size=crops, resume=True, **settings)
         start = {"init": run.checkpoint}
-    earlier, last = (read_checkpoint(args.work / f"round-{number}", None) for number in (len(ROUNDS) - 1, len(ROUNDS)))
+    earlier, last = (read_checkpoint(work / f"round-{number}") for number in (len(ROUNDS) - 1, len(ROUNDS)))
     blend = {
         name: tensor.lerp(earlier.weights[name], EARLIER_SHARE) if tensor.is_floating_point() else tensor
         for name, tensor in last.weights.items()
     }
-    checkpoint = args.work / "yolo-nas-n.pt"
-    replace(last, weights=blend).save(checkpoint)
-    omrkit.export(checkpoint, args.work / "yolo-nas-n.onnx", int8=True, calibration_pages=CALIBRATION_PAGES)
+    return replace(last, weights=blend)
 
 
 if __name__ == "__main__":

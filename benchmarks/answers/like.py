@@ -20,7 +20,7 @@ from omrkit.datasets.generated.pages import filled_in
 from omrkit.datasets.generated.sheet import Sheet
 from omrkit.datasets.labelled import CHECKED, IGNORED
 from omrkit.evaluation.errors import match_boxes
-from omrkit.geometry import Floats, as_boxes, centres
+from omrkit.geometry import Box, Floats, as_boxes, centres
 
 HEADINGS = ["Form", "Copies", "Cells", "Right", "Empty", "Wrong", "Wrong, not flagged", "Copies not matched", "Shifted"]
 SHIFTED = 0.15  # the share of wrong cells from which a copy's columns are taken to be shifted
@@ -41,10 +41,19 @@ def _made_rows(detector: omrkit.Detector, forms: list[Path], copies: int) -> Ite
             sheet = Sheet(blank.pixels.copy(), [replace(spot) for spot in blank.spots], list(blank.blanks))
             sheet, _ = filled_in(sheet, Dice(f"{form.name} {number}"))
             (copy,) = reference.read(np.ascontiguousarray(np.rot90(sheet.pixels, number % 4)), detector)
-            counts += _count(copy, columns, [spot.state for spot in sheet.spots[: len(blank.spots)]])
+            counts += _count(copy, columns, _readable_states(sheet)[: len(blank.spots)])
         total += counts
         yield _row(form.stem, counts)
     yield _row("All", total)
+
+
+def _readable_states(sheet: Sheet) -> list[int]:
+    """A box that the picture's edge cuts off counts neither way."""
+    return [spot.state if _is_whole(sheet, spot.box) else IGNORED for spot in sheet.spots]
+
+
+def _is_whole(sheet: Sheet, box: Box) -> bool:
+    return min(box) >= 0 and box[2] <= sheet.width and box[3] <= sheet.height
 
 
 def _fullest_page(form: Path) -> Sheet:

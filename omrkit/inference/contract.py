@@ -1,6 +1,7 @@
 """What an exported model says about itself, in its ONNX metadata."""
 
 import base64
+import binascii
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
@@ -91,5 +92,5 @@ class Contract:
             judge = json.loads(metadata[JUDGE_KEY])
             stored = StoredJudge(base64.b64decode(judge["onnx"]), Calibration(**judge["calibration"]))
             return replace(contract, judge=stored)
-        except (KeyError, TypeError, AttributeError, ValueError) as problem:
+        except (KeyError, TypeError, AttributeError, json.JSONDecodeError, binascii.Error) as problem:
             raise ModelError(f"{name} has damaged omrkit metadata: export it again") from problem

@@ -1,6 +1,7 @@
 """A second opinion on doubtful places, from a model's judge."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from omrkit.geometry import Floats
 from omrkit.inference.candidates import FAINTEST_SCORE, Candidates
@@ -10,23 +11,28 @@ from omrkit.inference.model import Model
 from omrkit.inference.portraits import portraits
 from omrkit.reading.page import SourcePage
 
-WORTH_JUDGING = 0.25  # the least strength, for a place with no fellows
-SURE, SURE_STATE = 0.97, 0.05  # the least strength, and the most that the other state may score
-MOST_JUDGED = 1000  # more than a page has boxes, and a bound on what an untrained model costs
+SURE, SURE_STATE = 0.95, 0.1  # the least strength, and the most that the other state may score
+ROUNDS, MOST_JUDGED = 2, 600  # in a round: more than a page has boxes, and a bound on what an untrained model costs
 AT_ONCE = 32
 # The judge is taught on what the first look gets wrong, so alone it would overrule it too often.
 JUDGE_WEIGHT, FIRST_WEIGHT, FIRST_STATE_WEIGHT = 0.62, 0.55, 0.75  # of their logits
 EVEN_ODDS = 1.2  # the first look's logit at which a place is a box as often as not
 
 
-def judged(page: SourcePage, model: Model, found: Candidates) -> Candidates:
-    """The same places, the doubtful ones with the two networks' joint scores."""
-    worth_it = (found.strength >= WORTH_JUDGING) | (support(found) > 0)
-    doubtful = np.flatnonzero(worth_it & ((found.strength < SURE) | (found.scores.min(1) > SURE_STATE)))
-    chosen = doubtful[np.argsort(-found.strength[doubtful])[:MOST_JUDGED]]
-    scores = found.scores.copy()
-    scores[chosen] = joint_scores(page, model, found[chosen])
-    return Candidates(found.boxes, scores)
+def judged(page: SourcePage, model: Model, found: Candidates, likely: NDArray[np.bool_]) -> Candidates:
+    """The same places, the doubtful ones with the two networks' joint scores.
+
+    A place that is not `likely` is judged only if it has fellows, which the judging of others may bring.
+    """
+    waiting = (found.strength < SURE) | (found.scores.min(1) > SURE_STATE)
+    for _ in range(ROUNDS):
+        doubtful = np.flatnonzero(waiting & (likely | (support(found) > 0)))
+        if not len(doubtful):
+            break
+        chosen, scores = doubtful[np.argsort(-found.strength[doubtful])[:MOST_JUDGED]], found.scores.copy()
+        scores[chosen], waiting[chosen] = joint_scores(page, model, found[chosen]), False
+        found = Candidates(found.boxes, scores)
+    return found
 
 
 def joint_scores(page: SourcePage, model: Model, found: Candidates, prior: float = 0.0) -> Floats:

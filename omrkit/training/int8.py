@@ -62,14 +62,17 @@ def quantised(graph: onnx.ModelProto, batches: Iterable[Pixels], packed: bool = 
 
 def _convolutions_and_links(graph: onnx.GraphProto) -> list[str]:
     """The names of the convolutions, and of the links that lead from convolutions to a convolution."""
+    # Over one channel, integer kernels are slower than float ones.
+    grey = {tensor.name for tensor in graph.initializer if tensor.dims[1:2] == [1] and len(tensor.dims) == 4}
+    nodes = [node for node in graph.node if grey.isdisjoint(node.input)]
     after: set[str] = set()
-    for node in graph.node:  # in running order
+    for node in nodes:  # in running order
         maps = node.input[:1] if node.op_type == "Resize" else node.input
         if node.op_type == "Conv" or (node.op_type in LINKS and after.issuperset(maps)):
             after.update(node.output)
     wanted: set[str] = set()
     names = []
-    for node in reversed(graph.node):
+    for node in reversed(nodes):
         if node.op_type == "Conv" or node.output[0] in after & wanted:
             wanted.update(node.input)
             names.append(node.name)

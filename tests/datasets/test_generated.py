@@ -64,6 +64,14 @@ def test_a_checked_box_has_new_ink_at_it(seed):
     assert (sheet.pixels != before)[110:180, 110:180].sum() > 10
 
 
+def test_a_mark_whose_box_the_capture_loses_is_no_box():
+    sheet = Sheet.blank(400, 100)
+    spots = [BoxStyle("square", 30, 30, 1, 250).draw(sheet, x, 30, Dice(0)) for x in (30, 130, 230)]
+    spots[0].state = CHECKED
+    Pen(4, 0).draw(sheet, [np.array([[32.0, 32], [58, 58]])], Dice(0))
+    assert [spot.state for spot in capture(sheet, Dice(0), "bilevel")[0].spots] == [IGNORED] * 3
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_mark_that_the_capture_loses_is_not_called_checked(kind):
     sheet = Sheet.blank(200, 200)

@@ -2,15 +2,17 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from omrkit.datasets.generated.dice import Dice
 from omrkit.datasets.generated.sheet import DPI, PAPER, Sheet, Spot
-from omrkit.datasets.labelled import IGNORED
-from omrkit.geometry import Pixels, Transform
+from omrkit.datasets.labelled import IGNORED, UNCHECKED
+from omrkit.geometry import Pixels, Transform, as_boxes, sizes
 
 KINDS = {"digital": 21, "scan": 42, "bilevel": 15, "fax": 4, "photo": 18}
 FAINTEST_CONTRAST = 14  # tones: anything fainter is lost in the noise
+LEAST_KEPT = 0.6  # of a box's printed pixels
 LEAST_LIKENESS = 0.5  # the correlation with its undamaged self from which a box is still there
 
 
@@ -33,9 +35,9 @@ def capture(sheet: Sheet, dice: Dice, kind: str | None = None) -> tuple[Sheet, f
     if dice.chance({"digital": 0.25, "scan": 0.65, "photo": 0.9}.get(kind, 0.1)):
         pixels = compressed(pixels, dice)
     captured = Sheet(pixels, clean.spots, decoys=clean.decoys)
-    for spot in captured.spots:
-        if not _survives(spot, clean, captured):
-            spot.state = IGNORED
+    lost = np.array([not _survives(spot, clean, captured) for spot in captured.spots], bool)
+    for index in np.flatnonzero(lost | _lost_with_their_kind(sheet.spots, lost)):
+        captured.spots[index].state = IGNORED
     return captured, scale
 
 
@@ -121,6 +123,13 @@ def _bilevel(pixels: Pixels, dice: Dice, coarse: bool) -> Pixels:
     )
 
 
+def _lost_with_their_kind(spots: list[Spot], lost: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Where most empty boxes of a size are lost, so are the others, though a mark or a rule is left in their place."""
+    empty = np.array([spot.state == UNCHECKED for spot in spots], bool)
+    _, kinds = np.unique(sizes(as_boxes([spot.box for spot in spots])).round(), axis=0, return_inverse=True)
+    return (2 * np.bincount(kinds, lost & empty) > np.bincount(kinds, empty))[kinds]
+
+
 def _survives(spot: Spot, clean: Sheet, captured: Sheet) -> bool:
     x0, top, x1, bottom = spot.box
     around = (x0 - 3, top - 3, x1 + 3, bottom + 3)
@@ -130,7 +139,14 @@ def _survives(spot: Spot, clean: Sheet, captured: Sheet) -> bool:
     likeness = cv2.matchTemplate(after, before, cv2.TM_CCOEFF_NORMED)[0, 0]
     if likeness < LEAST_LIKENESS or np.ptp(after) < FAINTEST_CONTRAST:
         return False
-    if spot.mark is None or np.median(before) < 128:
+    if np.median(before) < 128:  # light on dark, or filled
+        return True
+    # A rule through the box can be alike enough on its own, so each printed pixel has the same say here.
+    printed, trace = clean.view(around), cv2.erode(captured.view(around), np.ones((3, 3), np.uint8))
+    inked = printed < np.median(printed) - 2 * FAINTEST_CONTRAST
+    if (trace[inked] < after.max() - FAINTEST_CONTRAST).sum() < LEAST_KEPT * inked.sum():
+        return False
+    if spot.mark is None:
         return True
     columns, rows = np.clip(spot.mark.astype(int), 0, [captured.width - 1, captured.height - 1]).T
     darkest = np.minimum(captured.pixels[rows, columns], captured.pixels[rows - 1, columns - 1])

@@ -65,7 +65,7 @@ def inline(press: Press, x0: float, top: float, x1: float) -> float:
     """Boxes within running lines of text."""
     dice, pitch, gap = press.dice, _pitch(press), _gap(press)
     if press.script in words.UNSPACED and dice.chance(0.6):  # the font's own box, a little smaller than its letters
-        side = max(12, round(press.em * dice.uniform(0.6, 0.95)))
+        side = max(12, round(press.em * dice.uniform(0.52, 0.95)))
         press.style = BoxStyle("square", side, side, dice.uniform(0.9, 2), press.tone)
     after, space = dice.chance(0.25), press.em * dice.spread(0.3, 3.5)
     drop = dice.gauss(0, 0.08) * press.em
@@ -197,27 +197,32 @@ def ballot(press: Press, x0: float, top: float, x1: float) -> float:
     shape = dice.pick({"oval": 6, "oblong": 1, "square": 2, "circle": 1.5})
     style = replace(BoxStyle.random(dice, press.em, bubble=True, shape=shape), bubble=shape in ("oval", "oblong"))
     if dice.chance(0.6):  # thin, so that a scanner does not take it for a vote
-        style = replace(style, line=dice.uniform(1, 1.8), tone=min(style.tone, 90))
-    pitch = max(style.height * 1.3, press.em * dice.spread(1.5, 5))
+        style = replace(style, line=dice.uniform(1, 2.4), tone=min(style.tone, 60))
+    pitch = max(style.height * 1.3, press.em * dice.spread(1.5, 7))
     rows, columns = dice.randint(2, 5), max(1, int((x1 - x0) / (press.em * dice.uniform(12, 24))))
     inset, after, ruled_rows = dice.uniform(3, press.em), dice.chance(0.45), dice.chance(0.6)
+    # A name of several lines leaves its oval alone on its own.
+    drop, apart = (dice.uniform(-0.35, 0.35) * pitch, dice.uniform(0, 4) * press.em) if dice.chance(0.5) else (0, 0)
+    framed = dice.chance(0.7)
     bold, flush = press.other_font(press.em), dice.chance(0.7)
     if dice.chance(0.35):  # timing marks, which a scanner counts the rows by
         bar, x1 = style.height * dice.uniform(0.4, 0.8), x1 - 2 * style.width
         for y in np.arange(top, top + rows * pitch - bar, bar * dice.uniform(2, 4)):
-            press.sheet.fill((x1 + 0.5 * style.width, y, x1 + 1.8 * style.width, y + bar), press.tone)
+            press.sheet.fill((x1 + 0.3 * style.width, y, x1 + 1.8 * style.width, y + bar), press.tone)
     for column in range(columns):
         left, right = (x0 + (x1 - x0) * edge / columns for edge in (column, column + 1))
         for row in range(rows):
             y = top + (row + 0.5) * pitch
             x = right - inset - style.width if after else left + inset
             style.draw(press.sheet, x, y - style.height / 2, dice)
-            start, limit = (left + inset, x - 4) if after else (x + style.width + inset, right - 4)
+            start, limit = (left + inset, x - 4 - apart) if after else (x + style.width + inset + apart, right - 4)
             name = press.phrase(2, 3)
-            press.text(name, max(start, limit - bold.mask(name).shape[1]) if after and flush else start, y, limit, bold)
+            start = max(start, limit - bold.mask(name).shape[1]) if after and flush else start
+            press.text(name, start, y + drop, limit, bold)
             if ruled_rows:
                 press.rule(left, y + pitch / 2, right, y + pitch / 2)
-        press.frame(left, top, right, top + rows * pitch)
+        if framed:
+            press.frame(left, top, right, top + rows * pitch)
     return top + rows * pitch
 
 

@@ -17,6 +17,8 @@ BY_HAND = {
     "tick": 42, "graze": 12, "cross": 28, "slash": 5, "shading": 9, "scribble": 2, "blot": 3, "ring": 2.5, "dot": 1.5,
 }  # fmt: skip
 IN_BUBBLES = {"shading": 42, "scribble": 20, "blot": 25, "tick": 8, "cross": 10, "slash": 5, "ring": 2, "dot": 2}
+PRINT = 40  # tones under the paper
+RING_ROOM = 1.5  # box sizes to the next box, under which nobody would draw a ring
 FELLOW_REACH = 6  # box sizes: a solid shape is a filled box only this near to an empty one
 
 
@@ -55,12 +57,15 @@ def mark_boxes(sheet: Sheet, dice: Dice, pen: Pen, share: float) -> None:
         distances = (np.abs(places - spot.centre) / spot.size).max(1)
         if habit.kind == "solid" and distances[unchecked].min(initial=np.inf) > FELLOW_REACH:
             habit = replace(habit, kind="corners")
+        room = distances[distances > 0.1].min(initial=9)
+        if habit.kind == "ring" and room < RING_ROOM:
+            habit = replace(habit, kind="cross")
         if habit.kind in BY_PROGRAM:
             print_mark(sheet, spot, habit.kind, Dice(habit.seed), dice)
         elif habit.kind == "graze":
             _graze(sheet, spot, habit, places[distances > 0.1], dice)
         else:
-            draw_mark(sheet, spot, habit, distances[distances > 0.1].min(initial=9), dice)
+            draw_mark(sheet, spot, habit, room, dice)
 
 
 def draw_mark(sheet: Sheet, spot: Spot, habit: Habit, room: float, dice: Dice) -> None:
@@ -119,9 +124,14 @@ def _graze(sheet: Sheet, spot: Spot, habit: Habit, others: Floats, dice: Dice) -
 
 
 def _leave(sheet: Sheet, spot: Spot, pen: Pen, strokes: list[Floats], dice: Dice) -> None:
-    pen.draw(sheet, strokes, dice)
     points = np.concatenate(strokes)
-    spot.mark = points[np.argsort(np.abs(points - spot.centre).max(1))[: max(8, len(points) * 2 // 3)]]
+    nearest = np.argsort(np.abs(points - spot.centre).max(1))[: max(8, len(points) * 2 // 3)]
+    points = points[nearest[:: len(nearest) // 16 + 1]]
+    # The print outlasts a faint mark, so a point on it says nothing of whether the mark is still there.
+    paper = np.median(sheet.view(spot.box)) if sheet.view(spot.box).size else 0
+    bare = [sheet.view((x - 2, y - 2, x + 3, y + 3)).min(initial=255) > paper - PRINT for x, y in points.tolist()]
+    spot.mark = points[bare] if any(bare) else points
+    pen.draw(sheet, strokes, dice)
 
 
 def _blot(sheet: Sheet, centre: Floats, reach: Floats, rounded: bool, pen: Pen, dice: Dice) -> None:
