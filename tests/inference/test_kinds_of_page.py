@@ -10,7 +10,7 @@ from omrkit.datasets.generated.dice import Dice
 from omrkit.datasets.generated.fonts import Font
 from omrkit.datasets.generated.handwriting import Hand
 from omrkit.datasets.generated.marks import Habit, draw_mark
-from omrkit.datasets.generated.pen import Pen
+from omrkit.datasets.generated.pen import Pen, smooth
 from omrkit.datasets.generated.press import Press
 from omrkit.datasets.generated.sheet import Sheet
 from omrkit.datasets.labelled import CHECKED, UNCHECKED
@@ -24,7 +24,7 @@ PEN = Pen(2.5, 40)
 def new_press(style=SQUARE, em=26, size=LETTER):
     """In Pillow's own font, so that the page is the same on every machine."""
     sheet, font = Sheet.blank(*size), Font(None, em)
-    return Press(sheet, Dice(1), Hand(PEN, 0.1, 0.7, 0.04), "english", font, 0, False, 2, 0, style)
+    return Press(sheet, Dice(1), Hand(PEN, 0.1, 0.7, 0.04, 0), "english", font, 0, False, 2, 0, style)
 
 
 def options(style=SQUARE, mark="tick", mark_size=1.0, pen=PEN, em=26, size=LETTER):
@@ -54,6 +54,7 @@ PAGES = {
     "a felt pen": {"pen": Pen(7, 30)},
     "a ring round the box": {"mark": "ring"},
     "shaded ovals": {"style": BoxStyle("oval", 40, 24, 1.5, 0), "mark": "shading"},
+    "loosely scribbled ovals": {"style": BoxStyle("oval", 44, 26, 2, 0), "mark": "scribble"},
     "filled circles": {"style": BoxStyle("circle", 30, 30, 2, 0), "mark": "blot"},
     "brackets": {"style": BoxStyle("brackets", 32, 28, 2, 0), "mark": "cross"},
     "shadowed boxes": {"style": BoxStyle("shadowed", 28, 28, 1.5, 0)},
@@ -92,6 +93,7 @@ def test_layouts_of_boxes(detector, layout):
     [
         fields.amounts,
         fields.combs,
+        fields.controls,
         fields.table,
         prose.numbered_sections,
         prose.heading,
@@ -118,6 +120,35 @@ def test_handling_chooses_no_box(detector, mishap):
 @pytest.mark.parametrize("quarter_turns", [1, 2, 3])
 def test_a_page_that_is_not_upright(detector, quarter_turns):
     found = detector.detect(np.rot90(options().sheet.pixels, quarter_turns).copy()).checkboxes
+    assert sorted(box.checked for box in found) == [False] * 4 + [True] * 2
+
+
+def test_a_long_tick_that_turns_beside_its_box_checks_it(detector):
+    press = options(em=34)
+    spot = press.sheet.spots[3]
+    spot.state = CHECKED
+    PEN.draw(
+        press.sheet, [smooth(np.array([[-1.7, 0], [-1.3, 1], [-0.9, 0.7], [1.8, -1.4]]) * 28 + spot.centre)], press.dice
+    )
+    assert errors(detector, press.sheet) == (0, 0, 0)
+
+
+def test_a_column_of_slashed_zeros_holds_no_box(detector):
+    press = options()
+    hand = Hand(PEN, 0.1, 0.7, 0.04, slashed_zeros=1)
+    for top in range(800, 1200, 50):
+        press.frame(600, top, 800, top + 50)
+        press.text("$", 610, top + 25, 800)
+        hand.write(press.sheet, "0", 680, top + 12, 28, press.dice)
+    assert errors(detector, press.sheet) == (0, 0, 0)
+
+
+def test_a_photo_that_is_turned_by_30_degrees(detector):
+    sheet = Sheet.blank(*LETTER)
+    sheet.pixels[800:1250, 600:1000] = options(size=(400, 450)).sheet.pixels
+    found = detector.detect(
+        Image.fromarray(sheet.pixels).rotate(30, Image.Resampling.BICUBIC, fillcolor=255)
+    ).checkboxes
     assert sorted(box.checked for box in found) == [False] * 4 + [True] * 2
 
 

@@ -242,4 +242,4 @@ def lone(press: Press, x0: float, top: float, x1: float) -> float:
     return top + style.height + 1.5 * press.em
 
 
-LAYOUTS = {listed: 22, inline: 24, grid: 14, ruled: 10, bubbles: 8, ballot: 11, lone: 9}
+LAYOUTS = {listed: 22, inline: 24, grid: 14, ruled: 10, bubbles: 8, ballot: 16, lone: 9}

@@ -145,7 +145,7 @@ def amounts(press: Press, x0: float, top: float, x1: float) -> float:
         for x in (left + column * width for column in range(columns)):
             press.text(sign, x + 4, y + pitch / 2, x1)
             press.frame(x, y, x + width, y + pitch) if framed else press.rule(x, y + pitch, x + width - em, y + pitch)
-            height, text = pitch * dice.uniform(0.5, 0.85), dice.pick({"0": 8, "": 1, words.digits(dice, 3): 1})
+            height, text = pitch * dice.uniform(0.4, 0.85), dice.pick({"0": 8, "": 1, words.digits(dice, 3): 1})
             hand.write(press.sheet, text, x + width * dice.uniform(0.3, 0.45), y + (pitch - height) / 2, height, dice)
     return top + rows * pitch
 
@@ -171,4 +171,4 @@ def controls(press: Press, x0: float, top: float, x1: float) -> float:
     return top + rows * pitch
 
 
-LAYOUTS = {blanks: 10, combs: 9, table: 9, amounts: 4, controls: 2}
+LAYOUTS = {blanks: 10, combs: 9, table: 9, amounts: 8, controls: 2}

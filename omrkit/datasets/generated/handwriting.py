@@ -48,7 +48,7 @@ class Hand:
     @classmethod
     def random(cls, dice: Dice) -> Self:
         shape = dice.gauss(0.1, 0.17), dice.uniform(0.45, 1.0), dice.uniform(0.02, 0.08)
-        return cls(Pen.random(dice), *shape, dice.pick({0.0: 8, 0.9: 1}))
+        return cls(Pen.random(dice), *shape, dice.pick({0.0: 3, 0.9: 1}))
 
     def write(self, sheet: Sheet, text: str, x: float, top: float, height: float, dice: Dice) -> None:
         """Write in separate capitals and digits."""
@@ -68,7 +68,8 @@ class Hand:
                 if dice.chance(0.4):  # lumpier: an egg, a D or a drop
                     parts = [smooth(parts[0][::3] + dice.arrays.normal(0, 0.07, parts[0][::3].shape))]
                 if dice.chance(self.slashed_zeros):
-                    parts.append(np.array([[0.9, -0.2], [0.1, 1.2]]) + dice.arrays.normal(0, 0.15, (2, 2)))
+                    slash = turned(np.array([[0, -1], [0, 1]]) * dice.uniform(0.6, 1.2), dice.uniform(15, 80))
+                    parts.append(slash + dice.arrays.normal(0.5, 0.12, (2, 2)))
             y = top + dice.gauss(0, 0.05 * height)
             strokes += [
                 part @ [[wide, 0], [-self.slant * tall, tall]] + [x + self.slant * tall / 2, y] for part in parts

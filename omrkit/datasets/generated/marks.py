@@ -14,7 +14,7 @@ from omrkit.datasets.labelled import CHECKED, UNCHECKED
 from omrkit.geometry import Floats, as_boxes, centres
 
 BY_HAND = {
-    "tick": 42, "graze": 12, "cross": 28, "slash": 5, "shading": 9, "scribble": 2, "blot": 3, "ring": 2.5, "dot": 1.5,
+    "tick": 42, "graze": 15, "cross": 28, "slash": 5, "shading": 9, "scribble": 2, "blot": 3, "ring": 2.5, "dot": 1.5,
 }  # fmt: skip
 IN_BUBBLES = {"shading": 42, "scribble": 20, "blot": 25, "tick": 8, "cross": 10, "slash": 5, "ring": 2, "dot": 2}
 PRINT = 40  # tones under the paper
