@@ -14,7 +14,7 @@ from omrkit.inference.model import Model
 from omrkit.inference.prepare import page_scale
 from omrkit.reading.page import SourcePage
 
-REVIEW_BELOW = 0.8  # confidence: about 3% of real boxes fall under it, with most of the wrong ones
+REVIEW_BELOW = 0.85  # confidence: about 2% of real boxes fall under it, with most of the wrong ones
 HALF_SEEN = 0.25  # the probability from which a place that is not reported flags its page
 EXPECTED_ZOOM, LARGEST_EXPECTED_SIDE = 1.5, 48  # of the working scale; px, so that a box fits its close-up
 EXPECTED_ODDS = 4.0  # the logit that is added where the form is known to have a box

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import cv2
 import numpy as np
 
 from omrkit.datasets.generated.dice import Dice
@@ -11,12 +12,13 @@ from omrkit.datasets.generated.printed_marks import BY_PROGRAM, print_mark
 from omrkit.datasets.generated.sheet import Sheet, Spot
 from omrkit.datasets.generated.strokes import cross, scribble, shading, slash, tick
 from omrkit.datasets.labelled import CHECKED, UNCHECKED
-from omrkit.geometry import Floats, as_boxes, centres
+from omrkit.geometry import Floats, Pixels, as_boxes, centres
 
 BY_HAND = {
     "tick": 42, "graze": 15, "cross": 28, "slash": 5, "shading": 9, "scribble": 2, "blot": 3, "ring": 2.5, "dot": 1.5,
 }  # fmt: skip
 IN_BUBBLES = {"shading": 42, "scribble": 20, "blot": 25, "tick": 8, "cross": 10, "slash": 5, "ring": 2, "dot": 2}
+MARK_POINTS = 24
 PRINT = 40  # tones under the paper
 RING_ROOM = 1.5  # box sizes to the next box, under which nobody would draw a ring
 FELLOW_REACH = 6  # box sizes: a solid shape is a filled box only this near to an empty one
@@ -60,12 +62,16 @@ def mark_boxes(sheet: Sheet, dice: Dice, pen: Pen, share: float) -> None:
         room = distances[distances > 0.1].min(initial=9)
         if habit.kind == "ring" and room < RING_ROOM:
             habit = replace(habit, kind="cross")
+        x0, top, x1, bottom = (max(0, round(edge)) for edge in spot.box + np.outer([-0.4, 0.4], spot.size).ravel())
+        before = sheet.view((x0, top, x1, bottom)).copy()
         if habit.kind in BY_PROGRAM:
             print_mark(sheet, spot, habit.kind, Dice(habit.seed), dice)
         elif habit.kind == "graze":
             _graze(sheet, spot, habit, places[distances > 0.1], dice)
         else:
             draw_mark(sheet, spot, habit, room, dice)
+        if before.size and len(points := _new_ink(before, sheet.view((x0, top, x1, bottom)))):
+            spot.mark = points + np.array([x0, top])
 
 
 def draw_mark(sheet: Sheet, spot: Spot, habit: Habit, room: float, dice: Dice) -> None:
@@ -102,7 +108,7 @@ def draw_mark(sheet: Sheet, spot: Spot, habit: Habit, room: float, dice: Dice) -
         strokes = [(turned(stroke, habit.lean + dice.gauss(0, 5)) + miss) * side + spot.centre for stroke in shape]
         if dice.chance(0.07):  # gone over twice
             strokes += [stroke + dice.arrays.normal(0, 0.06 * side, 2) for stroke in strokes]
-    _leave(sheet, spot, pen, strokes, dice)
+    pen.draw(sheet, strokes, dice)
 
 
 def _graze(sheet: Sheet, spot: Spot, habit: Habit, others: Floats, dice: Dice) -> None:
@@ -119,19 +125,17 @@ def _graze(sheet: Sheet, spot: Spot, habit: Habit, others: Floats, dice: Dice) -
         own = (np.abs(stroke - spot.centre) / spot.size).max(1).min()
         rivals = np.abs(stroke[: touch + 1, None] - others) / spot.size
         if own < 0.62 and rivals.max(2).min(initial=9) > own + 0.35:
-            return _leave(sheet, spot, replace(habit.pen, width=min(habit.pen.width, side / 6)), [stroke], dice)
+            return replace(habit.pen, width=min(habit.pen.width, side / 6)).draw(sheet, [stroke], dice)
     return draw_mark(sheet, spot, habit, np.abs(others - spot.centre).max(1).min(initial=9 * side) / side, dice)
 
 
-def _leave(sheet: Sheet, spot: Spot, pen: Pen, strokes: list[Floats], dice: Dice) -> None:
-    points = np.concatenate(strokes)
-    nearest = np.argsort(np.abs(points - spot.centre).max(1))[: max(8, len(points) * 2 // 3)]
-    points = points[nearest[:: len(nearest) // 16 + 1]]
-    # The print outlasts a faint mark, so a point on it says nothing of whether the mark is still there.
-    paper = np.median(sheet.view(spot.box)) if sheet.view(spot.box).size else 0
-    bare = [sheet.view((x - 2, y - 2, x + 3, y + 3)).min(initial=255) > paper - PRINT for x, y in points.tolist()]
-    spot.mark = points[bare] if any(bare) else points
-    pen.draw(sheet, strokes, dice)
+def _new_ink(before: Pixels, after: Pixels) -> Floats:
+    """Some points on a mark. The print outlasts a faint mark, so a point near it would say nothing of the mark."""
+    added = cv2.subtract(before, after)
+    on_mark = added > added.max(initial=0) / 2
+    clear = on_mark & (cv2.erode(before, np.ones((5, 5), np.uint8)) > np.median(before) - PRINT)
+    points = np.argwhere(clear if clear.any() else on_mark)[:, ::-1] + 0.5
+    return points[:: len(points) // MARK_POINTS + 1]
 
 
 def _blot(sheet: Sheet, centre: Floats, reach: Floats, rounded: bool, pen: Pen, dice: Dice) -> None:
