@@ -13,7 +13,7 @@ from omrkit.reading.page import Raster, SourcePage
 
 # Strengths are raw scores. Sides are in pixels, as a model of the usual working scale sees them.
 WORTH_A_LOOK, IF_TINY = 0.5, 0.3  # the least strength from which a box with no fellows could still be found
-JUDGE_REACH = 0.1  # how much weaker a box a judge can still find
+WORTH_JUDGING = 0.4  # the same, where a judge has its say
 LIKELY = 0.8
 SURE, SURE_STATE = 0.9, 0.1  # the least strength, and the most that the other state may score
 CLOSER_LOOKS = ((2.0, 36), (1.4, 50))  # each one's zoom, unless that would make the box's side larger than this
@@ -45,7 +45,7 @@ def _looked_closer(page: SourcePage, model: Model, found: Candidates, scale: flo
     sides = _sides(page, model, found, scale)
     least = np.where(sides < TINY, IF_TINY, WORTH_A_LOOK)
     if model.contract.judge:
-        found = judged(page, model, found, found.strength >= least - JUDGE_REACH)
+        found = judged(page, model, found, found.strength >= np.minimum(least, WORTH_JUDGING))
         return found, found.strength
     totals, looks, closest = found.scores.copy(), np.ones((len(found), 1)), found.strength
     for number, (zoom, largest) in enumerate(CLOSER_LOOKS):

@@ -15,7 +15,7 @@ Decoder = Callable[[int, bool], tuple[Image.Image, int]]
 
 REDUCTIONS = (8, 4, 2)  # what a JPEG decoder gives nearly for free
 PAGE_STRETCH = 1.05  # how far a reduced picture may be enlarged for a whole page, before a finer one is decoded
-REGION_STRETCH = 1.75  # likewise for a closer look: twice the working scale still comes from a 300 dpi scan's half
+REGION_STRETCH = 2.75  # likewise for a region: the portrait of a small letter still comes from a 300 dpi scan's half
 
 # By whether the axes swap, and whether the stored x and the stored y run backwards.
 _TURNS = {
@@ -52,9 +52,8 @@ class Picture:
     def _resampled(self, to_window: Transform, part: tuple[int, int, int, int], window: Window, colour: bool) -> Pixels:
         across, down = to_window.matrix[:2, :2].sum(0).tolist()  # window pixels a stored pixel, along each stored axis
         swapped = bool(abs(to_window.matrix[0, 1]) > abs(to_window.matrix[0, 0]))
-        stretch = PAGE_STRETCH if window.is_whole_page else REGION_STRETCH
         finest = max(abs(across), abs(down))
-        key = (next((factor for factor in REDUCTIONS if factor * finest <= stretch), 1), colour)
+        key = (self._reduction(finest, colour, window.is_whole_page), colour)
         if key not in self._kept:
             self._kept[key] = self._decode(*key)
         image, reduction = self._kept[key]
@@ -71,6 +70,14 @@ class Picture:
             image = Image.fromarray(shrunk(np.asarray(image), size, stored))
         turn = _TURNS.get((swapped, across < 0, down < 0))
         return np.asarray(image if turn is None else image.transpose(turn))
+
+    def _reduction(self, finest: float, colour: bool, whole_page: bool) -> int:
+        """`finest` is window pixels a stored pixel. A region makes do with what has been decoded, if it can."""
+        fitting = next((factor for factor in REDUCTIONS if factor * finest <= PAGE_STRETCH), 1)
+        usable = [factor for factor, kind in self._kept if kind == colour and factor * finest <= REGION_STRETCH]
+        if whole_page or not usable:
+            return fitting
+        return max((factor for factor in usable if factor <= fitting), default=min(usable))
 
 
 def _whole_pixels(box: list[float]) -> tuple[int, int, int, int]:
