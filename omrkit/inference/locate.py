@@ -17,7 +17,7 @@ from omrkit.reading.page import SourcePage
 REVIEW_BELOW = 0.85  # confidence: about 2% of real boxes fall under it, with most of the wrong ones
 HALF_SEEN = 0.25  # the probability from which a place that is not reported flags its page
 EXPECTED_ZOOM, LARGEST_EXPECTED_SIDE = 1.5, 48  # of the working scale; px, so that a box fits its close-up
-EXPECTED_ODDS = 4.0  # the logit that is added where the form is known to have a box
+EXPECTED_ODDS = 2.0  # the logit added where the form has a box; with more, bare paper over a box would pass for it
 
 
 def find_boxes(page: SourcePage, model: Model, threshold: float) -> PageFindings:

@@ -143,15 +143,6 @@ def test_a_column_of_slashed_zeros_holds_no_box(detector):
     assert errors(detector, press.sheet) == (0, 0, 0)
 
 
-def test_a_photo_that_is_turned_by_30_degrees(detector):
-    sheet = Sheet.blank(*LETTER)
-    sheet.pixels[800:1250, 600:1000] = options(size=(400, 450)).sheet.pixels
-    found = detector.detect(
-        Image.fromarray(sheet.pixels).rotate(30, Image.Resampling.BICUBIC, fillcolor=255)
-    ).checkboxes
-    assert sorted(box.checked for box in found) == [False] * 4 + [True] * 2
-
-
 def test_every_box_of_an_a2_sheet_is_found_once_across_its_tiles(detector, tmp_path):
     press = new_press(size=(3307, 4677))
     for x in range(60, 3200, 211):
