@@ -20,7 +20,7 @@ from omrkit.answers.like.stored import SUFFIXES, read_result, source_beside
 from omrkit.answers.like.turned import TurnedPage, quarter_turns
 from omrkit.errors import ReadError, UsageError
 from omrkit.geometry import as_boxes, overlaps
-from omrkit.inference.locate import find_boxes
+from omrkit.inference.locate import HALF_SEEN, find_boxes
 from omrkit.reading import Source, SourcePage, open_source
 from omrkit.results import Document, Page
 
@@ -139,7 +139,8 @@ def _check_length(name: str, pages: int) -> None:
 
 
 def _learn(detector: "Detector", page: SourcePage) -> tuple[Page, FormPage]:
-    findings = find_boxes(page, detector.model, detector.threshold)
+    # A column too many is seen at once, and one too few is lost from every row unseen.
+    findings = find_boxes(page, detector.model, detector.settings["threshold"] or HALF_SEEN)
     found = detector.page_from(page, findings)
     return found, FormPage.of(found, whole_page(page, findings.raster))
 
