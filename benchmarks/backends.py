@@ -21,10 +21,13 @@ from benchmarks.tables import print_table
 from omrkit.datasets.coco import Dataset, DatasetPage, read_dataset, read_scored_pages
 from omrkit.datasets.generated.dataset import synth
 from omrkit.evaluation.scoring import score_pages
+from omrkit.training.backends import build_backend
+from omrkit.training.backends.protocol import NetworkSpec
 
 ARCHITECTURES = ("yolo-nas-n", "yolo-nas-s", "retinanet", "detr")
 GENERATED_PAGES, GENERATED_SEED = 50, 1000
 GENERATED_SHARE = 0.8  # of the training crops, where there are real pages too
+MORE_RATE = 0.25  # of the first run's peak
 CALIBRATION_PAGES = 8  # the slowest backend takes seconds for each
 HEADINGS = (
     *("Architecture", "Training: clock", "Training: CPU", "Generated pages", "AP50", "AP", "Errors per 100"),
@@ -46,6 +49,7 @@ def main() -> None:
         help="COCO folders, a source each: images whose `split` is tune are trained on, and test are scored",
     )
     parser.add_argument("--most-pages", type=int, metavar="N", help="score only N pages of each real source")
+    parser.add_argument("--more", type=float, metavar="M", help="train a finished run for M minutes more, once")
     args = parser.parse_args()
 
     sources = [read_scored_pages(folder) for folder in args.real]
@@ -54,9 +58,12 @@ def main() -> None:
     for arch in args.arch:
         folder = args.work / arch
         model = folder / f"{arch}.onnx"
-        if not model.exists():
-            _train(arch, Dataset(tune, ()), folder, args.minutes)
-            omrkit.export(folder / "run", model, calibration_pages=CALIBRATION_PAGES)
+        run = folder / ("more" if args.more else "run")
+        if not (run / "exported").exists():
+            _train(arch, Dataset(tune, ()), run, args.more or args.minutes, folder / "run" if args.more else None)
+            omrkit.export(run, model, calibration_pages=CALIBRATION_PAGES)
+            (folder / "scores.json").unlink(missing_ok=True)
+            (run / "exported").touch()
         if not (folder / "scores.json").exists():
             scores = _score(model, _generated_pages(args.work), [pages for pages in tests if pages])
             (folder / "scores.json").write_text(json.dumps(scores), encoding="utf-8")
@@ -78,20 +85,26 @@ def _generated_pages(work: Path) -> list[DatasetPage]:
     return [*dataset.train, *dataset.val]
 
 
-def _train(arch: str, dataset: Dataset, folder: Path, minutes: float) -> None:
+def _train(arch: str, dataset: Dataset, run: Path, minutes: float, earlier: Path | None) -> None:
     """With no validation, so that the time all goes to learning and no scored page has a say in the weights."""
-    resuming = (folder / "run/settings.json").exists()
-    with _adding_time(folder / "time.json"):
+    start: dict[str, Any] = {"scratch": True}
+    if earlier:
+        start = {
+            "init": earlier,
+            "seed": 1,
+            "learning_rate": MORE_RATE * build_backend(NetworkSpec(arch)).profile.learning_rate,
+        }
+    with _adding_time(run.parent / "time.json"):
         omrkit.train(
             dataset,
-            folder / "run",
+            run,
             arch=arch,
-            minutes=None if resuming else minutes,
+            minutes=None if (run / "settings.json").exists() else minutes,
             resume=True,
-            scratch=True,
             validations=0,
             generated_share=GENERATED_SHARE,
             workers=0,  # so that this process's CPU time is all of it
+            **start,
         )
 
 

@@ -22,9 +22,8 @@ ROUNDS = (
     {"crops": 670_000, "crop_size": 192, "batch_size": 20, "learning_rate": 2e-3, "generated_share": 0.87},
     {"crops": 240_000, "crop_size": 192, "batch_size": 20, "learning_rate": 1e-3, "generated_share": 0.88},
 )
-EARLIER_SHARE = 0.5  # of the last round but one in the final weights: the two err on different pages
-SHARDS = 41  # of mined portraits: 13 GB
-JUDGE_ROUNDS = ((480_000, 1.5e-3), (1_408_000, 1.2e-3))  # portraits, and the peak rate
+SHARDS = 51  # of mined portraits
+JUDGE_ROUNDS = ((480_000, 1.5e-3), (1_408_000, 1.2e-3), (544_000, 4e-4))  # portraits, and the peak rate
 CALIBRATION_PAGES = 40  # generated: every real page has been trained on
 
 
@@ -55,12 +54,7 @@ def first_network(data: Path, work: Path, longer: float) -> Checkpoint:
         crops = round(settings.pop("crops") * longer)
         run = omrkit.train(dataset, work / f"round-{number}", epochs=1, epoch_size=crops, resume=True, **settings)
         start = {"init": run.checkpoint}
-    earlier, last = (read_checkpoint(work / f"round-{number}") for number in (len(ROUNDS) - 1, len(ROUNDS)))
-    blend = {
-        name: tensor.lerp(earlier.weights[name], EARLIER_SHARE) if tensor.is_floating_point() else tensor
-        for name, tensor in last.weights.items()
-    }
-    return replace(last, weights=blend)
+    return read_checkpoint(run)
 
 
 if __name__ == "__main__":

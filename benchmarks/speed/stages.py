@@ -80,7 +80,7 @@ def main() -> None:
         measure([folder / "one-page.pdf"], detector, model)  # so that no row pays for the imports
         print(f"Milliseconds a page, on one of {hardware()}.")
         print_table(
-            ["Work", "Decoder alone", "Read and scale", "Network", "Closer looks, suppression", "Answers", "In all"],
+            ["Work", "Decoder alone", "Read and scale", "Network", "Judge, suppression", "Answers", "In all"],
             ([WORK[name], *measure(files_of(folder / name), detector, model)] for name in WORK if name != "scans"),
         )
 
