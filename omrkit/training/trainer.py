@@ -21,8 +21,10 @@ from omrkit.training.validation import Validator
 
 def run_training(data: Dataset, folder: Path | None, run: Run, settings: Settings, start: Checkpoint | None) -> None:
     """Train on `data`, which came from `folder`. Where the run has a saved state, go on from it."""
-    plan, backend = make_plan(settings, start, len(data.train))
     resuming = run.state.exists()
+    if resuming and start and not _has_judge(run.state):  # it began from bundled weights that had none
+        start = replace(start, judge=None)
+    plan, backend = make_plan(settings, start, len(data.train))
     say(_describe(plan, data, resuming, backend.has_own_start))
     threads = torch.get_num_threads()
     torch.set_num_threads(min(threads, max(1, available_cores() // settings.devices)))  # torch counts the host's cores
@@ -39,6 +41,11 @@ def run_training(data: Dataset, folder: Path | None, run: Run, settings: Setting
         torch.set_num_threads(threads)
     kept = f"the best weights (F1 {course.standing.best_f1:.3f})" if validator else "the last weights, not validated,"
     say(f"{kept} are in {run.checkpoint}")
+
+
+def _has_judge(state: Path) -> bool:
+    names = torch.load(state, map_location="cpu", weights_only=True)["state_dict"]
+    return any(name.startswith("backend.judge.") for name in names)
 
 
 def _get_ready(backend: Backend, plan: Plan, data: Dataset, run: Run) -> Plan:

@@ -2,6 +2,9 @@
 
 import base64
 import json
+import subprocess
+import sys
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +21,8 @@ from omrkit.inference.portraits import portraits
 from omrkit.reading import open_source
 from omrkit.training.checkpoint import BUNDLED_CHECKPOINT, read_checkpoint
 from omrkit.training.graph import check_judge
+from omrkit.training.run import Run
+from omrkit.training.settings import flag
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +59,20 @@ def test_a_checkpoint_that_was_stored_with_no_judge_still_trains_exports_and_det
     model = omrkit.export(run, tmp_path / "old.onnx", calibration_pages=2)
     assert [entry.key for entry in onnx.load(model).metadata_props] == ["omrkit"]
     assert omrkit.evaluate(samples / "dataset", model).errors_per_100 <= 10
+
+
+def test_a_run_that_began_from_bundled_weights_with_no_judge_can_be_resumed(samples, brief, tmp_path):
+    replace(read_checkpoint(BUNDLED_CHECKPOINT), judge=None).save(tmp_path / "old.pt")
+    run, options = Run(tmp_path / "run"), brief | {"epoch_size": 120, "validations": 0, "init": tmp_path / "old.pt"}
+    flags = [str(part) for name, value in options.items() for part in (flag(name), value)]
+    with subprocess.Popen([sys.executable, "-m", "omrkit", "train", samples / "dataset", "-o", run, *flags]) as process:
+        while not run.state.exists() and process.poll() is None:
+            time.sleep(0.01)
+        process.kill()
+    folder, settings = run.read_record()
+    run.write_record(folder, replace(settings, init=None))
+    assert run.state.exists()
+    assert read_checkpoint(omrkit.train(folder, run, resume=True)).judge is None
 
 
 def test_a_judge_that_differs_from_torch_is_refused(shown, tmp_path):

@@ -4,16 +4,8 @@ from functools import cache
 from itertools import pairwise
 
 from omrkit.answers.linking.bubbles import link_letters, link_lone_letters
-from omrkit.answers.linking.headings import (
-    distance,
-    give_heading,
-    heading_over,
-    heading_under,
-)
-from omrkit.answers.linking.loners import (
-    TIGHT,
-    link_write_ins,
-)
+from omrkit.answers.linking.headings import distance, give_heading, heading_over, heading_under
+from omrkit.answers.linking.loners import TIGHT, link_write_ins
 from omrkit.answers.linking.sheet import Option, Sheet
 from omrkit.answers.linking.wording import asks, is_answer
 from omrkit.answers.text.phrases import Phrase

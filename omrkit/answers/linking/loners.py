@@ -1,13 +1,6 @@
 """Captions for the boxes that are in no grid and have nothing close beside them."""
 
-from omrkit.answers.linking.headings import (
-    FOOT_REACH,
-    distance,
-    give_heading,
-    heading_over,
-    heading_under,
-    is_clear,
-)
+from omrkit.answers.linking.headings import FOOT_REACH, distance, give_heading, heading_over, heading_under, is_clear
 from omrkit.answers.linking.sheet import Option, Sheet
 from omrkit.answers.linking.wording import is_answer, is_label
 from omrkit.answers.text.phrases import Phrase

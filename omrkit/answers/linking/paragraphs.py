@@ -1,14 +1,7 @@
 """Which lines go on from which."""
 
 from omrkit.answers.linking.sheet import Sheet
-from omrkit.answers.linking.wording import (
-    NUMBER_GAP,
-    ends_sentence,
-    is_answer,
-    is_label,
-    starts_item,
-    starts_midway,
-)
+from omrkit.answers.linking.wording import NUMBER_GAP, ends_sentence, is_answer, is_label, starts_item, starts_midway
 from omrkit.answers.text.phrases import Phrase, is_unspaced
 
 LINE_PITCH = 1.5  # em between the lines of a paragraph, at most

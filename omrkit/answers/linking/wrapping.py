@@ -16,14 +16,7 @@ from omrkit.answers.linking.paragraphs import (
     runs_on,
 )
 from omrkit.answers.linking.sheet import Option, Sheet
-from omrkit.answers.linking.wording import (
-    asks,
-    ends_sentence,
-    is_answer,
-    is_label,
-    starts_item,
-    starts_midway,
-)
+from omrkit.answers.linking.wording import asks, ends_sentence, is_answer, is_label, starts_item, starts_midway
 from omrkit.answers.text.phrases import Phrase
 
 

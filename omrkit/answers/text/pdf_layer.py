@@ -7,14 +7,7 @@ import numpy as np
 
 from omrkit.answers.order import carried, skew_of_boxes
 from omrkit.answers.text.pdf_characters import Characters
-from omrkit.answers.text.pdf_runs import (
-    LEADER_GAP,
-    WORD_GAP,
-    Run,
-    Span,
-    clear_of_boxes,
-    runs_of,
-)
+from omrkit.answers.text.pdf_runs import LEADER_GAP, WORD_GAP, Run, Span, clear_of_boxes, runs_of
 from omrkit.answers.text.phrases import ASCENT, PHRASE_GAP, TOKEN, PageText, Phrase, Word
 from omrkit.answers.text.rules import Rules
 from omrkit.geometry import Floats, Transform, centres
