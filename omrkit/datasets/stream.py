@@ -39,7 +39,7 @@ def page_stream(
     load: Callable[[DatasetPage], LabelledImage] = lru_cache(PAGES_KEPT)(DatasetPage.load)
     while True:
         if not pages or dice.chance(generated_share):
-            sheet, scale = filled_in(_blank_part(blank_forms, dice), dice)
+            sheet, scale = filled_in(blank_part(blank_forms, dice), dice)
             yield TrainingPage(sheet.labelled(), long_side / SHEET_LONG_SIDE / scale, False, sheet.decoys)
         else:
             image = _marked_further(load(dice.choice(pages)), dice)
@@ -57,8 +57,9 @@ def worn(image: LabelledImage, dice: Dice) -> LabelledImage:
     return LabelledImage(pixels, image.boxes, image.states)
 
 
-def _blank_part(forms: BlankForms | None, dice: Dice) -> Sheet:
-    width, height = PART
+def blank_part(forms: BlankForms | None, dice: Dice, size: tuple[int, int] = PART) -> Sheet:
+    """A part of a new layout or of a blank form."""
+    width, height = size
     if forms is None or not dice.chance(FORM_SHARE):
         return new_form(dice, width, height, margin=dice.uniform(15, 110))
     sheet = forms.sheet(dice)

@@ -9,6 +9,7 @@ from omrkit.inference.judging import judged
 from omrkit.inference.looks import box_sides, look_at_page, look_closely
 from omrkit.inference.model import Model
 from omrkit.inference.prepare import USUAL_LONG_SIDE, page_scale
+from omrkit.inference.wobble import without_handwriting, wobble
 from omrkit.reading.page import Raster, SourcePage
 
 # Strengths are raw scores. Sides are in pixels, as a model of the usual working scale sees them.
@@ -32,12 +33,13 @@ def gather_evidence(page: SourcePage, model: Model) -> tuple[Candidates, Raster]
     if (zoom := _zoom_for_huge_boxes(page, model, found, scale)) < 1:
         scale *= zoom
         found, _ = look_at_page(page, model, scale)
-    found, closest = _looked_closer(page, model, found, scale)
+    weighed, closest = _looked_closer(page, model, found, scale)
     sides = _sides(page, model, found, scale)[closest >= LIKELY]
     if (sides < TINY).sum() >= max(3, len(sides) / 3):
         scale *= FOR_TINY
-        found, _ = _looked_closer(page, model, look_at_page(page, model, scale)[0], scale)
-    return with_support(found), raster
+        found, _ = look_at_page(page, model, scale)
+        weighed, _ = _looked_closer(page, model, found, scale)
+    return without_handwriting(with_support(weighed), wobble(found)), raster
 
 
 def _looked_closer(page: SourcePage, model: Model, found: Candidates, scale: float) -> tuple[Candidates, Floats]:

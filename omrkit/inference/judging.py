@@ -14,8 +14,9 @@ from omrkit.reading.page import SourcePage
 SURE, SURE_STATE = 0.95, 0.1  # the least strength, and the most that the other state may score
 ROUNDS, MOST_JUDGED = 2, 600  # in a round: more than a page has boxes, and a bound on what an untrained model costs
 AT_ONCE = 32
+OPEN_FROM, OPEN_BELOW = 0.1, 0.95  # a joint strength, and the better state's score, between which it looks again
 # The judge is taught on what the first look gets wrong, so alone it would overrule it too often.
-JUDGE_WEIGHT, FIRST_WEIGHT, FIRST_STATE_WEIGHT = 0.62, 0.55, 0.75  # of their logits
+JUDGE_WEIGHT, FIRST_WEIGHT, FIRST_STATE_WEIGHT = 0.75, 0.55, 0.75  # of their logits
 EVEN_ODDS = 1.2  # the first look's logit at which a place is a box as often as not
 
 
@@ -37,9 +38,21 @@ def judged(page: SourcePage, model: Model, found: Candidates, likely: NDArray[np
 
 def joint_scores(page: SourcePage, model: Model, found: Candidates, prior: float = 0.0) -> Floats:
     """`prior` is a logit in favour of a box at each place."""
-    first = np.where(found.strength[:, None], found.scores, FAINTEST_SCORE / 2)
-    batches = (portraits(page, found.boxes[start : start + AT_ONCE]) for start in range(0, len(found), AT_ONCE))
-    checked, unchecked, nothing = np.concatenate([np.empty((0, 3)), *map(model.judge, batches)]).T
+    scores = np.where(found.strength[:, None], found.scores, FAINTEST_SCORE / 2)
+    for start in range(0, len(found), AT_ONCE):
+        first, pictures = scores[start : start + AT_ONCE], portraits(page, found.boxes[start : start + AT_ONCE])
+        verdicts = model.judge(pictures)
+        joint = _joined(first, verdicts, prior)
+        if (still_open := (joint.sum(1) > OPEN_FROM) & (joint.max(1) < OPEN_BELOW)).any():
+            # The judge errs differently each way up, and nothing says which way up the page is.
+            turned = [model.judge(np.rot90(pictures[still_open], turns, (2, 3)).copy()) for turns in (1, 2, 3)]
+            verdicts[still_open] = np.mean([verdicts[still_open], *turned], axis=0)
+        first[:] = _joined(first, verdicts, prior)
+    return scores
+
+
+def _joined(first: Floats, verdicts: Floats, prior: float) -> Floats:
+    checked, unchecked, nothing = verdicts.T
     presence = sigmoid(
         JUDGE_WEIGHT * (np.logaddexp(checked, unchecked) - nothing)
         + FIRST_WEIGHT * (presence_logit(first) - EVEN_ODDS)

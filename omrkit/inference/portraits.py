@@ -23,3 +23,15 @@ def portraits(page: SourcePage, page_boxes: Floats) -> Pixels:
         height, width = map(min, room.shape, drawn.shape)
         room[:height, :width] = drawn[:height, :width]
     return pictures
+
+
+def squeeze(side: int, squeezed: int, middle_share: float) -> Floats:
+    """Resampling weights [squeezed, side] that keep a picture's middle sharp and shrink its surroundings.
+
+    `middle_share` of the picture would fit across at the scale of the middle.
+    """
+    along = np.linspace(-1, 1, squeezed + 1)
+    edges = (middle_share * along + (1 - middle_share) * along**3 + 1) * side / 2
+    middles, widths = (edges[1:] + edges[:-1]) / 2, np.diff(edges).clip(min=1)
+    weights = (1 - np.abs(np.arange(side) + 0.5 - middles[:, None]) / widths[:, None]).clip(min=0)
+    return (weights / weights.sum(1, keepdims=True)).astype(np.float32)

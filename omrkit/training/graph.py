@@ -47,8 +47,8 @@ def trace(backend: Backend, contract: Contract) -> onnx.ModelProto:
     return graph
 
 
-def trace_judge(judge: nn.Module) -> onnx.ModelProto:
-    return _traced(judge, (1, PORTRAIT, PORTRAIT), {PORTRAITS: {0: "batch"}, VERDICTS: {0: "batch"}})
+def trace_judge(judge: nn.Module, shape: tuple[int, ...] = (1, PORTRAIT, PORTRAIT)) -> onnx.ModelProto:
+    return _traced(judge, shape, {PORTRAITS: {0: "batch"}, VERDICTS: {0: "batch"}})
 
 
 def _traced(network: nn.Module, shape: tuple[int, ...], free_axes: dict[str, dict[int, str]]) -> onnx.ModelProto:

@@ -19,6 +19,7 @@ from omrkit.datasets.coco import DatasetPage
 from omrkit.training.backends.protocol import Backend
 from omrkit.training.batches import Batch, Batches
 from omrkit.training.judge.lesson import judge_loss
+from omrkit.training.muon import Muon
 from omrkit.training.plan import Plan
 
 # The average reaches back over this share of the steps so far, so it suits a run of any length.
@@ -37,7 +38,7 @@ class Learner(LightningModule):
         self.average: Backend = copy.deepcopy(backend).requires_grad_(False).eval()
         self.in_backbone_phase = False
         self._norms = [module for module in backend.modules() if isinstance(module, nn.BatchNorm2d)]
-        if plan.from_checkpoint and plan.learning_rate <= backend.profile.fine_tuning_rate:
+        if plan.fine_tunes:
             # Statistics would follow the new pages at full speed, however small the steps.
             for norm in self._norms:
                 norm.eval()
@@ -61,10 +62,13 @@ class Learner(LightningModule):
             if weight.requires_grad:
                 decay = profile.weight_decay if weight.ndim > 1 else 0.0
                 groups.setdefault((shares.get(weight, 1.0), decay), []).append(weight)
-        return torch.optim.AdamW(
-            [{"params": group, "share": share, "weight_decay": decay} for (share, decay), group in groups.items()],
-            betas=(0.9, 0.99),
-            foreach=True,
+        orthogonal = profile.muon and not self.plan.fine_tunes
+        return Muon(
+            [
+                {"params": group, "share": share, "weight_decay": decay, "orthogonal": orthogonal}
+                for (share, decay), group in groups.items()
+            ],
+            self.plan.precision,
         )
 
     def set_rate(self, rate: float) -> None:

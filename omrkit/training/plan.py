@@ -7,7 +7,7 @@ import torch
 
 from omrkit.errors import UsageError
 from omrkit.training.backends import BUNDLED_ARCH, build_backend
-from omrkit.training.backends.protocol import Backend, NetworkSpec
+from omrkit.training.backends.protocol import Backend, NetworkSpec, Profile
 from omrkit.training.checkpoint import BUNDLED_CHECKPOINT, Checkpoint, read_checkpoint
 from omrkit.training.machine import choose_device, choose_precision, choose_workers
 from omrkit.training.settings import DEFAULT_MINUTES, Precision, Settings
@@ -22,6 +22,7 @@ GENERATED_SHARE, FINE_TUNING_SHARE = 0.5, 0.8
 class Plan:
     settings: Settings
     spec: NetworkSpec
+    profile: Profile
     from_checkpoint: bool
     crop_size: int
     long_side: int
@@ -32,6 +33,11 @@ class Plan:
     device: torch.device
     precision: Precision
     workers: int
+
+    @property
+    def fine_tunes(self) -> bool:
+        """Whether the run only adjusts what a checkpoint knows."""
+        return self.from_checkpoint and self.learning_rate <= self.profile.fine_tuning_rate
 
     @property
     def seconds(self) -> float:
@@ -99,6 +105,7 @@ def make_plan(settings: Settings, start: Checkpoint | None, page_count: int) -> 
     plan = Plan(
         settings,
         spec,
+        profile,
         from_checkpoint=start is not None,
         crop_size=crop_size,
         long_side=long_side,

@@ -1,5 +1,7 @@
 """From paper to pixels: a renderer, a scanner, a fax machine or a phone."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +36,7 @@ def capture(sheet: Sheet, dice: Dice, kind: str | None = None) -> tuple[Sheet, f
         pixels = noisy(_lit(pixels, dice) if kind == "photo" else toned(pixels, dice), dice)
     if dice.chance({"digital": 0.25, "scan": 0.65, "photo": 0.9}.get(kind, 0.1)):
         pixels = compressed(pixels, dice)
-    captured = Sheet(pixels, clean.spots, decoys=clean.decoys)
+    captured = replace(clean, pixels=pixels)
     lost = np.array([not _survives(spot, clean, captured) for spot in captured.spots], bool)
     for index in np.flatnonzero(lost | _lost_with_their_kind(sheet.spots, lost)):
         captured.spots[index].state = IGNORED
@@ -94,7 +96,8 @@ def _placed(sheet: Sheet, dice: Dice, kind: str, scale: float) -> Sheet:
         pixels = cv2.warpPerspective(pixels, matrix, (width, height), ground, borderMode=cv2.BORDER_TRANSPARENT)
         to_capture = to_capture.then(view)
     decoys = [(x, y) for x, y in to_capture.points(np.reshape(sheet.decoys, (-1, 2))).tolist()]
-    return Sheet(np.asarray(pixels, np.uint8), [spot.mapped(to_capture) for spot in sheet.spots], decoys=decoys)
+    spots = [spot.mapped(to_capture) for spot in sheet.spots]
+    return Sheet(np.asarray(pixels, np.uint8), spots, decoys=decoys, from_paper=to_capture)
 
 
 def _lit(pixels: Pixels, dice: Dice) -> Pixels:

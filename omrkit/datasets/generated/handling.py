@@ -17,13 +17,14 @@ from omrkit.geometry import Floats, as_boxes, intersections
 BURIED = 0.3  # of an empty box's inside: with more stray ink than this, nobody could say that it is empty
 
 
-def handle(sheet: Sheet, dice: Dice, hand: Hand) -> None:
+def handle(sheet: Sheet, dice: Dice, hand: Hand, roughness: float = 1.0) -> None:
+    """`roughness` multiplies the chance of each mishap."""
     for region in sheet.dark_regions:
         view, ground = sheet.view(region), dice.uniform(0, 90)
         view[:] = 255 - view * ((255 - ground) / 255)
     before = sheet.pixels.copy()
     for mishap, chance in MISHAPS.items():
-        if dice.chance(chance):
+        if dice.chance(chance * roughness):
             for _ in range(dice.randint(1, 3) if mishap in REPEATED else 1):
                 mishap(sheet, dice, hand)
     unhandled = Sheet(before)

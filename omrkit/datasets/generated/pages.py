@@ -27,7 +27,7 @@ def new_form(dice: Dice, width: int, height: int, margin: float) -> Sheet:
     return sheet
 
 
-def filled_in(sheet: Sheet, dice: Dice) -> tuple[Sheet, float]:
+def filled_in(sheet: Sheet, dice: Dice, roughness: float = 1.0) -> tuple[Sheet, float]:
     """Write on a form, mark it, handle it and capture it. Gives what `capture` does."""
     hand = Hand.random(dice)
     written, zeros = dice.choice((0, 0.4, 0.8)), dice.choice((0, 0.1, 0.7))
@@ -35,5 +35,5 @@ def filled_in(sheet: Sheet, dice: Dice) -> tuple[Sheet, float]:
         if dice.chance(written):
             hand.answer(sheet, blank, dice, "0" if dice.chance(zeros) else None)
     mark_boxes(sheet, dice, hand.pen, dice.pick({0: 0.6, 0.2: 4, 0.35: 4, 0.55: 1.5, 0.9: 0.3}))
-    handle(sheet, dice, hand)
+    handle(sheet, dice, hand, roughness)
     return capture(sheet, dice)

@@ -55,6 +55,7 @@ class Sheet:
     blanks: list[Box] = field(default_factory=list)  # places left for writing
     decoys: list[tuple[float, float]] = field(default_factory=list)  # the centres of look-alikes, for crops to aim at
     dark_regions: list[Box] = field(default_factory=list)  # places to turn light on dark once they are marked
+    from_paper: Transform = field(default_factory=lambda: Transform.scaling(1))  # of a captured sheet
 
     @classmethod
     def blank(cls, width: int, height: int) -> Self:

@@ -36,6 +36,9 @@ class Profile:
     backbone_rate: float = 1.0  # the backbone's rate, as a multiple of the others'
     weight_decay: float = 0.03  # on kernels and matrices only
     gradient_clip: float = 10.0  # the largest norm
+    # For a run that has much to learn. Fine-tuning uses neither.
+    muon: bool = False  # whether kernels learn by Muon, in place of AdamW
+    mosaic_share: float = 0.0  # of the crops
 
 
 @dataclass

@@ -19,7 +19,9 @@ WIDTH = 64  # channels of the pyramid and the heads, where 80 classes of everyda
 
 
 class RetinaNet(Backend):
-    profile = Profile(crop_size=160, batch_size=8, learning_rate=1.5e-3, fine_tuning_rate=2e-4)
+    profile = Profile(
+        crop_size=192, batch_size=8, learning_rate=2.5e-3, fine_tuning_rate=2e-4, muon=True, mosaic_share=0.6
+    )
     anchor_sizes: Tensor  # [S, 2] in px, at the finer level; the coarser one doubles them
 
     def __init__(self, spec: NetworkSpec) -> None:

@@ -23,10 +23,12 @@ class YoloNas(Backend):
         self.network: StandardNetwork | NanoNetwork
         if spec.arch in SIZES:
             self.network = StandardNetwork(SIZES[spec.arch])
-            self.profile = Profile(crop_size=192, batch_size=8, learning_rate=1e-3, fine_tuning_rate=2e-4)
+            self.profile = Profile(
+                crop_size=192, batch_size=8, learning_rate=2.5e-3, fine_tuning_rate=2e-4, muon=True, mosaic_share=0.7
+            )
         else:
             self.network = NanoNetwork()
-            self.profile = Profile(learning_rate=3e-3, fine_tuning_rate=1e-4)
+            self.profile = Profile(learning_rate=5e-3, fine_tuning_rate=1e-4, muon=True, mosaic_share=0.5)
 
     def forward(self, pixels: Tensor) -> Predictions:
         return self.network(pixels)
