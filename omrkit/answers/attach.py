@@ -41,8 +41,8 @@ def attach_answers(page: SourcePage, findings: PageFindings, ocr: "OcrModels | N
         names, to_upright = named
         boxes = [replace(box, **name._asdict()) for box, name in zip(boxes, names, strict=True)]
     else:
-        square = Transform.scaling(1, page.pixel_aspect)
-        to_upright = square.then(Transform.rotation(-skew_of_boxes(square.boxes(places))))
+        level = Transform.scaling(1, page.pixel_aspect).then(Transform.rotation(-findings.skew))
+        to_upright = level.then(Transform.rotation(-skew_of_boxes(level.boxes(places))))
     if page.to_pdf:
         rectangles = page.to_pdf.boxes(places).tolist()
         boxes = [replace(box, pdf_rect=rectangle) for box, rectangle in zip(boxes, rectangles, strict=True)]

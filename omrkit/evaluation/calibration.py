@@ -24,7 +24,7 @@ def fit_calibration(model: Model, pages: Iterable[LabelledImage], own: int = 0) 
     rows: list[Floats] = [np.empty((0, 4))]  # the two scores, the true state or NO_BOX, and the page
     for number, image in enumerate(pages):
         with open_source(image.pixels) as file, file.page(1) as page:
-            found, _ = gather_evidence(page, model)
+            found = gather_evidence(page, model).found
         compared = compare_boxes(image.boxes, image.states, found.boxes, found.scores.argmax(1))
         scores = found.scores[np.concatenate([compared.pairs[:, 1], compared.spurious])]
         states = np.concatenate([image.states[compared.pairs[:, 0]], np.full(len(compared.spurious), NO_BOX)])

@@ -1,5 +1,7 @@
 """All that the network can say of a page: a first look at a scale that suits its boxes, then closer ones."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from omrkit.geometry import Floats
@@ -9,7 +11,9 @@ from omrkit.inference.judging import judged
 from omrkit.inference.looks import box_sides, look_at_page, look_closely
 from omrkit.inference.model import Model
 from omrkit.inference.prepare import USUAL_LONG_SIDE, page_scale
+from omrkit.inference.skew import skew_of_print
 from omrkit.inference.wobble import without_handwriting, wobble
+from omrkit.reading.levelled import LevelledPage
 from omrkit.reading.page import Raster, SourcePage
 
 # Strengths are raw scores. Sides are in pixels, as a model of the usual working scale sees them.
@@ -19,27 +23,52 @@ LIKELY = 0.8
 SURE, SURE_STATE = 0.9, 0.1  # the least strength, and the most that the other state may score
 CLOSER_LOOKS = ((2.0, 36), (1.4, 50))  # each one's zoom, unless that would make the box's side larger than this
 MOST_CLOSE_UPS = 600  # in one look: more than a page has boxes, and a bound on what an untrained model costs
-TINY, HUGE, BEST_SIDE = 10.5, 56, 24  # sides
-FOR_TINY = 1.8  # the zoom of a page whose boxes are tiny, as a first look passes over many of them
+TINY, ENOUGH_SIDE, HUGE, BEST_SIDE = 10.5, 17, 56, 24  # sides
+FOR_TINY = (
+    1.8,
+    2.5,
+)  # the least and most zoom of a page whose boxes are tiny, as a first look passes over many of them
 STEP_BACK = 0.35  # the zoom at which to look for boxes that are too large to be seen at all
+STEEP = 8  # degrees of skew from which a first look begins to miss boxes
+CLEARLY_MORE = 1.2  # times the boxes
 
 
-def gather_evidence(page: SourcePage, model: Model) -> tuple[Candidates, Raster]:
-    """Every place that may be a box, with its scores before calibration, and the page at the working scale."""
+class Evidence(NamedTuple):
+    found: Candidates  # every place that may be a box, with its scores before calibration
+    raster: Raster  # the page as it is, at the working scale
+    skew: float = 0  # the clockwise degrees that were undone to read it
+
+
+def gather_evidence(page: SourcePage, model: Model) -> Evidence:
     scale = page_scale(page, model.contract.long_side)
     found, raster = look_at_page(page, model, scale)
+    if abs(skew := skew_of_print(raster.pixels)) < STEEP:
+        return Evidence(_weighed(page, model, found, scale), raster)
+    levelled = LevelledPage(page, skew, paper=int(np.median(raster.pixels[::8, ::8])))
+    level = _weighed(levelled, model, look_at_page(levelled, model, scale)[0], scale)
+    enough = CLEARLY_MORE * _amount(level)  # hatching or a watermark can pass for the print
+    if _amount(found) > enough and _amount(found := _weighed(page, model, found, scale)) > enough:
+        return Evidence(found, raster)
+    return Evidence(level.mapped(levelled.to_source), raster, skew)
+
+
+def _amount(found: Candidates) -> float:
+    return float(found.strength[found.strength >= LIKELY].sum())
+
+
+def _weighed(page: SourcePage, model: Model, found: Candidates, scale: float) -> Candidates:
     if model.contract.input_size:  # a close-up would cost it as much as a whole tile
-        return found, raster
+        return found
     if (zoom := _zoom_for_huge_boxes(page, model, found, scale)) < 1:
         scale *= zoom
         found, _ = look_at_page(page, model, scale)
     weighed, closest = _looked_closer(page, model, found, scale)
     sides = _sides(page, model, found, scale)[closest >= LIKELY]
     if (sides < TINY).sum() >= max(3, len(sides) / 3):
-        scale *= FOR_TINY
+        scale *= float(np.clip(ENOUGH_SIDE / np.median(sides[sides < TINY]), *FOR_TINY))
         found, _ = look_at_page(page, model, scale)
         weighed, _ = _looked_closer(page, model, found, scale)
-    return without_handwriting(with_support(weighed), wobble(found)), raster
+    return without_handwriting(with_support(weighed), wobble(found, weighed.strength))
 
 
 def _looked_closer(page: SourcePage, model: Model, found: Candidates, scale: float) -> tuple[Candidates, Floats]:

@@ -19,3 +19,4 @@ class PageFindings:
     boxes: list[Finding]
     half_seen: list[Box]  # places under the threshold where a box may have been missed
     raster: Raster | None = None  # the whole page as the model first saw it, so that nobody need draw it again
+    skew: float = 0  # the clockwise degrees that were undone to read it

@@ -16,7 +16,7 @@ ROUNDS, MOST_JUDGED = 2, 600  # in a round: more than a page has boxes, and a bo
 AT_ONCE = 32
 OPEN_FROM, OPEN_BELOW = 0.1, 0.95  # a joint strength, and the better state's score, between which it looks again
 # The judge is taught on what the first look gets wrong, so alone it would overrule it too often.
-JUDGE_WEIGHT, FIRST_WEIGHT, FIRST_STATE_WEIGHT = 0.75, 0.55, 0.75  # of their logits
+JUDGE_WEIGHT, FIRST_WEIGHT, FIRST_STATE_WEIGHT = 0.9, 0.5, 0.75  # of their logits
 EVEN_ODDS = 1.2  # the first look's logit at which a place is a box as often as not
 
 

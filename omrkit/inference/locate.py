@@ -14,17 +14,18 @@ from omrkit.inference.model import Model
 from omrkit.inference.prepare import page_scale
 from omrkit.reading.page import SourcePage
 
-REVIEW_BELOW = 0.85  # confidence: about 2% of real boxes fall under it, with most of the wrong ones
+REVIEW_BELOW = 0.85  # confidence: 1 or 2% of real boxes fall under it, with most of the wrong ones
 HALF_SEEN = 0.25  # the probability from which a place that is not reported flags its page
 EXPECTED_ZOOM, LARGEST_EXPECTED_SIDE = 1.5, 48  # of the working scale; px, so that a box fits its close-up
 EXPECTED_ODDS = 2.0  # the logit added where the form has a box; with more, bare paper over a box would pass for it
 
 
 def find_boxes(page: SourcePage, model: Model, threshold: float) -> PageFindings:
-    found, raster = gather_evidence(page, model)
+    found, raster, skew = gather_evidence(page, model)
     presence = model.contract.final_calibration.presence(found.scores)
     half_seen = found.boxes[(presence >= HALF_SEEN) & (presence < threshold)]
-    return PageFindings(_findings(found[presence >= threshold], model), list(map(tuple, half_seen.tolist())), raster)
+    findings = _findings(found[presence >= threshold], model)
+    return PageFindings(findings, list(map(tuple, half_seen.tolist())), raster, skew)
 
 
 def look_again(page: SourcePage, model: Model, page_boxes: Sequence[Box]) -> list[Finding | None]:

@@ -12,12 +12,17 @@ NEIGHBOURS = 12  # the nearest that are looked at
 ALIKE, OPPOSITE = 0.45, -0.85  # the most that the logs of two sides differ; the cosine between two neighbours
 # In box sides, as a run's median. A model measures printed boxes to within the first, marked ones too.
 STEADY_SIZE, WRITTEN_SIZE, WRITTEN_OFFSET = 0.07, 0.14, 0.015
-PENALTY, MOST_STRENGTH = 3.0, 0.995  # logits, for a run that is plainly written; what they are taken from
+# Large marks make a printed run measure unevenly too, but then many of its places are plainly boxes.
+SURE, SURE_SHARES = 0.98, (0.1, 0.35)
+PENALTY, MOST_STRENGTH = 3.5, 0.995  # logits, for a run that is plainly written; what they are taken from
 AT_ONCE = 512  # places: bounds the memory on a sheet with thousands
 
 
-def wobble(found: Candidates) -> Floats:
-    """For each place, from 0 in a printed run or in none, to 1 in a written one."""
+def wobble(found: Candidates, weighed: Floats) -> Floats:
+    """For each place of a first look, from 0 in a printed run or in none, to 1 in a written one.
+
+    `weighed` is their strength after the closer looks.
+    """
     members, measure = np.flatnonzero(found.strength >= LEAST_STRENGTH), np.zeros(len(found))
     if len(members) < SHORTEST_RUN + 2:
         return measure
@@ -32,7 +37,10 @@ def wobble(found: Candidates) -> Floats:
     ordered = np.sort(np.where(in_run[..., None], faults[near], np.inf)[chosen], axis=1)
     offset, size = ordered[np.arange(len(ordered)), in_run[chosen].sum(1) // 2].T
     uneven = (size - STEADY_SIZE) / (WRITTEN_SIZE - STEADY_SIZE)
-    measure[members[chosen]] = uneven.clip(0, 1) * (offset / WRITTEN_OFFSET).clip(0, 1)
+    sure = (in_run & (weighed[members][near] >= SURE))[chosen].sum(1) / in_run[chosen].sum(1)
+    measure[members[chosen]] = (
+        uneven.clip(0, 1) * (offset / WRITTEN_OFFSET).clip(0, 1) * np.interp(sure, SURE_SHARES, (1, 0))
+    )
     return measure
 
 

@@ -15,6 +15,8 @@ from omrkit.datasets.generated.press import Press
 from omrkit.datasets.generated.sheet import Sheet
 from omrkit.datasets.labelled import CHECKED, UNCHECKED
 from omrkit.evaluation.errors import compare_boxes
+from omrkit.geometry import Transform, as_boxes, overlaps
+from omrkit.inference.skew import skew_of_print
 
 LETTER = (1700, 2200)
 SQUARE = BoxStyle("square", 28, 28, 2, 0)
@@ -121,6 +123,31 @@ def test_handling_chooses_no_box(detector, mishap):
 def test_a_page_that_is_not_upright(detector, quarter_turns):
     found = detector.detect(np.rot90(options().sheet.pixels, quarter_turns).copy()).checkboxes
     assert sorted(box.checked for box in found) == [False] * 4 + [True] * 2
+
+
+@pytest.mark.parametrize("degrees", [-40, -17, 25, 33, 120])
+def test_a_page_photographed_askew_is_read_in_its_own_order(detector, degrees):
+    press = new_press(size=(1300, 1300))
+    for y in (500, 560, 620):
+        for x, caption in zip((350, 580, 810), ("Always", "Sometimes", "Never"), strict=True):
+            press.text(caption, press.box(x, y) + 13, y, 1300)
+    for spot in press.sheet.spots[:5:2]:
+        draw_mark(press.sheet, spot, Habit("cross", PEN, 1.0, 0.05, 0, 1), 1.9, press.dice)
+    picture = Image.fromarray(press.sheet.pixels).rotate(-degrees, Image.Resampling.BICUBIC, fillcolor=255)
+    turn = Transform.shift(-650, -650).then(Transform.rotation(degrees)).then(Transform.shift(650, 650))
+    found = detector.detect(picture).checkboxes
+    fit = overlaps(as_boxes([box.bbox for box in found]), turn.boxes([spot.box for spot in press.sheet.spots]))
+    assert len(found) == 9 and fit.max(1).min() > 0.75
+    assert sorted(fit.argmax(1)[[box.checked for box in found]]) == [0, 2, 4]
+    assert abs(degrees) > 45 or fit.argmax(1).tolist() == list(range(9))
+
+
+def test_hatching_is_not_taken_for_the_angle_of_the_print(detector):
+    press = options()
+    rows, columns = np.indices((1200, 1500))
+    press.sheet.pixels[900:2100, 100:1600][(2 * rows + columns) % 80 < 14] = 0
+    assert abs(skew_of_print(press.sheet.pixels)) > 20
+    assert errors(detector, press.sheet) == (0, 0, 0)
 
 
 def test_a_long_tick_that_turns_beside_its_box_checks_it(detector):
