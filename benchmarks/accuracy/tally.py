@@ -35,7 +35,11 @@ def coarse(picture: Image.Image) -> tuple[Image.Image, Transform]:
     return result, Transform.scaling(result.width / picture.width, result.height / picture.height)
 
 
-CHANGES = {"Turned by 90°": turned(90), "Turned by 180°": turned(180), "Skewed by 5°": turned(5), "At 100 dpi": coarse}
+CHANGES = {
+    **{f"Turned by {degrees}°": turned(degrees) for degrees in (90, 180)},
+    **{f"Skewed by {degrees}°": turned(degrees) for degrees in (5, 25)},
+    "At 100 dpi": coarse,
+}
 
 
 @dataclass(frozen=True)
