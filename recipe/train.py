@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mine import mine
-from teach_judge import teach
+from teach_judge import teach_judge
 
 import omrkit
 from omrkit.datasets.coco import Dataset, read_scored_pages
@@ -40,7 +40,7 @@ def main() -> None:
     judge = None
     for number, (portraits, rate) in enumerate(JUDGE_ROUNDS, 1):
         state = args.work / f"judge-{number}.pt"
-        judge = teach(args.work / "mined", state, round(portraits * args.longer), rate, judge)
+        judge = teach_judge(args.work / "mined", state, round(portraits * args.longer), rate, judge)
     checkpoint = args.work / "yolo-nas-n.pt"
     replace(first, judge=judge).save(checkpoint)
     omrkit.export(checkpoint, checkpoint.with_suffix(".onnx"), int8=True, calibration_pages=CALIBRATION_PAGES)

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -17,7 +17,6 @@ from omrkit.answers.like.ink import Ink
 from omrkit.answers.like.placing import COPY_SIDE, FormPage, place
 from omrkit.answers.like.stack import gather
 from omrkit.answers.like.stored import SUFFIXES, read_result, source_beside
-from omrkit.answers.like.turned import TurnedPage, quarter_turns
 from omrkit.errors import ReadError, UsageError
 from omrkit.geometry import as_boxes, overlaps
 from omrkit.inference.locate import HALF_SEEN, find_boxes
@@ -89,17 +88,11 @@ class Reference:
         """The first half of `read`, for one open page. Pages may be read in any order and in any process."""
         findings = find_boxes(page, detector.model, detector.threshold)
         found = detector.page_from(page, findings, ocr=False)
-        raster = whole_page(page, findings.raster)
-        ink = Ink.of(raster, COPY_SIDE)
+        ink = Ink.of(whole_page(page, findings.raster), COPY_SIDE)
         is_blank = ink.is_blank and not found.checkboxes
         placings = [] if is_blank else place(self.pages, found, ink)
-        if placings and len(placings[0].boxes) and (turns := quarter_turns(placings[0].transform)):
-            upright = TurnedPage(page, turns)
-            findings = replace(find_boxes(upright, detector.model, detector.threshold), raster=raster)
-            found, page = detector.page_from(page, findings, ocr=False), upright
         readings = {
-            at.index: read_cells(page, raster, detector.model, self.pages[at.index], at, found.checkboxes)
-            for at in placings
+            at.index: read_cells(page, detector.model, self.pages[at.index], at, found.checkboxes) for at in placings
         }
         return PageMatch(found, readings, is_blank)
 
@@ -142,7 +135,7 @@ def _learn(detector: "Detector", page: SourcePage) -> tuple[Page, FormPage]:
     # A column too many is seen at once, and one too few is lost from every row unseen.
     findings = find_boxes(page, detector.model, detector.settings["threshold"] or HALF_SEEN)
     found = detector.page_from(page, findings)
-    return found, FormPage.of(found, whole_page(page, findings.raster))
+    return found, FormPage.of(found, page, whole_page(page, findings.raster))
 
 
 def _from_result(document: Document, stored: Path | None, detector: "Detector", password: str | None) -> list[FormPage]:
@@ -156,7 +149,7 @@ def _from_result(document: Document, stored: Path | None, detector: "Detector", 
                 with file.page(file.select([page.number])[0]) as shown:
                     findings = find_boxes(shown, detector.model, detector.threshold)
                     if _still_shows(detector.page_from(shown, findings, ocr=False), page):
-                        pages.append(FormPage.of(page, whole_page(shown, findings.raster)))
+                        pages.append(FormPage.of(page, shown, whole_page(shown, findings.raster)))
             if len(pages) == len(document.pages):
                 return pages
     log.warning(
@@ -164,7 +157,7 @@ def _from_result(document: Document, stored: Path | None, detector: "Detector", 
         "keep it beside its result",
         document.source,
     )
-    return [FormPage.of(page, None) for page in document.pages]
+    return [FormPage.of(page) for page in document.pages]
 
 
 def _still_shows(now: Page, stored: Page) -> bool:

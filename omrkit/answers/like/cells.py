@@ -4,18 +4,22 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
-from omrkit.answers.like.added_ink import Sight, compare
+from omrkit.answers.like.comparer import compare
 from omrkit.answers.like.fitting import nearest
 from omrkit.answers.like.placing import FormPage, Placing
+from omrkit.answers.like.views import pairs
 from omrkit.geometry import Floats, Transform, as_boxes, centres, holds, sizes
+from omrkit.inference.contract import logit
 from omrkit.inference.locate import look_again
-from omrkit.inference.model import Model
-from omrkit.reading.page import Raster, SourcePage
+from omrkit.inference.model import BUNDLED, Model
+from omrkit.reading.page import SourcePage
 from omrkit.results import Checkbox
 
 REACH = 0.7  # box sizes between where a box is expected and where it is found
+MODEL_WEIGHT, SUREST = 0.7, 0.995  # of the model's logit beside the comparer's, and the confidence that it stops at
+# Logits between the two states. A box that the model flagged takes more to clear.
+UNREAD_BELOW, DOUBTFUL_BELOW, STILL_DOUBTFUL_BELOW = 0.5, 2.5, 4.5
 
 
 class Cell(NamedTuple):
@@ -27,26 +31,23 @@ UNKNOWN = Cell(None, doubtful=True)
 
 
 def read_cells(
-    page: SourcePage, raster: Raster, model: Model, known: FormPage, placing: Placing, found: Sequence[Checkbox]
+    page: SourcePage, model: Model, known: FormPage, placing: Placing, found: Sequence[Checkbox]
 ) -> tuple[Cell, ...]:
     expected = placing.boxes
     partners = _partners(expected, found)
     cells = [Cell(box.checked, box.needs_review) if box else UNKNOWN for box in partners]
     in_view = holds(as_boxes((0, 0, page.width, page.height)), centres(expected))[0]
-    missing = [index for index, box in enumerate(partners) if not box and in_view[index]]
-    findings = look_again(page, model, [tuple(box) for box in expected[missing].tolist()]) if missing else []
-    leanings = {index: finding.checked for index, finding in zip(missing, findings, strict=True) if finding}
-    for index, finding in zip(missing, findings, strict=True):
-        if finding and not finding.needs_review:
-            cells[index] = Cell(finding.checked, doubtful=False)
-    pictured = [index for index, box in enumerate(partners) if in_view[index] and not (box and box.field)]
-    if pictured and known.blanks is not None:
-        picture = Image.fromarray(raster.pixels).convert("L")
-        bends = centres(expected) - placing.transform.points(centres(known.boxes))
-        for index in pictured:
-            to_picture = placing.transform.then(Transform.shift(*bends[index])).then(raster.to_page.inverse())
-            sight = compare(picture, to_picture, known.boxes[index], known.blanks[index])
-            cells[index] = _weighed(cells[index], leanings.get(index, cells[index].checked), sight)
+    if known.blanks and (pictured := [n for n, box in enumerate(partners) if in_view[n] and not (box and box.field)]):
+        bends = (centres(expected) - placing.transform.points(centres(known.boxes)))[pictured]
+        ways = [placing.transform.then(Transform.shift(*bend)) for bend in bends]
+        verdicts = compare(pairs(page, known.boxes[pictured], [known.blanks[index] for index in pictured], ways))
+        for index, verdict in zip(pictured, verdicts, strict=True):
+            cells[index] = _weighed(partners[index], verdict, model)
+    elif missing := [index for index, box in enumerate(partners) if not box and in_view[index]]:
+        findings = look_again(page, model, [tuple(box) for box in expected[missing].tolist()])
+        for index, finding in zip(missing, findings, strict=True):
+            if finding and not finding.needs_review:
+                cells[index] = Cell(finding.checked, doubtful=False)
     for index in placing.changed:
         cells[index] = cells[index]._replace(doubtful=True)
     return tuple(cells)
@@ -61,13 +62,15 @@ def _partners(expected: Floats, found: Sequence[Checkbox]) -> list[Checkbox | No
     return [found[at] if at >= 0 and is_near else None for at, is_near in zip(partners, gaps < reach, strict=True)]
 
 
-def _weighed(cell: Cell, leaning: bool | None, sight: Sight) -> Cell:
-    """A cell after a look at the ink. A box that was not found gets a state only if ink and model agree."""
-    if sight in (Sight.NO_BOX, Sight.UNCLEAR):
-        return cell
-    checked = sight is not Sight.CLEAN
-    if not cell.doubtful:
-        return cell._replace(doubtful=sight is Sight.MARKED and not cell.checked)
-    if leaning == checked:
-        return Cell(checked, doubtful=sight is Sight.GRAZED)
-    return Cell(True, doubtful=True) if checked and cell is not UNKNOWN else cell  # a faint mark can look clean
+def _weighed(box: Checkbox | None, verdict: Floats, model: Model) -> Cell:
+    """The comparer's opinion, joined with the model's where that found the box."""
+    checked, unchecked, nothing = verdict.tolist()
+    odds = checked - unchecked
+    if box is None:
+        is_read = np.logaddexp(checked, unchecked) > nothing and abs(odds) >= UNREAD_BELOW
+        return Cell(odds > 0, abs(odds) < DOUBTFUL_BELOW) if is_read else UNKNOWN
+    odds += MODEL_WEIGHT * float(logit(np.clip(box.confidence, 0.5, SUREST))) * (1 if box.checked else -1)
+    overruled = (odds > 0) != box.checked
+    if model.path != BUNDLED and not box.needs_review:  # it may have been taught what counts as a mark on this form
+        return Cell(box.checked, doubtful=overruled)
+    return Cell(odds > 0, abs(odds) < (STILL_DOUBTFUL_BELOW if box.needs_review else DOUBTFUL_BELOW))

@@ -38,13 +38,5 @@ class Ink:
         return sum(inner.histogram()[40:]) < BLANK * width * height
 
 
-def seen_through(picture: Image.Image, to_picture: Transform, size: tuple[int, int], beyond: int = 0) -> Image.Image:
-    """A picture as it looks from another space, with the tone `beyond` past its edges."""
-    coefficients = (to_picture.matrix / to_picture.matrix[2, 2]).ravel()[:8].tolist()
-    return picture.transform(
-        size, Image.Transform.PERSPECTIVE, coefficients, Image.Resampling.BILINEAR, fillcolor=beyond
-    )
-
-
 def blurred(picture: Image.Image, sigma: float) -> Floats:
     return np.asarray(picture.filter(ImageFilter.GaussianBlur(sigma)), np.float32)

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
 from omrkit.answers.like.fitting import fitted_robustly, is_plausible, misses
-from omrkit.answers.like.ink import Ink, blurred, seen_through
+from omrkit.answers.like.ink import Ink, blurred
 from omrkit.geometry import Floats, Transform, holds
+from omrkit.reading.levelled import seen_through
 
 PATCH, WINDOW = 40, 64  # px a side: a few words of a few lines, and the square in which they are sought
 MOST_PATCHES = 110

@@ -6,14 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from omrkit.answers.like.added_ink import blank_views
 from omrkit.answers.like.constellation import FEW_BOXES, fits_by_boxes, place_by_boxes
 from omrkit.answers.like.ink import Ink
 from omrkit.answers.like.landmarks import Landmarks
 from omrkit.answers.like.patches import Overlay, Patches
+from omrkit.answers.like.views import Blank, blanks
 from omrkit.answers.order import carried
-from omrkit.geometry import Floats, Pixels, Transform, as_boxes, centres
-from omrkit.reading.page import Raster
+from omrkit.geometry import Floats, Transform, as_boxes, centres
+from omrkit.reading.page import Raster, SourcePage
 from omrkit.results import Page
 
 REFERENCE_SIDE = 700  # px; letters are just told apart
@@ -41,17 +41,17 @@ class FormPage:
     to_ink: Transform | None = None
     landmarks: Landmarks | None = None
     patches: Patches | None = None
-    blanks: Pixels | None = None
-    """How each box looks when it is empty."""
+    blanks: Sequence[Blank] = ()
 
     @classmethod
-    def of(cls, page: Page, raster: Raster | None) -> Self:
+    def of(cls, page: Page, shown: SourcePage | None = None, raster: Raster | None = None) -> Self:
+        """`page` is the result for `shown`, and `raster` its whole picture. Both may be lost."""
         boxes, size = as_boxes([box.bbox for box in page.checkboxes]), (page.width, page.height)
-        if raster:
+        if shown and raster:
             ink = Ink.of(raster, REFERENCE_SIDE)
             if len(patches := Patches(ink)) >= FEWEST_PATCHES:
-                blanks = blank_views(raster, boxes, [box.checked for box in page.checkboxes])
-                return cls(boxes, size, ink.to_page.inverse(), Landmarks(ink), patches, blanks)
+                empty = blanks(shown, boxes, [box.checked for box in page.checkboxes]) if len(boxes) else ()
+                return cls(boxes, size, ink.to_page.inverse(), Landmarks(ink), patches, empty)
         return cls(boxes, size)
 
 

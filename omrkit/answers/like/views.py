@@ -1,0 +1,87 @@
+"""What the comparer is shown of a box: the copy and the reference, one over the other, in the reference's frame."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from PIL import Image
+
+from omrkit.geometry import Floats, Pixels, Transform, centres, sizes
+from omrkit.inference.looks import box_sides
+from omrkit.inference.portraits import squeeze
+from omrkit.inference.prepare import USUAL_LONG_SIDE, page_scale
+from omrkit.inference.scan import PAPER
+from omrkit.reading.levelled import seen_through
+from omrkit.reading.page import SourcePage
+
+# px a side. Whatever its shape, a box is drawn as a square, with room round it to tell a tick from a line or a stamp.
+BOX, SURROUNDINGS, VIEW = 16, 128, 64
+CORE, PLAY = 40, 4  # px: the side of the part by which the two are put in register, and how far they may be out
+DRAWN_BOX, MOST_ZOOM = 20, 2  # px a side of a usual box on the page as drawn, unless that zooms further than this
+
+_SQUEEZE = squeeze(SURROUNDINGS, VIEW, VIEW / SURROUNDINGS)
+_DISTANCE = np.abs(np.indices((SURROUNDINGS,) * 2) - (SURROUNDINGS - 1) / 2).max(0) / (BOX / 2)  # 1 on the box's edge
+_CORE = slice((SURROUNDINGS - CORE) // 2, (SURROUNDINGS + CORE) // 2)
+
+
+class Blank(NamedTuple):
+    """How a box of the reference looks when it is empty."""
+
+    view: Pixels  # [VIEW, VIEW]
+    core: Pixels  # [CORE, CORE]
+
+
+def blanks(page: SourcePage, boxes: Floats, checked: Sequence[bool]) -> list[Blank]:
+    """A marked box is shown as the most alike empty one on bare paper, since its own mark may reach far."""
+    picture, to_picture = _drawn(page, boxes)
+    empty, found = np.flatnonzero(np.logical_not(checked)), []
+    for box, is_checked in zip(boxes, checked, strict=True):
+        if is_checked and len(empty):
+            box = boxes[empty[np.abs(np.log(sizes(boxes[empty]) / sizes(box[None]))).sum(1).argmin()]]
+        tones = _tones(picture, _from_view(box).then(to_picture), 0)
+        if is_checked:
+            tones = np.where((_DISTANCE < 1.2) & bool(len(empty)), tones, int(np.median(tones))).astype(np.uint8)
+        found.append(Blank(_squeezed(tones), tones[_CORE, _CORE].copy()))
+    return found
+
+
+def pairs(page: SourcePage, boxes: Floats, known: Sequence[Blank], to_page: Sequence[Transform]) -> Pixels:
+    """[N, 2, VIEW, VIEW]: the copy `page`, then the reference. Each of `to_page` carries one of its `boxes` there."""
+    picture, to_picture = _drawn(page, np.array([way.box(box) for box, way in zip(boxes, to_page, strict=True)]))
+    views = []
+    for box, blank, way in zip(boxes, known, to_page, strict=True):
+        wide = _tones(picture, _from_view(box).then(way).then(to_picture), PLAY)
+        down, across = _register(wide, blank.core)
+        views.append([_squeezed(wide[down : down + SURROUNDINGS, across : across + SURROUNDINGS]), blank.view])
+    return np.array(views)
+
+
+def _drawn(page: SourcePage, boxes: Floats) -> tuple[Image.Image, Transform]:
+    usual = float(np.median(box_sides(page, boxes)))
+    raster = page.render(min(DRAWN_BOX / usual, MOST_ZOOM * page_scale(page, USUAL_LONG_SIDE)))
+    return Image.fromarray(raster.pixels), raster.to_page.inverse()
+
+
+def _from_view(box: Floats) -> Transform:
+    (middle,), (size,) = centres(box[None]), sizes(box[None])
+    centred = Transform.shift(-SURROUNDINGS / 2, -SURROUNDINGS / 2)
+    return centred.then(Transform.scaling(*size / BOX)).then(Transform.shift(*middle))
+
+
+def _tones(picture: Image.Image, to_picture: Transform, margin: int) -> Pixels:
+    side = SURROUNDINGS + 2 * margin
+    return np.asarray(seen_through(picture, Transform.shift(-margin, -margin).then(to_picture), (side, side), PAPER))
+
+
+def _register(wide: Pixels, core: Pixels) -> tuple[int, int]:
+    """Where in `wide` the reference's print fits best. Of equal fits, as on bare paper, the middle one."""
+    near = wide[_CORE.start : _CORE.stop + 2 * PLAY, _CORE.start : _CORE.stop + 2 * PLAY].astype(np.float32)
+    fit = np.tensordot(sliding_window_view(near, core.shape), (core - core.mean()).astype(np.float32))
+    off_centre = np.square(np.indices(fit.shape) - PLAY).sum(0)
+    down, across = np.unravel_index((fit - 0.005 * (np.ptp(fit) + 1) * off_centre).argmax(), fit.shape)
+    return int(down), int(across)
+
+
+def _squeezed(tones: Pixels) -> Pixels:
+    return np.rint(_SQUEEZE @ tones @ _SQUEEZE.T).astype(np.uint8)
