@@ -17,7 +17,9 @@ from omrkit.reading.page import SourcePage
 from omrkit.results import Checkbox
 
 REACH = 0.7  # box sizes between where a box is expected and where it is found
-MODEL_WEIGHT, SUREST = 0.7, 0.995  # of the model's logit beside the comparer's, and the confidence that it stops at
+# Of the model's logit beside the comparer's. With no blank to compare, it overlooks a faint mark and is sure of it.
+CHECKED_WEIGHT, UNCHECKED_WEIGHT = 0.7, 0.35
+SUREST = 0.995  # the confidence at which its logit stops
 # Logits between the two states. A box that the model flagged takes more to clear.
 UNREAD_BELOW, DOUBTFUL_BELOW, STILL_DOUBTFUL_BELOW = 0.5, 2.5, 4.5
 
@@ -69,7 +71,7 @@ def _weighed(box: Checkbox | None, verdict: Floats, model: Model) -> Cell:
     if box is None:
         is_read = np.logaddexp(checked, unchecked) > nothing and abs(odds) >= UNREAD_BELOW
         return Cell(odds > 0, abs(odds) < DOUBTFUL_BELOW) if is_read else UNKNOWN
-    odds += MODEL_WEIGHT * float(logit(np.clip(box.confidence, 0.5, SUREST))) * (1 if box.checked else -1)
+    odds += (CHECKED_WEIGHT if box.checked else -UNCHECKED_WEIGHT) * float(logit(np.clip(box.confidence, 0.5, SUREST)))
     overruled = (odds > 0) != box.checked
     if model.path != BUNDLED and not box.needs_review:  # it may have been taught what counts as a mark on this form
         return Cell(box.checked, doubtful=overruled)
