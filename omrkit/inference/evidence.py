@@ -11,9 +11,10 @@ from omrkit.inference.judging import judged
 from omrkit.inference.looks import box_sides, look_at_page, look_closely
 from omrkit.inference.model import Model
 from omrkit.inference.prepare import USUAL_LONG_SIDE, page_scale
-from omrkit.inference.skew import skew_of_print
+from omrkit.inference.skew import skew_to_undo
 from omrkit.inference.wobble import without_handwriting, wobble
 from omrkit.reading.levelled import LevelledPage
+from omrkit.reading.limits import MOST_PIXELS
 from omrkit.reading.page import Raster, SourcePage
 
 # Strengths are raw scores. Sides are in pixels, as a model of the usual working scale sees them.
@@ -24,12 +25,8 @@ SURE, SURE_STATE = 0.9, 0.1  # the least strength, and the most that the other s
 CLOSER_LOOKS = ((2.0, 36), (1.4, 50))  # each one's zoom, unless that would make the box's side larger than this
 MOST_CLOSE_UPS = 600  # in one look: more than a page has boxes, and a bound on what an untrained model costs
 TINY, ENOUGH_SIDE, HUGE, BEST_SIDE = 10.5, 17, 56, 24  # sides
-FOR_TINY = (
-    1.8,
-    2.5,
-)  # the least and most zoom of a page whose boxes are tiny, as a first look passes over many of them
+FOR_TINY = (1.8, 2.5)  # the zooms for a page whose boxes are tiny, as a first look passes over many of them
 STEP_BACK = 0.35  # the zoom at which to look for boxes that are too large to be seen at all
-STEEP = 8  # degrees of skew from which a first look begins to miss boxes
 CLEARLY_MORE = 1.2  # times the boxes
 
 
@@ -42,7 +39,7 @@ class Evidence(NamedTuple):
 def gather_evidence(page: SourcePage, model: Model) -> Evidence:
     scale = page_scale(page, model.contract.long_side)
     found, raster = look_at_page(page, model, scale)
-    if abs(skew := skew_of_print(raster.pixels)) < STEEP:
+    if not (skew := skew_to_undo(raster.pixels, raster.to_page.inverse().boxes(found.boxes[found.strength >= SURE]))):
         return Evidence(_weighed(page, model, found, scale), raster)
     levelled = LevelledPage(page, skew, paper=int(np.median(raster.pixels[::8, ::8])))
     level = _weighed(levelled, model, look_at_page(levelled, model, scale)[0], scale)
@@ -65,7 +62,8 @@ def _weighed(page: SourcePage, model: Model, found: Candidates, scale: float) ->
     weighed, closest = _looked_closer(page, model, found, scale)
     sides = _sides(page, model, found, scale)[closest >= LIKELY]
     if (sides < TINY).sum() >= max(3, len(sides) / 3):
-        scale *= float(np.clip(ENOUGH_SIDE / np.median(sides[sides < TINY]), *FOR_TINY))
+        finest = 0.99 * (MOST_PIXELS / (page.width * page.height * page.pixel_aspect)) ** 0.5
+        scale = min(scale * float(np.clip(ENOUGH_SIDE / np.median(sides[sides < TINY]), *FOR_TINY)), finest)
         found, _ = look_at_page(page, model, scale)
         weighed, _ = _looked_closer(page, model, found, scale)
     return without_handwriting(with_support(weighed), wobble(found, weighed.strength))

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
-from omrkit.inference.skew import skew_of_print
+from omrkit.geometry import Transform
+from omrkit.inference.skew import skew_of_print, skew_to_undo
 from omrkit.reading.images import ImagePage
 from omrkit.reading.levelled import LevelledPage
 
@@ -23,6 +24,22 @@ def test_the_angle_of_text_is_found_whichever_way_up(degrees, mode):
 @pytest.mark.parametrize("shape", [(1, 1), (2, 900), (900, 1), (1400, 1000)])
 def test_bare_paper_has_no_skew(shape):
     assert skew_of_print(np.full(shape, 230, np.uint8)) == 0
+
+
+def hatched(height, width):
+    rows, columns = np.indices((height, width))
+    return np.where((2 * rows + columns) % 200 < 60, 0, 255).astype(np.uint8)
+
+
+def test_boxes_that_line_up_level_outweigh_the_print():
+    column = np.array([[50.0, y, 70, y + 20] for y in range(100, 400, 40)])
+    assert skew_to_undo(hatched(1400, 1000), column) == 0
+    assert skew_to_undo(hatched(1400, 1000), Transform.rotation(-27).boxes(column)) == pytest.approx(-27, abs=1)
+
+
+def test_a_long_strip_is_never_turned():
+    assert abs(skew_of_print(hatched(6000, 600))) > 20
+    assert skew_to_undo(hatched(6000, 600), np.empty((0, 4))) == 0
 
 
 @given(
