@@ -44,8 +44,10 @@ def gather_evidence(page: SourcePage, model: Model) -> Evidence:
     levelled = LevelledPage(page, skew, paper=int(np.median(raster.pixels[::8, ::8])))
     level = _weighed(levelled, model, look_at_page(levelled, model, scale)[0], scale)
     enough = CLEARLY_MORE * _amount(level)  # hatching or a watermark can pass for the print
-    if _amount(found) > enough and _amount(found := _weighed(page, model, found, scale)) > enough:
-        return Evidence(found, raster)
+    if _amount(found) > enough:
+        as_it_is = _weighed(page, model, found, scale)
+        if _amount(as_it_is) > enough:
+            return Evidence(as_it_is, raster)
     return Evidence(level.mapped(levelled.to_source), raster, skew)
 
 

@@ -40,14 +40,15 @@ def joint_scores(page: SourcePage, model: Model, found: Candidates, prior: float
     """`prior` is a logit in favour of a box at each place."""
     scores = np.where(found.strength[:, None], found.scores, FAINTEST_SCORE / 2)
     for start in range(0, len(found), AT_ONCE):
-        first, pictures = scores[start : start + AT_ONCE], portraits(page, found.boxes[start : start + AT_ONCE])
+        batch = slice(start, start + AT_ONCE)
+        first, pictures = scores[batch], portraits(page, found.boxes[batch])
         verdicts = model.judge(pictures)
         joint = _joined(first, verdicts, prior)
         if (still_open := (joint.sum(1) > OPEN_FROM) & (joint.max(1) < OPEN_BELOW)).any():
             # The judge errs differently each way up, and nothing says which way up the page is.
             turned = [model.judge(np.rot90(pictures[still_open], turns, (2, 3)).copy()) for turns in (1, 2, 3)]
             verdicts[still_open] = np.mean([verdicts[still_open], *turned], axis=0)
-        first[:] = _joined(first, verdicts, prior)
+        scores[batch] = _joined(first, verdicts, prior)
     return scores
 
 
