@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING, Any
 from omrkit.errors import OmrkitError as OmrkitError
 
 if TYPE_CHECKING:
-    from omrkit.answers.copies import Copy as Copy
-    from omrkit.answers.reference import Reference as Reference
     from omrkit.datasets.generated.dataset import synth as synth
     from omrkit.detector import Detector as Detector
     from omrkit.evaluation.scoring import evaluate as evaluate
@@ -15,6 +13,8 @@ if TYPE_CHECKING:
     from omrkit.results import Document as Document
     from omrkit.results import Failure as Failure
     from omrkit.results import Page as Page
+    from omrkit.template.copies import Copy as Copy
+    from omrkit.template.reference import Reference as Reference
     from omrkit.training.export import export as export
     from omrkit.training.train import train as train
 
@@ -23,12 +23,12 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that a job pays only for the libraries that it needs.
 _HOMES = {
     "Checkbox": "omrkit.results",
-    "Copy": "omrkit.answers.copies",
+    "Copy": "omrkit.template.copies",
     "Detector": "omrkit.detector",
     "Document": "omrkit.results",
     "Failure": "omrkit.results",
     "Page": "omrkit.results",
-    "Reference": "omrkit.answers.reference",
+    "Reference": "omrkit.template.reference",
     "evaluate": "omrkit.evaluation.scoring",
     "export": "omrkit.training.export",
     "synth": "omrkit.datasets.generated.dataset",

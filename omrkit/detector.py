@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from omrkit.answers.attach import attach_answers, still_unseen
 from omrkit.errors import UsageError
 from omrkit.inference.findings import PageFindings
 from omrkit.inference.locate import find_boxes
 from omrkit.inference.model import Model, available_cores
+from omrkit.questions.attach import attach_answers, still_unseen
 from omrkit.reading import PagePicture, Source, SourceFile, SourcePage, open_source
 from omrkit.reading.opening import check_renderer
 from omrkit.results import Document, ModelInfo, Page, Result
@@ -57,7 +57,7 @@ class Detector:
         self.model = Model(model, device, self.threads, classes)
         self._ocr_models = None
         if ocr:
-            from omrkit.answers.text.ocr_models import OcrModels
+            from omrkit.text.ocr_models import OcrModels
 
             self._ocr_models = OcrModels(device, self.threads)
         self.threshold = self.model.contract.threshold if threshold is None else float(threshold)

@@ -88,3 +88,14 @@ class Transform:
     def box(self, box: ArrayLike) -> Box:
         x0, top, x1, bottom = self.boxes(box)[0].tolist()
         return x0, top, x1, bottom
+
+
+def carried(boxes: Floats, transform: Transform) -> Floats:
+    """Boxes in another space. Unlike their bounds, they do not grow when the space is skewed."""
+    middles = centres(boxes)
+    half = sizes(boxes) / 2
+    moved = transform.points(middles)
+    across = np.abs(transform.points(middles + half * [1, 0]) - moved)
+    down = np.abs(transform.points(middles + half * [0, 1]) - moved)
+    reach = np.maximum(across, down)
+    return np.concatenate([moved - reach, moved + reach], axis=1)

@@ -5,7 +5,6 @@ from copy import deepcopy
 import numpy as np
 from shards import Rows
 
-from omrkit.answers.like.views import Blank, blanks, pairs
 from omrkit.datasets.generated.blank_forms import BlankForms
 from omrkit.datasets.generated.capture import capture
 from omrkit.datasets.generated.dice import Dice
@@ -18,6 +17,7 @@ from omrkit.datasets.labelled import CHECKED, IGNORED
 from omrkit.datasets.stream import blank_part
 from omrkit.geometry import Floats, Transform, as_boxes, centres, holds, sizes
 from omrkit.reading import open_source
+from omrkit.template.views import Blank, blanks, pairs
 
 PART = (760, 600)  # px: small, so that a mishap is seldom far from a box
 COPIES, BOXES = 4, 14  # of each sheet

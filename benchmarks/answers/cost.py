@@ -8,8 +8,8 @@ from statistics import mean, median
 import omrkit
 from benchmarks.speed.timing import hardware
 from benchmarks.tables import print_table
-from omrkit.answers.attach import with_text_layer
 from omrkit.inference.locate import find_boxes
+from omrkit.questions.attach import with_text_layer
 from omrkit.reading import open_source
 
 FILES = 40  # of each folder, evenly spread

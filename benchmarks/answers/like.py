@@ -12,7 +12,6 @@ import pypdf
 import omrkit
 from benchmarks.answers.fields import editable
 from benchmarks.tables import print_table
-from omrkit.answers.like.fitting import fitted, nearest
 from omrkit.datasets.coco import read_scored_pages
 from omrkit.datasets.generated.blank_forms import BlankForms
 from omrkit.datasets.generated.dice import Dice
@@ -21,6 +20,7 @@ from omrkit.datasets.generated.sheet import Sheet
 from omrkit.datasets.labelled import CHECKED, IGNORED
 from omrkit.evaluation.errors import match_boxes
 from omrkit.geometry import Box, Floats, as_boxes, centres
+from omrkit.template.fitting import fitted, nearest
 
 HEADINGS = ["Form", "Copies", "Cells", "Right", "Empty", "Wrong", "Wrong, not flagged", "Copies not matched", "Shifted"]
 SHIFTED = 0.15  # the share of wrong cells from which a copy's columns are taken to be shifted

@@ -15,9 +15,9 @@ from omrkit.reading.opening import Content, load_content
 from omrkit.results import Document, Failure, ModelInfo, Page, Result
 
 if TYPE_CHECKING:
-    from omrkit.answers.reference import PageMatch, Reference
     from omrkit.output.annotating import Annotator
     from omrkit.output.pictures import SavedPicture
+    from omrkit.template.reference import PageMatch, Reference
 
 TIME_LIMIT = 45.0  # seconds a page: hundreds of times an ordinary page's, so only a hang or a huge model reaches it
 

@@ -17,9 +17,9 @@ from omrkit.output.text import TextFormat
 from omrkit.results import ROW_KEYS, Document
 
 if TYPE_CHECKING:
-    from omrkit.answers.copies import Copy
     from omrkit.datasets.coco_writer import CocoWriter
     from omrkit.output.review import Review
+    from omrkit.template.copies import Copy
 
 
 class Outputs:
@@ -31,7 +31,7 @@ class Outputs:
         self._review: Review | None = None
         columns: tuple[str, ...] = ROW_KEYS
         if job.reference:
-            from omrkit.answers.copies import LEADING_COLUMNS
+            from omrkit.template.copies import LEADING_COLUMNS
 
             columns = (*LEADING_COLUMNS, *job.reference.columns)
         self._format = TextFormat(options.chosen_format, columns)

@@ -63,7 +63,7 @@ def _job(given: Sequence[str], detector: Detector, options: Options, stack: Exit
     reference = annotator = pictures = None
     time_limit = checked_time_limit(options.time_limit)
     if options.like:
-        from omrkit.answers.reference import Reference
+        from omrkit.template.reference import Reference
 
         reference = Reference.load(options.like, detector, password=options.password)
     if options.annotate:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from omrkit.results import Checkbox, Failure, Result
 
 if TYPE_CHECKING:
-    from omrkit.answers.copies import Copy
+    from omrkit.template.copies import Copy
 
 
 @dataclass(frozen=True)

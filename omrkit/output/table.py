@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from omrkit.results import Checkbox, Document, Failure, Result
 
 if TYPE_CHECKING:
-    from omrkit.answers.copies import Copy
+    from omrkit.template.copies import Copy
 
 _MARKS = {True: "[x]", False: "[ ]", None: "[?]"}
 _ROW = "  {:>4}  {:<13}  {:>7} {:>7} {:>7} {:>7}  {:>10}  {:<6}  {}"

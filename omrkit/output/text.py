@@ -11,7 +11,7 @@ from omrkit.output.table import table_of
 from omrkit.results import Document, Result
 
 if TYPE_CHECKING:
-    from omrkit.answers.copies import Copy
+    from omrkit.template.copies import Copy
 
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel takes a CSV file for the machine's old code page
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")  # East Asian Excel also takes the wide forms

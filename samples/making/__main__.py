@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image
 
-from omrkit.answers.order import carried
 from omrkit.datasets.coco_writer import CocoWriter
 from omrkit.datasets.labelled import CHECKED, UNCHECKED
-from omrkit.geometry import Transform, as_boxes
+from omrkit.geometry import Transform, as_boxes, carried
 from omrkit.reading import open_source
 from samples.making.capture import as_jpeg, photographed, scanned, scans_as_pdf
 from samples.making.form import Truth, print_form

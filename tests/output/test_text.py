@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from omrkit.answers.copies import LEADING_COLUMNS, Copy
 from omrkit.output.text import TextFormat
 from omrkit.results import ROW_KEYS, Checkbox, Document, Failure, ModelInfo, Page
+from omrkit.template.copies import LEADING_COLUMNS, Copy
 
 MODEL = ModelInfo("m", "0", 0.5)
 

@@ -1,1 +1,0 @@
-"""From boxes to answers: captions, questions, form fields and reference forms."""

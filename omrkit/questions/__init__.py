@@ -1,0 +1,1 @@
+"""From boxes to answers: captions, questions, form fields and reading order."""

@@ -1,0 +1,101 @@
+"""A rough map between two pictures of one form, from the corners of its blocks of print."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from omrkit.geometry import Floats, Transform
+from omrkit.template.fitting import fitted, fitted_robustly, misses
+from omrkit.template.ink import Ink, blurred
+
+LONG_SIDE = 350  # px; words run together, so that resolution, blur and handwriting matter little
+BLUR = 1.5  # px
+CELL = 10  # px; each such square of the page gives at most one landmark
+MOST_LANDMARKS = 450
+SAMPLES, SPACING = 12, 3.2  # a landmark is known by a square of so many samples a side, so many px apart
+BEST_PAIRS = 120
+FEWEST_VOTES = 5
+SLACK, SLACK_A_PIXEL = 4, 0.15  # px by which two pairs may disagree, and more for each px between them
+
+
+@dataclass(frozen=True)
+class Guess:
+    votes: int
+    transform: Transform
+    """From the reference's ink to the copy's."""
+
+
+class Landmarks:
+    def __init__(self, ink: Ink) -> None:
+        size = [max(CELL, round(side * LONG_SIDE / max(ink.picture.size))) for side in ink.picture.size]
+        self._to_ink = Transform.scaling(ink.picture.width / size[0], ink.picture.height / size[1])
+        self._map = np.sqrt(blurred(ink.picture.resize((size[0], size[1])), BLUR) + 2)  # bold print must not rule
+        down, across = np.gradient(self._map)
+        slopes = across + 1j * down
+        self.skew = float(np.angle((slopes**4 / (np.abs(slopes) ** 2 + 1e-6)).sum()) / 4)
+        """Radians by which the print is turned, but for quarter turns."""
+        self.points = _corners(across, down)
+        self._looks: dict[float, Floats] = {}
+
+    def looks(self, scale: float) -> Floats:
+        """The ink around each landmark, at unit length, [N, SAMPLES, SAMPLES]."""
+        if scale not in self._looks:
+            steps = (np.arange(SAMPLES) - (SAMPLES - 1) / 2) * SPACING * scale
+            places = self.points[:, None, None] + (steps + 1j * steps[:, None]) * np.exp(1j * self.skew)
+            height, width = self._map.shape
+            looks = self._map[places.imag.astype(int).clip(0, height - 1), places.real.astype(int).clip(0, width - 1)]
+            looks -= looks.mean((1, 2), keepdims=True)
+            self._looks[scale] = looks / (np.linalg.norm(looks, axis=(1, 2), keepdims=True) + 1e-6)
+        return self._looks[scale]
+
+    @cached_property
+    def _flat(self) -> Floats:
+        return np.stack([np.rot90(self.looks(1), -turn, (1, 2)).reshape(-1, SAMPLES**2) for turn in range(4)])
+
+    def guesses(self, copy: "Landmarks", scales: tuple[float, ...]) -> list[Guess]:
+        """The two likeliest ways in which this page lies in a copy whose print is about one of `scales` as large."""
+        if min(len(self.points), len(copy.points)) < FEWEST_VOTES:
+            return []
+        others = np.concatenate([copy.looks(scale).reshape(-1, SAMPLES**2) for scale in scales])
+        likeness = self._flat @ others.T  # [turn, mine, scale * theirs]
+        partner = likeness.argmax(2)
+        best = np.take_along_axis(likeness, partner[..., None], 2)[..., 0]
+        turn, mine = np.unravel_index(np.argsort(-best, axis=None)[: 2 * BEST_PAIRS], best.shape)
+        scale, theirs = np.divmod(partner[turn, mine], len(copy.points))
+        source, target = self.points[mine], copy.points[theirs]
+        similarity = np.array(scales)[scale] * np.exp(1j * (copy.skew - self.skew + turn * np.pi / 2))
+        apart = (source - source[:, None]) * similarity[:, None]
+        agree = np.abs(target - target[:, None] - apart) < SLACK + SLACK_A_PIXEL * np.abs(apart)
+        agree &= turn == turn[:, None]
+        pairs = np.stack([source.real, source.imag], axis=1), np.stack([target.real, target.imag], axis=1)
+        guesses = []
+        for _ in range(2):
+            voters = agree[agree.sum(1).argmax()]
+            if voters.sum() < FEWEST_VOTES:
+                break
+            chosen = pairs[0][voters], pairs[1][voters]
+            transform = fitted_robustly(*chosen, fitted(*chosen), (12, 6, 4, 3, 2))
+            close = misses(transform, *pairs) < SLACK
+            guesses.append(Guess(int(close.sum()), self._to_ink.inverse().then(transform).then(copy._to_ink)))
+            agree[:, close] = agree[agree.sum(1).argmax()] = False
+        return [guess for guess in guesses if guess.votes >= FEWEST_VOTES]
+
+
+def _corners(across: Floats, down: Floats) -> np.ndarray:
+    """The places where the ink changes in both directions, as complex numbers."""
+    xx, yy, xy = (_summed(product) for product in (across * across, down * down, across * down))
+    strength = (xx + yy) / 2 - np.hypot((xx - yy) / 2, xy)
+    rows, columns = strength.shape[0] // CELL, strength.shape[1] // CELL
+    squares = strength[: rows * CELL, : columns * CELL].reshape(rows, CELL, columns, CELL).swapaxes(1, 2)
+    cells = squares.reshape(rows * columns, CELL * CELL)
+    chosen = np.argsort(-cells.max(1))[:MOST_LANDMARKS]
+    chosen = chosen[cells.max(1)[chosen] > 0.03 * cells.max()]
+    (row, column), (y, x) = np.divmod(chosen, columns), np.divmod(cells[chosen].argmax(1), CELL)
+    return column * CELL + x + 0.5 + 1j * (row * CELL + y + 0.5)
+
+
+def _summed(values: Floats) -> Floats:
+    """Each value with those within two pixels of it."""
+    totals = np.pad(values, (3, 2)).cumsum(0, dtype=np.float64).cumsum(1)
+    return totals[5:, 5:] - totals[:-5, 5:] - totals[5:, :-5] + totals[:-5, :-5]

@@ -1,0 +1,117 @@
+"""An exact map between two pictures of one form, and the proof that they are one: their print agrees patch by patch."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from PIL import Image, ImageFilter
+
+from omrkit.geometry import Floats, Transform, holds
+from omrkit.reading.levelled import seen_through
+from omrkit.template.fitting import fitted_robustly, is_plausible, misses
+from omrkit.template.ink import Ink, blurred
+
+PATCH, WINDOW = 40, 64  # px a side: a few words of a few lines, and the square in which they are sought
+MOST_PATCHES = 110
+LEAST_TEXTURE = 0.15  # of the page's well-printed patches
+ALIKE = 0.45  # the correlation from which a patch has been found
+SAME_PRINT = 0.66  # and from which it shows the same words, not just the same boxes and rules
+CURL = 7  # px by which a bent sheet may leave the map of a flat one
+BEND_REACH = 60  # px over which a patch tells how the sheet is bent
+ROUNDS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Overlay:
+    """How a page of the reference lies in a copy. Both spaces are those of their ink."""
+
+    transform: Transform
+    anchors: Floats
+    shifts: Floats
+    """How far the print at each anchor is from where the transform puts it, in the reference's space."""
+    places: Floats
+    is_same: NDArray[np.bool_]
+    """Whether the copy shows the reference's print at each of `places`."""
+    agreement: float
+    """The share of the reference's print that the copy shows."""
+    likeness: float
+
+    def points(self, points: Floats) -> Floats:
+        weights = _nearness(points, self.anchors)
+        return self.transform.points(points + weights @ self.shifts / (weights.sum(1, keepdims=True) + 0.01))
+
+    def agreement_near(self, points: Floats) -> Floats:
+        weights = _nearness(points, self.places)
+        return (weights @ self.is_same + 0.05) / (weights.sum(1) + 0.05)  # with no print near, nothing speaks against
+
+
+class Patches:
+    def __init__(self, ink: Ink) -> None:
+        self._size = ink.picture.size
+        detail = _detail(ink.picture)
+        margin = (WINDOW - PATCH) // 2
+        tiles = sliding_window_view(np.pad(detail, WINDOW), (PATCH, PATCH))[WINDOW::PATCH, WINDOW::PATCH]
+        # A patch of nothing but rules can slide along them, so it is rated by its poorer direction.
+        texture = np.minimum(*(np.abs(np.diff(tiles, axis=axis)).mean((2, 3)) for axis in (2, 3)))
+        rows, columns = np.nonzero(texture > LEAST_TEXTURE * np.quantile(texture, 0.95) + 0.02)
+        chosen = np.linspace(0, len(rows) - 1, min(len(rows), MOST_PATCHES)).round().astype(int)
+        rows, columns = rows[chosen], columns[chosen]
+        self._corners = np.stack([rows, columns]) * PATCH - margin + WINDOW
+        self._centres = (np.stack([columns, rows], axis=1) + 0.5) * PATCH
+        patches = tiles[rows, columns] - tiles[rows, columns].mean((1, 2), keepdims=True)
+        self._patches = patches / (np.linalg.norm(patches, axis=(1, 2), keepdims=True) + 1e-6)
+
+    def __len__(self) -> int:
+        return len(self._patches)
+
+    def overlay(self, copy: Ink, transform: Transform) -> Overlay | None:
+        """Improve a rough map, and say how well the print then agrees. None where it plainly does not."""
+        spectra = np.fft.rfft2(self._patches, (WINDOW, WINDOW)).conj()
+        for attempt in range(ROUNDS):
+            if not is_plausible(transform, *self._size):
+                return None
+            shifts, likeness = self._sought(copy, transform, spectra)
+            alike = likeness > ALIKE
+            if alike.sum() < max(4, 0.15 * len(self)):
+                return None
+            source, target = self._centres[alike], self._centres[alike] + shifts[alike]
+            nudge = fitted_robustly(source, target, Transform.scaling(1), (12, 6, 3, 2))
+            transform = nudge.then(transform)
+            if attempt and np.quantile(misses(nudge, self._centres, self._centres), 0.9) < 1.5:
+                break
+            if not attempt and misses(nudge, self._centres, self._centres).max() < 3 and alike.mean() > 0.9:
+                break
+        left = nudge.inverse().points(self._centres + shifts) - self._centres
+        alike &= np.linalg.norm(left, axis=1) < CURL
+        in_view = holds(np.array([[0, 0, *copy.picture.size]]), transform.points(self._centres))[0]
+        counted = max(in_view.sum(), 0.7 * len(self))  # a photo may cut off an edge, but not half of the page
+        same = alike & (likeness > SAME_PRINT)
+        places, shares = self._centres, (same.sum() / counted, likeness[alike].sum() / counted)
+        return Overlay(transform, places[alike], left[alike], places[in_view], same[in_view], *shares)
+
+    def _sought(self, copy: Ink, transform: Transform, spectra: np.ndarray) -> tuple[Floats, Floats]:
+        """Where each patch is found, from where it was expected, and the correlation there."""
+        detail = np.pad(_detail(seen_through(copy.picture, transform, self._size)), (WINDOW, 2 * WINDOW))
+        windows = sliding_window_view(detail, (WINDOW, WINDOW))[self._corners[0], self._corners[1]]
+        span = WINDOW - PATCH + 1
+        products = np.fft.irfft2(np.fft.rfft2(windows) * spectra)[:, :span, :span]
+        covers = sliding_window_view(np.pad(np.ones(PATCH, np.float32), span - 1), WINDOW)[::-1]  # [span, WINDOW]
+        energy = covers @ windows**2 @ covers.T
+        correlation = products / np.sqrt(np.maximum(energy, 0.05 * energy.max((1, 2), keepdims=True)) + 1e-3)
+        steps = np.arange(span) - span // 2
+        preferred = correlation - 0.0004 * (steps**2 + steps[:, None] ** 2)  # in a grid, the nearest of equal matches
+        down, across = np.divmod(preferred.reshape(len(self), -1).argmax(1), span)
+        shifts = np.stack([steps[across], steps[down]], axis=1).astype(float)
+        return shifts, correlation[np.arange(len(self)), down, across]
+
+
+def _detail(picture: Image.Image) -> Floats:
+    """Ink at the scale of letters and words. Whole lines are taken out, since they look the same on any page."""
+    fine = np.sqrt(blurred(picture, 0.9) + 4)
+    along = np.asarray(picture.filter(ImageFilter.GaussianBlur((6, 1.6))), np.float32)
+    return fine - np.sqrt(along + 4)
+
+
+def _nearness(points: Floats, others: Floats) -> Floats:
+    return 1 / (1 + (np.linalg.norm(points[:, None] - others, axis=2) / BEND_REACH) ** 2) ** 3

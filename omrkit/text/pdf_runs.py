@@ -1,0 +1,124 @@
+"""A PDF page's characters as runs of words, clear of its boxes."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from omrkit.geometry import Floats, Transform, centres, holds, intersections, sizes
+from omrkit.text.pdf_characters import Characters
+from omrkit.text.phrases import FILLER, NO_TEXT, Phrase, Word
+
+WORD_GAP = 0.42  # em; a wider gap may hold a box or a rule
+LEADER_GAP = 2.0  # em between the dots of a spaced leader
+_LINE_END_HYPHENS = str.maketrans("\x02\ufffe\xad", "---")
+Span = tuple[int, int]
+
+
+@dataclass(slots=True)
+class Run:
+    """Words that follow each other in the file and on the page."""
+
+    x0: float
+    x1: float
+    baseline: float
+    size: float
+    words: list[Word]
+    first: int  # the index of its first character
+    filler: bool
+
+
+def _places(characters: Characters, spans: list[Span], space: Transform) -> Floats:
+    ends = characters.boxes([index for start, stop in spans for index in (start, stop - 1)], space).reshape(-1, 2, 4)
+    return np.concatenate([ends[:, :, :2].min(1), ends[:, :, 2:].max(1)], axis=1)
+
+
+def clear_of_boxes(
+    characters: Characters, spans: list[Span], space: Transform, boxes: Floats
+) -> tuple[list[Span], Floats, dict[int, str]]:
+    """Words with their places, parted where a box or a jump lies within one; and the letters inside each box."""
+    places = _places(characters, spans, space)
+    lengths = np.array([stop - start for start, stop in spans])
+    width, height = sizes(places).T
+    usual = np.median(height)
+    jumps = (lengths > 1) & ((width > 1.1 * lengths * height) | ((height > 1.7 * usual) & (width > height)))
+    cores = np.concatenate([centres(boxes) - sizes(boxes) / 4, centres(boxes) + sizes(boxes) / 4], axis=1)
+    suspect = jumps | (intersections(cores, places) > 0).any(0)
+    parts: dict[int, list[Span]] = {}
+    within: dict[int, str] = {}
+    for word in np.flatnonzero(suspect).tolist():
+        indices = range(*spans[word])
+        letters = characters.boxes(indices, space, tight=True)
+        held = holds(boxes, centres(letters))
+        pieces = parts[word] = []
+        edge = math.inf
+        for index, letter, inside, box in zip(indices, letters.tolist(), held.sum(0), held.argmax(0), strict=True):
+            # A box is often drawn by a glyph, while a loose rectangle may cover the first letter of a real word.
+            in_word = len(indices) > 3 and characters.text[index].isalnum() and not characters.symbolic(index)
+            if inside and not in_word:
+                if characters.text[index].isalnum() and not characters.symbolic(index):
+                    within[int(box)] = within.get(int(box), "") + characters.text[index]
+                edge = math.inf
+                continue
+            joins = -usual < letter[0] - edge < WORD_GAP * 1.5 * usual
+            pieces.append((pieces.pop()[0] if joins else index, index + 1))
+            edge = letter[2]
+    pieces = [piece for word in parts for piece in parts[word]]
+    spans = [span for span, parted in zip(spans, suspect.tolist(), strict=True) if not parted] + pieces
+    places = np.concatenate([places[~suspect], _places(characters, pieces, space)])
+    order = sorted(range(len(spans)), key=spans.__getitem__)
+    return [spans[word] for word in order], places[order], within
+
+
+def runs_of(
+    characters: Characters, spans: list[Span], places: Floats, space: Transform
+) -> tuple[list[Run], list[Phrase]]:
+    """The level runs of words, and the phrases that run up or down."""
+    text = characters.text.translate(_LINE_END_HYPHENS)
+    groups: list[tuple[int, bool, list[Word]]] = []
+    bounds: list[tuple[float, float]] = []
+    edge, level, was_filler = math.inf, math.inf, False
+    for (start, stop), (x0, top, x1, bottom) in zip(spans, places.tolist(), strict=True):
+        word = text[start:stop]
+        filler = False
+        if not word.isalnum():
+            filler = bool(FILLER.fullmatch(word))
+            word = word if filler or (word.isascii() and word.isprintable()) else NO_TEXT.sub("", word)
+        if not word:
+            continue
+        height = bottom - top
+        limit = (LEADER_GAP if filler else 0.8 * WORD_GAP) * height
+        if filler == was_filler and abs(bottom - level) < 0.1 * height and -0.3 * height < x0 - edge < limit:
+            groups[-1][2].append(Word(word, x0, x1))
+        elif len(word) > 1 or filler or not characters.symbolic(start):
+            groups.append((start, filler, [Word(word, x0, x1)]))
+            bounds.append((top, bottom))
+        else:
+            continue
+        edge, level, was_filler = x1, bottom, filler
+    origins, directions, ems = characters.baselines([start for start, _, _ in groups], space)
+    runs: list[Run] = []
+    turned: list[Phrase] = []
+    for (start, filler, words), (top, bottom), baseline, (across, down), em in zip(
+        groups, bounds, origins[:, 1].tolist(), directions.tolist(), ems.tolist(), strict=True
+    ):
+        if across > 5 * abs(down):
+            size = em if 0.4 < em / max(bottom - top, 1e-6) < 2 else bottom - top  # Type 3 fonts state any size
+            if size > 0:
+                runs.append(Run(words[0].x0, words[-1].x1, baseline, size, words, start, filler))
+        elif abs(down) > 5 * abs(across) and not filler:
+            _add_turned(turned, Phrase(words[0].x0, top, words[-1].x1, bottom, words.copy, lambda: 1, turned=True))
+    return runs, turned
+
+
+def _add_turned(phrases: list[Phrase], word: Phrase) -> None:
+    last = phrases[-1] if phrases else None
+    if (
+        last
+        and abs(last.x0 - word.x0) < word.size / 4
+        and max(word.top - last.bottom, last.top - word.bottom) < word.size
+    ):
+        last.words.extend(word.words)
+        last.top, last.bottom = min(last.top, word.top), max(last.bottom, word.bottom)
+    else:
+        phrases.append(word)

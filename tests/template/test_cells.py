@@ -1,0 +1,63 @@
+"""The comparer, on what a look at the copy alone gets wrong."""
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+import omrkit
+from omrkit.geometry import Transform, as_boxes
+from omrkit.reading import open_source
+from omrkit.template.views import blanks, pairs
+from tests.questions.paper import Paper
+
+OPTIONS = ("Cash at the desk", "Card by telephone", "Cheque in the post", "Standing order", "Employer pays")
+
+
+@pytest.fixture(scope="module")
+def form(detector):
+    paper = Paper().lines(72, 90, *["Please answer every question, and send this page back to the office."] * 6)
+    paper.lines(150, 260, "How will you pay?", *(f"[] {option}" for option in OPTIONS), pitch=30)
+    paper.lines(72, 520, *["We keep your answers for one year and show them to nobody else."] * 9, pitch=22)
+    return omrkit.Reference.load(paper.pdf(), detector), *paper.scanned()
+
+
+def stroke(*points, tone=30, width=3):
+    """The points are in box sides from the box's middle."""
+
+    def draw(pen, middle, side):
+        pen.line([tuple(middle + side * np.array(point)) for point in points], tone, width, "curve")
+
+    return draw
+
+
+def stamp(pen, middle, side):
+    pen.rectangle([*(middle - side * np.array([0, 2.2])), *(middle + side * np.array([9, 1.8]))], outline=70, width=5)
+    pen.text(middle + side * np.array([0.8, -1.5]), "RECEIVED", 70, font_size=42)
+
+
+INK = {
+    "a tick": (stroke((-0.3, 0), (0, 0.35), (0.6, -0.7)), True),
+    "a tick in hard pencil": (stroke((-0.3, 0), (0, 0.35), (0.6, -0.7), tone=205, width=2), True),
+    "a line across the page": (stroke((-14, -2), (30, 4.3)), False),
+    "the edge of a stamp": (stamp, False),
+}
+
+
+@pytest.mark.parametrize("kind", INK)
+@pytest.mark.parametrize("degrees", [0, 160])
+def test_only_a_mark_checks_a_box(detector, form, kind, degrees):
+    (reference, picture, boxes), (draw, is_mark) = form, INK[kind]
+    x0, top, x1, bottom = boxes[2]
+    draw(ImageDraw.Draw(marked := picture.copy()), np.array([x0 + x1, top + bottom]) / 2, x1 - x0)
+    (copy,) = reference.read(marked.rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor=255), detector)
+    assert list(copy.answers.values()) == [False, False, is_mark, False, False]
+
+
+@pytest.mark.parametrize("error", [(0, 0), (0.15, -0.2), (-0.2, 0.1)])
+def test_a_copy_that_is_placed_a_little_out_is_shown_in_register(form, error):
+    _, picture, boxes = form
+    boxes = as_boxes(boxes)
+    way = Transform.shift(*np.multiply(error, boxes[0, 2] - boxes[0, 0]))
+    with open_source(picture) as file, file.page(1) as page:
+        views = pairs(page, boxes, blanks(page, boxes, [False] * 5), [way] * 5).reshape(5, 2, -1)
+    assert min(np.corrcoef(pair)[0, 1] for pair in views) > 0.9

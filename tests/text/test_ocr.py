@@ -1,0 +1,71 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from PIL import Image
+from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.cidfonts import UnicodeCIDFont
+
+import omrkit
+from omrkit.text.ocr_models import OcrModels
+from tests.questions.paper import Paper, asked, attached, names_of
+
+
+@pytest.fixture(scope="module")
+def ocr():
+    return OcrModels("cpu", threads=1)
+
+
+@pytest.mark.parametrize("degrees", [0, 7, 90, 176, 270])
+def test_a_skewed_or_turned_scan_with_accents(ocr, degrees):
+    paper = Paper().lines(72, 100, "Quelle est votre situation de famille?", "[] Célibataire", "[] Marié", pitch=16)
+    paper.lines(72, 170, "Größe der Wohnung:   [] Klein     [] Übergröße     [] Año nuevo")
+    expected = asked("Quelle est votre situation de famille?", "Célibataire", "Marié")
+    expected += asked("Größe der Wohnung", "Klein", "Übergröße", "Año nuevo")
+    assert names_of(attached(*paper.scanned(degrees), ocr=ocr)) == expected
+
+
+def test_chinese(ocr):
+    pdfmetrics.registerFont(UnicodeCIDFont("STSong-Light"))
+    paper = Paper()
+    paper.write(72, 100, "婚姻状况：  [] 未婚      [] 已婚", "STSong-Light", 12)
+    picture, boxes = paper.scanned()
+    if picture.crop((200, 240, 330, 290)).getextrema()[0] > 200:
+        pytest.skip("no Chinese font is installed to draw the page with")
+    assert names_of(attached(picture, boxes, ocr=ocr)) == asked("婚姻状况", "未婚", "已婚")
+
+
+def test_a_shaded_bubble_gets_the_letter_of_its_column(ocr):
+    paper = Paper().lines(72, 60, "Shade one answer to each of these questions")
+    for y in (100, 122, 144):
+        for x, letter in zip((100, 122, 144, 166), "ABCD", strict=True):
+            paper.box(x, y + 2, side=14)
+            paper.write(x + 3.7, y - 0.5, letter)
+    paper.canvas.rect(122, 792 - 103, 14, 14, fill=1)
+    assert [box.caption for box in attached(*paper.scanned(), checked=[1], ocr=ocr)] == list("ABCD" * 3)
+
+
+def test_what_is_written_on_a_blank_is_not_the_caption(ocr):
+    paper = Paper().lines(72, 100, "Where did you hear of us?", "[] Radio", pitch=16)
+    end = paper.write(72, 132, "[] Other")
+    paper.rule(end + 3, 134, end + 150, 134)
+    paper.write(end + 7, 131, "My sister told me", "Times-Italic", 12)
+    assert names_of(attached(*paper.scanned(), ocr=ocr)) == asked("Where did you hear of us?", "Radio", "Other")
+
+
+@pytest.mark.parametrize("size", [(40, 40), (3000, 30), (800, 1000)])
+def test_a_picture_with_no_text(ocr, size):
+    assert names_of(attached(Image.new("L", size, 255), [(0, 0, 20, 20)], ocr=ocr)) == [(None, None)]
+
+
+def test_the_sample_photo(samples):
+    truths = json.loads((samples / "expected.json").read_bytes())["photo.jpg"]
+    found = omrkit.Detector(ocr=True).detect(samples / "photo.jpg").checkboxes
+    assert names_of(found) == [(truth["question"], truth["caption"]) for truth in truths]
+
+
+def test_without_the_extra_the_error_gives_the_command():
+    code = "import sys, omrkit; sys.modules['cv2'] = None; omrkit.Detector(ocr=True)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
+    assert 'pip install ".[ocr]"' in done.stderr
