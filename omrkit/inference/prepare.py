@@ -2,6 +2,9 @@
 
 import math
 
+import numpy as np
+
+from omrkit.geometry import Floats, sizes
 from omrkit.reading.page import SourcePage
 
 PAPER_SHAPE = 0.707  # short side over long, of A4
@@ -10,6 +13,7 @@ PAPER_LONG_SIDES = (700, 842)  # pt: smaller and larger sheets hold print of the
 LARGEST_PAPER = 1730  # pt: the long side of A2 and ANSI C; a "larger" scan has its pixel count for a size
 TRUSTED_DPI = 100  # cameras and screenshots state 72 or 96 whatever they show
 USUAL_LONG_SIDE = 1400  # px
+PAPER = 255  # its tone
 
 
 def working_scale(width: float, height: float, long_side: int) -> float:
@@ -29,3 +33,8 @@ def page_scale(page: SourcePage, long_side: int) -> float:
     if length > LARGEST_PAPER or (page.unit == "px" and length <= PAPER_LONG_SIDES[1]):
         return as_one_page
     return long_side / min(max(length, PAPER_LONG_SIDES[0]), PAPER_LONG_SIDES[1]) * 72 / dpi
+
+
+def box_sides(page: SourcePage, page_boxes: Floats) -> Floats:
+    """Each box's size as one length, in units across the page."""
+    return np.sqrt(sizes(page_boxes).prod(1) * page.pixel_aspect)
