@@ -68,6 +68,11 @@ class SourcePage(_Closing, ABC):
     to_pdf: Transform | None = None
     """From page coordinates to the PDF's user space. None for an image."""
 
+    @property
+    def damage(self) -> str | None:
+        """What a decoder had to skip or make up on this page, in words, or None. Ask once the page has been drawn."""
+        return None
+
     def render(self, scale: float, region: Box | None = None, *, colour: bool = False) -> Raster:
         """Draw the page, or a region of it in page coordinates, with square pixels. They may be read-only.
 
