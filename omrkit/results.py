@@ -1,9 +1,11 @@
-"""What detection gives: a Document of Pages of Checkboxes, or a Failure. The names are those of the JSON output."""
+"""What detection gives: a Document of Pages of Checkboxes and Questions, or a Failure, named as in the JSON."""
 
 import io
-from collections.abc import Callable, Iterator, Mapping
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from omrkit.errors import ReadError, UsageError
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 FORMAT = 1
 COORDINATE_DIGITS = 2  # a hundredth of a point or pixel is far finer than any box is placed
 CONFIDENCE_DIGITS = 4
+GROUP_DIGITS = 2  # of a group's confidence: few enough to be recovered from a stored question's
+SURE_GROUP = 0.8  # the confidence in a question's grouping and texts under which it is flagged
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,73 @@ class Checkbox:
 
 BOX_KEYS = ("bbox", "pdf_rect", "checked", "confidence", "needs_review", "state_from", "caption", "question", "field")
 ROW_KEYS = ("source", "page", *BOX_KEYS, "error")
+PAGE_KEYS = ("number", "width", "height", "unit", "rotation", "needs_review")
+
+
+@dataclass(frozen=True)
+class Group:
+    """What the printed form says of a question, however it is marked."""
+
+    options: tuple[int, ...]
+    """Indexes into the page's checkboxes."""
+    exclusive: bool = False
+    """Whether the form is known to allow only one answer."""
+    confidence: float = field(default=1.0, compare=False)
+    """The probability that these boxes make up the question, and that their texts are right."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "options", tuple(self.options))
+        object.__setattr__(self, "confidence", round(float(self.confidence), GROUP_DIGITS))
+
+
+@dataclass(frozen=True)
+class Question:
+    """A group of boxes and the answer that their marks give."""
+
+    options: tuple[Checkbox, ...]
+    group: Group
+
+    @property
+    def text(self) -> str | None:
+        """The prompt, or None where it is unknown or too doubtful to give."""
+        return next((box.question for box in self.options if box.question), None)
+
+    @property
+    def answer(self) -> list[str]:
+        """The captions of the checked options. An option with no caption goes by its place: "1", "2" and so on."""
+        return [box.caption or str(place) for place, box in enumerate(self.options, 1) if box.checked]
+
+    @property
+    def exclusive(self) -> bool:
+        """Whether the form is known to allow only one answer."""
+        return self.group.exclusive
+
+    @property
+    def status(self) -> Literal["answered", "blank", "conflict"]:
+        marks = len(self.answer)
+        if marks > 1 and self.exclusive:
+            return "conflict"
+        return "answered" if marks else "blank"
+
+    @property
+    def confidence(self) -> float:
+        """The probability that the grouping, the text and the answer are all right."""
+        return round(self.group.confidence * math.prod(box.confidence for box in self.options), CONFIDENCE_DIGITS)
+
+    @property
+    def needs_review(self) -> bool:
+        doubtful = self.group.confidence < SURE_GROUP or any(box.needs_review for box in self.options)
+        return doubtful or self.status == "conflict"
+
+    def __repr__(self) -> str:
+        return f"Question({self.text!r}, answer={self.answer}, status={self.status!r}, confidence={self.confidence})"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data, with the options as indexes into the page's checkboxes."""
+        return {key: getattr(self, key) for key in QUESTION_KEYS} | {"options": list(self.group.options)}
+
+
+QUESTION_KEYS = ("text", "options", "answer", "status", "confidence", "needs_review", "exclusive")
 
 
 @dataclass(frozen=True)
@@ -69,16 +140,41 @@ class Page:
     """Places under the threshold where a box may have been missed. They are not stored."""
     picture: "Callable[[], Image] | None" = field(default=None, compare=False, repr=False)
     """Reads the page's picture from its source again. None for a page that was loaded from plain data."""
+    groups: tuple[Group, ...] = field(default=(), repr=False)
+    """Which boxes make up each question. A box that is left out is grouped by its `question`, or stands alone."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "groups", _covering(self.groups, self.checkboxes))
+
+    @cached_property
+    def questions(self) -> tuple[Question, ...]:
+        """In reading order. Every box is in exactly one."""
+        return tuple(Question(tuple(self.checkboxes[at] for at in group.options), group) for group in self.groups)
+
+    def with_checkboxes(self, checkboxes: Sequence[Checkbox], origins: Sequence[int | None] | None = None) -> Self:
+        """The page with corrected boxes, and with the questions and the flag that follow from them.
+
+        If boxes were added, removed or reordered, `origins` gives the index that each had, or None for a new one.
+        """
+        origins = range(len(self.checkboxes)) if origins is None else origins
+        moved = {old: new for new, (old, _) in enumerate(zip(origins, checkboxes, strict=True))}
+        groups = (
+            replace(group, options=tuple(sorted(moved[old] for old in group.options if old in moved)))
+            for group in self.groups
+        )
+        page = replace(self, checkboxes=tuple(checkboxes), groups=tuple(groups))
+        conflict = any(question.status == "conflict" for question in page.questions)
+        return replace(page, needs_review=bool(page.half_seen) or conflict or any(b.needs_review for b in checkboxes))
 
     def draw(self, on: "Image | None" = None) -> "Image":
         """The page with its boxes outlined. `on` is a picture of the whole page, of any size, to use for the source."""
-        from omrkit.drawing import draw_page
+        from omrkit.drawing import draw_boxes
 
         if on is not None:
-            return draw_page(self, on)
+            return draw_boxes(on, self.checkboxes, self.width, self.height)
         if self.picture is None:
             raise UsageError("a page that was loaded from plain data has no picture: pass one, as in page.draw(image)")
-        return draw_page(self, self.picture())
+        return self.draw(self.picture())
 
     def _repr_png_(self) -> bytes | None:
         if self.picture is None:
@@ -87,15 +183,17 @@ class Page:
         return png.getvalue()
 
     def to_dict(self) -> dict[str, Any]:
-        values = {item.name: getattr(self, item.name) for item in fields(self) if item.compare}
-        return values | {"checkboxes": [box.to_dict() for box in self.checkboxes]}
+        return {key: getattr(self, key) for key in PAGE_KEYS} | {
+            "checkboxes": [box.to_dict() for box in self.checkboxes],
+            "questions": [question.to_dict() for question in self.questions],
+        }
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        boxes = (Checkbox(data["number"], **{key: box[key] for key in BOX_KEYS}) for box in data["checkboxes"])
-        values = {item.name: data[item.name] for item in fields(cls) if item.compare}
-        values["checkboxes"] = tuple(boxes)
-        return cls(**values)
+        """Load a stored page. Its answers are worked out afresh from its boxes, which may have been corrected."""
+        boxes = tuple(Checkbox(data["number"], **{key: box[key] for key in BOX_KEYS}) for box in data["checkboxes"])
+        groups = tuple(_stored_group(question, boxes) for question in data.get("questions", ()))
+        return cls(**{key: data[key] for key in PAGE_KEYS}, checkboxes=boxes, groups=groups)
 
 
 @dataclass(frozen=True)
@@ -117,6 +215,11 @@ class Document:
     def checkboxes(self) -> tuple[Checkbox, ...]:
         """Every page's boxes, in reading order."""
         return tuple(box for page in self.pages for box in page.checkboxes)
+
+    @property
+    def questions(self) -> tuple[Question, ...]:
+        """Every page's questions, in reading order."""
+        return tuple(question for page in self.pages for question in page.questions)
 
     @property
     def needs_review(self) -> bool:
@@ -174,6 +277,30 @@ def _stored(data: Mapping[str, Any]) -> Iterator[None]:
         raise ReadError(f"the data is not an omrkit result: it lacks {problem}") from problem
     except (TypeError, ValueError) as problem:
         raise ReadError(f"the data is not an omrkit result: {problem}") from problem
+
+
+def _stored_group(question: Mapping[str, Any], boxes: Sequence[Checkbox]) -> Group:
+    of_marks = math.prod(boxes[at].confidence for at in question["options"] if 0 <= at < len(boxes))
+    confidence = min(1.0, question["confidence"] / of_marks) if of_marks else 0.0
+    return Group(question["options"], bool(question.get("exclusive", question["status"] == "conflict")), confidence)
+
+
+def _covering(groups: Sequence[Group], boxes: Sequence[Checkbox]) -> tuple[Group, ...]:
+    """Groups that hold each box once, in the order of their first boxes."""
+    members = [list(group.options) for group in groups]
+    owners = {at: options for options in members for at in options}
+    if len(owners) != sum(map(len, members)) or not all(0 <= at < len(boxes) for at in owners):
+        raise ValueError("the questions' options are not the page's checkboxes, each at most once")
+    by_text = {boxes[at].question: options for at, options in owners.items()}
+    for at in sorted(set(range(len(boxes))) - owners.keys()):
+        text = boxes[at].question
+        if not text or text not in by_text:
+            by_text[text] = []
+            members.append(by_text[text])
+        by_text[text].append(at)
+    kinds = [*groups, *[Group(())] * (len(members) - len(groups))]
+    filled = (replace(group, options=tuple(sorted(own))) for group, own in zip(kinds, members, strict=True) if own)
+    return tuple(sorted(filled, key=lambda group: group.options))
 
 
 def _rounded(box: "Box") -> "Box":

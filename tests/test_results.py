@@ -1,6 +1,7 @@
 import io
 import json
 import pickle
+from dataclasses import replace
 
 import pytest
 from PIL import Image
@@ -8,7 +9,7 @@ from PIL import Image
 from omrkit.drawing import CHECKED, NEEDS_REVIEW, UNCHECKED
 from omrkit.errors import ReadError, UsageError
 from omrkit.reading import PagePicture
-from omrkit.results import Checkbox, Document, Failure, ModelInfo, Page, result_from_dict
+from omrkit.results import Checkbox, Document, Failure, Group, ModelInfo, Page, result_from_dict
 from tests.reading.made import boxed_pdf, written
 
 MARRIED = Checkbox(
@@ -23,8 +24,54 @@ STORED = """{"format": 1, "source": "claim.pdf", "model": {"name": "n", "sha256"
 
 
 def test_the_stored_form_is_the_documented_one_and_loads_back():
-    assert DOCUMENT.to_dict() == json.loads(STORED)
-    assert Document.from_dict(json.loads(STORED)) == DOCUMENT
+    stored = json.loads(STORED)
+    assert Document.from_dict(stored) == DOCUMENT  # as the first release stored it, with no questions
+    stored["pages"][0]["questions"] = [
+        {"text": "Status", "options": [0], "answer": ["Married"], "status": "answered", "confidence": 0.99,
+         "needs_review": False, "exclusive": False}
+    ]  # fmt: skip
+    assert DOCUMENT.to_dict() == stored
+    assert Document.from_dict(stored) == DOCUMENT
+
+
+def marked(*states, groups=(), question=None):
+    boxes = [Checkbox(1, (20 * at, 0, 20 * at + 9, 9), on, 0.9, question=question) for at, on in enumerate(states)]
+    return Page(1, 612, 792, "pt", checkboxes=tuple(boxes), groups=groups).with_checkboxes(boxes)
+
+
+@pytest.mark.parametrize(
+    ("states", "group", "answer", "status", "flags"),
+    [
+        ((0, 0), Group((0, 1), True), [], "blank", (False, False)),
+        ((0, 1), Group((0, 1), True), ["2"], "answered", (False, False)),
+        ((1, 1), Group((0, 1), False), ["1", "2"], "answered", (False, False)),
+        ((1, 1), Group((0, 1), True), ["1", "2"], "conflict", (True, True)),
+        ((0, 1), Group((0, 1), True, 0.5), ["2"], "answered", (True, False)),
+    ],
+)
+def test_a_doubtful_text_flags_its_question_and_a_conflict_its_page_too(states, group, answer, status, flags):
+    page = marked(*states, groups=(group,))
+    [question] = page.questions
+    assert (question.answer, question.status, (question.needs_review, page.needs_review)) == (answer, status, flags)
+    assert question.confidence == pytest.approx(0.81 * group.confidence)
+    assert Page.from_dict(page.to_dict()).to_dict() == page.to_dict()
+
+
+def test_questions_follow_corrected_boxes():
+    page = marked(1, 1, 0, groups=(Group((0, 1), True), Group((2,))), question="Sex")
+    first, second, third = page.checkboxes
+    mended = page.with_checkboxes([replace(first, checked=False), second, third])
+    assert (mended.questions[0].answer, mended.needs_review) == (["2"], False)
+    added = page.with_checkboxes([replace(third, question=None), second, first], origins=[None, 1, None])
+    assert added.groups == (Group((0,)), Group((1, 2), exclusive=True))
+
+
+@pytest.mark.parametrize("options", [[0, 0], [1], [-1]])
+def test_a_stored_question_must_name_the_boxes_of_its_page(options):
+    stored = DOCUMENT.to_dict()
+    stored["pages"][0]["questions"][0]["options"] = options
+    with pytest.raises(ReadError, match="options"):
+        Document.from_dict(stored)
 
 
 def test_a_failure_is_a_result_too():

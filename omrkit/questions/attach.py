@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, cast
 from omrkit.geometry import Box, Floats, Transform, as_boxes, carried, intersections
 from omrkit.inference.findings import PageFindings
 from omrkit.inference.prepare import USUAL_LONG_SIDE, page_scale
-from omrkit.questions.order import reading_order, skew_of_boxes
+from omrkit.questions.order import reading_order, rows_of
 from omrkit.reading.page import Raster, SourcePage
-from omrkit.results import Checkbox
+from omrkit.results import Checkbox, Group, Page
+from omrkit.text.skew import skew_of_boxes
 
 if TYPE_CHECKING:
     from omrkit.questions.linking.link import Names
@@ -20,6 +21,17 @@ FEW_CAPTIONS = 0.5  # the share of boxes under which a page's text is taken for 
 
 Named = tuple["list[Names]", Transform]
 """Each box's names, and the way to the space in which the text is upright."""
+
+
+def build_page(page: SourcePage, findings: PageFindings, ocr: "OcrModels | None" = None) -> Page:
+    """The result for a page on which the boxes have been found. With `ocr`, a page with no text of its own is read."""
+    boxes = attach_answers(page, findings, ocr)
+    rows = rows_of(as_boxes([box.bbox for box in boxes]))
+    unasked = ([at for at in sorted(row.tolist()) if not boxes[at].question] for row in rows)
+    groups = tuple(Group(tuple(row)) for row in unasked)
+    half_seen = still_unseen(findings.half_seen, boxes)
+    built = Page(page.number, page.width, page.height, page.unit, page.rotation, False, boxes, half_seen, groups=groups)
+    return built.with_checkboxes(boxes)
 
 
 def attach_answers(page: SourcePage, findings: PageFindings, ocr: "OcrModels | None") -> tuple[Checkbox, ...]:

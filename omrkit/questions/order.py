@@ -10,37 +10,12 @@ from omrkit.geometry import Floats, centres, sizes
 
 Indices = NDArray[np.intp]
 
-MAX_SKEW = 20  # degrees; boxes that line up more steeply than this do so by chance
-SKEW_AGREEMENT = 1.0  # degrees within which two pairs of boxes tell of the same skew
-NEIGHBOURS = 4  # of each box, consulted for the skew
 ROW_TOLERANCE = 0.6  # box heights between the centres of two boxes of one row
 BAND_GAP = 5  # box heights of space that start a new part of the page
 GUTTER = 1.8  # how much wider than the steps beside it the space between two blocks of a grid is
 INDENT = 7  # box heights; a list that starts nearer to another is nested in it, since no caption fits between
 LONG_LIST = 6  # rows from which one question's options are read down each column
 MIN_COLUMN_ROWS = 3
-
-
-def skew_of_boxes(boxes: Floats) -> float:
-    """The clockwise angle in degrees at which neighbouring boxes line up, or 0 where too few agree."""
-    if len(boxes) < 3:
-        return 0.0
-    points = (centres(boxes) @ [1, 1j]).astype(complex)
-    steps = np.concatenate([_nearest_steps(points, point) for point in points])
-    angles = (np.angle(steps, deg=True) + 45) % 90 - 45
-    lengths = np.abs(steps)[np.abs(angles) < MAX_SKEW]
-    angles = angles[np.abs(angles) < MAX_SKEW]
-    trials = np.arange(-MAX_SKEW, MAX_SKEW, 0.25)
-    votes = np.clip(1 - np.abs(angles - trials[:, None]) / (2 * SKEW_AGREEMENT), 0, 1).sum(1)
-    agreeing = np.abs(angles - trials[votes.argmax()]) <= SKEW_AGREEMENT
-    if agreeing.sum() < 4:  # each pair is seen from both ends
-        return 0.0
-    return float(np.average(angles[agreeing], weights=lengths[agreeing] ** 2 + 1e-9))
-
-
-def _nearest_steps(points: NDArray[np.complexfloating], origin: complex) -> NDArray[np.complexfloating]:
-    steps = points - origin
-    return steps[np.argsort(np.abs(steps))[1 : NEIGHBOURS + 1]]
 
 
 def rows_of(boxes: Floats, members: Indices | None = None) -> list[Indices]:

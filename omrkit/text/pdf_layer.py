@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 
 from omrkit.geometry import Floats, Transform, carried, centres
-from omrkit.questions.order import skew_of_boxes
 from omrkit.reading.page import Raster
 from omrkit.text.pdf_characters import Characters
 from omrkit.text.pdf_runs import LEADER_GAP, WORD_GAP, Run, Span, clear_of_boxes, runs_of
 from omrkit.text.phrases import ASCENT, PHRASE_GAP, TOKEN, PageText, Phrase, Word
 from omrkit.text.rules import Rules
+from omrkit.text.skew import skew_of_boxes
 
 LEAST_SKEW = 0.3  # degrees
 
