@@ -142,6 +142,8 @@ class Page:
     """Reads the page's picture from its source again. None for a page that was loaded from plain data."""
     groups: tuple[Group, ...] = field(default=(), repr=False)
     """Which boxes make up each question. A box that is left out is grouped by its `question`, or stands alone."""
+    damage: str | None = None
+    """Why the page may not be as it was saved, where a decoder had to skip or make up some of it."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "groups", _covering(self.groups, self.checkboxes))
@@ -164,7 +166,8 @@ class Page:
         )
         page = replace(self, checkboxes=tuple(checkboxes), groups=tuple(groups))
         conflict = any(question.status == "conflict" for question in page.questions)
-        return replace(page, needs_review=bool(page.half_seen) or conflict or any(b.needs_review for b in checkboxes))
+        doubt = self.damage or self.half_seen or any(box.needs_review for box in checkboxes)
+        return replace(page, needs_review=conflict or bool(doubt))
 
     def draw(self, on: "Image | None" = None) -> "Image":
         """The page with its boxes outlined. `on` is a picture of the whole page, of any size, to use for the source."""
@@ -184,6 +187,7 @@ class Page:
 
     def to_dict(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in PAGE_KEYS} | {
+            "damage": self.damage,
             "checkboxes": [box.to_dict() for box in self.checkboxes],
             "questions": [question.to_dict() for question in self.questions],
         }
@@ -193,7 +197,7 @@ class Page:
         """Load a stored page. Its answers are worked out afresh from its boxes, which may have been corrected."""
         boxes = tuple(Checkbox(data["number"], **{key: box[key] for key in BOX_KEYS}) for box in data["checkboxes"])
         groups = tuple(_stored_group(question, boxes) for question in data.get("questions", ()))
-        return cls(**{key: data[key] for key in PAGE_KEYS}, checkboxes=boxes, groups=groups)
+        return cls(**{key: data[key] for key in PAGE_KEYS}, checkboxes=boxes, groups=groups, damage=data.get("damage"))
 
 
 @dataclass(frozen=True)

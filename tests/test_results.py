@@ -26,6 +26,7 @@ STORED = """{"format": 1, "source": "claim.pdf", "model": {"name": "n", "sha256"
 def test_the_stored_form_is_the_documented_one_and_loads_back():
     stored = json.loads(STORED)
     assert Document.from_dict(stored) == DOCUMENT  # as the first release stored it, with no questions
+    stored["pages"][0]["damage"] = None
     stored["pages"][0]["questions"] = [
         {"text": "Status", "options": [0], "answer": ["Married"], "status": "answered", "confidence": 0.99,
          "needs_review": False, "exclusive": False}

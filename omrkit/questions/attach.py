@@ -4,7 +4,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
-from omrkit.geometry import Box, Floats, Transform, as_boxes, carried, intersections
+from omrkit.geometry import Box, Floats, Transform, as_boxes, carried, centres, holds
 from omrkit.inference.findings import PageFindings
 from omrkit.inference.prepare import USUAL_LONG_SIDE, page_scale
 from omrkit.questions.order import reading_order, rows_of
@@ -26,12 +26,14 @@ Named = tuple["list[Names]", Transform]
 def build_page(page: SourcePage, findings: PageFindings, ocr: "OcrModels | None" = None) -> Page:
     """The result for a page on which the boxes have been found. With `ocr`, a page with no text of its own is read."""
     boxes = attach_answers(page, findings, ocr)
+    if page.damage:
+        boxes = tuple(replace(box, needs_review=True) for box in boxes)
     rows = rows_of(as_boxes([box.bbox for box in boxes]))
     unasked = ([at for at in sorted(row.tolist()) if not boxes[at].question] for row in rows)
     groups = tuple(Group(tuple(row)) for row in unasked)
     half_seen = still_unseen(findings.half_seen, boxes)
     built = Page(page.number, page.width, page.height, page.unit, page.rotation, False, boxes, half_seen, groups=groups)
-    return built.with_checkboxes(boxes)
+    return replace(built, damage=page.damage).with_checkboxes(boxes)
 
 
 def attach_answers(page: SourcePage, findings: PageFindings, ocr: "OcrModels | None") -> tuple[Checkbox, ...]:
@@ -43,7 +45,7 @@ def attach_answers(page: SourcePage, findings: PageFindings, ocr: "OcrModels | N
     named = None
     if page.to_pdf:
         pdf_page = cast("PdfPage", page)
-        boxes, named = with_text_layer(pdf_page, _with_fields(pdf_page, boxes), findings.raster)
+        boxes, named = with_text_layer(pdf_page, boxes, findings.raster)
     if not boxes:
         return ()
     places = as_boxes([box.bbox for box in boxes])
@@ -63,9 +65,8 @@ def attach_answers(page: SourcePage, findings: PageFindings, ocr: "OcrModels | N
 
 
 def still_unseen(half_seen: list[Box], boxes: tuple[Checkbox, ...]) -> tuple[Box, ...]:
-    """The places where a box may have been missed, less those that a form field has settled."""
-    fields = as_boxes([box.bbox for box in boxes if box.field])
-    settled = intersections(as_boxes(half_seen), fields).sum(1)
+    """The places where a box may have been missed, less those that a form field or a box character has settled."""
+    settled = holds(as_boxes([box.bbox for box in boxes]), centres(as_boxes(half_seen))).sum(0)
     return tuple(place for place, is_settled in zip(half_seen, settled, strict=True) if not is_settled)
 
 
@@ -91,21 +92,17 @@ def with_text_layer(
     page: "PdfPage", boxes: list[Checkbox], raster: Raster | None
 ) -> tuple[list[Checkbox], Named | None]:
     """The boxes, less those that the text shows to be letters, and their names if there is text."""
-    if not boxes:
-        return boxes, None
     from omrkit.reading.pdfium import PDFIUM_LOCK
+    from omrkit.text.box_characters import with_box_characters
     from omrkit.text.pdf_characters import Characters
 
     with PDFIUM_LOCK, closing(Characters(page.pdfium)) as characters:
-        if not characters.is_legible:
+        boxes = _with_fields(page, with_box_characters(page, characters, boxes))
+        if not boxes or not characters.is_legible:
             return boxes, None
         from omrkit.questions.linking.link import link
         from omrkit.text.pdf_layer import pdf_text
 
-        rectangles = page.to_pdf.boxes([box.bbox for box in boxes]).tolist()
-        boxes = [box for box, at in zip(boxes, rectangles, strict=True) if box.field or not characters.is_letter_at(at)]
-        if not boxes:
-            return boxes, None
         places = as_boxes([box.bbox for box in boxes])
         text = pdf_text(characters, page.to_pdf.inverse(), places, whole_page(page, raster))
         return boxes, (link(text, places, [box.checked for box in boxes]), text.to_upright)
