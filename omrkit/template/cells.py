@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from omrkit.geometry import Floats, Transform, as_boxes, centres, holds, sizes
-from omrkit.inference.contract import logit
 from omrkit.inference.locate import look_again
 from omrkit.inference.model import BUNDLED, Model
 from omrkit.reading.page import SourcePage
 from omrkit.results import Checkbox
 from omrkit.template.comparer import compare
 from omrkit.template.fitting import nearest
-from omrkit.template.placing import FormPage, Placing
+from omrkit.template.placing import Placing, ReferencePage
 from omrkit.template.views import pairs
 
 REACH = 0.7  # box sizes between where a box is expected and where it is found
@@ -33,7 +32,7 @@ UNKNOWN = Cell(None, doubtful=True)
 
 
 def read_cells(
-    page: SourcePage, model: Model, known: FormPage, placing: Placing, found: Sequence[Checkbox]
+    page: SourcePage, model: Model, known: ReferencePage, placing: Placing, found: Sequence[Checkbox]
 ) -> tuple[Cell, ...]:
     expected = placing.boxes
     partners = _partners(expected, found)
@@ -71,7 +70,8 @@ def _weighed(box: Checkbox | None, verdict: Floats, model: Model) -> Cell:
     if box is None:
         is_read = np.logaddexp(checked, unchecked) > nothing and abs(odds) >= UNREAD_BELOW
         return Cell(odds > 0, abs(odds) < DOUBTFUL_BELOW) if is_read else UNKNOWN
-    odds += (CHECKED_WEIGHT if box.checked else -UNCHECKED_WEIGHT) * float(logit(np.clip(box.confidence, 0.5, SUREST)))
+    confidence = min(max(box.confidence, 0.5), SUREST)
+    odds += (CHECKED_WEIGHT if box.checked else -UNCHECKED_WEIGHT) * float(np.log(confidence / (1 - confidence)))
     overruled = (odds > 0) != box.checked
     if model.path != BUNDLED and not box.needs_review:  # it may have been taught what counts as a mark on this form
         return Cell(box.checked, doubtful=overruled)

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from omrkit.geometry import Floats, Pixels
-from omrkit.inference.contract import PORTRAITS, VERDICTS
 from omrkit.inference.model import BUNDLED, open_session
 
 if TYPE_CHECKING:
@@ -19,7 +18,8 @@ AT_ONCE = 32
 def compare(pairs: Pixels) -> Floats:
     """Logits [N, 3] for checked, unchecked and nothing."""
     batches = (pairs[start : start + AT_ONCE] for start in range(0, len(pairs), AT_ONCE))
-    return np.concatenate([_session().run([VERDICTS], {PORTRAITS: batch})[0] for batch in batches])
+    name = _session().get_inputs()[0].name
+    return np.concatenate([_session().run(None, {name: batch})[0] for batch in batches])
 
 
 @cache

@@ -32,7 +32,7 @@ TIE = 0.01  # in likeness, between pages of the reference that look the same
 
 
 @dataclass(frozen=True, eq=False)
-class FormPage:
+class ReferencePage:
     """A page of the reference."""
 
     boxes: Floats
@@ -67,14 +67,14 @@ class Placing:
     """The boxes around which the print is not the reference's."""
 
 
-def place(form: Sequence[FormPage], page: Page, ink: Ink) -> list[Placing]:
+def place(form: Sequence[ReferencePage], page: Page, ink: Ink) -> list[Placing]:
     """The page of the form that a page shows; several where the form repeats a page; none for a page of another."""
     placings = _by_print(form, page, ink) or _by_boxes(form, page)
     best = max((placing.likeness for placing in placings), default=0)
     return sorted((placing for placing in placings if placing.likeness > best - TIE), key=lambda placing: placing.index)
 
 
-def _by_print(form: Sequence[FormPage], page: Page, ink: Ink) -> list[Placing]:
+def _by_print(form: Sequence[ReferencePage], page: Page, ink: Ink) -> list[Placing]:
     placings: dict[int, Placing] = {}
     for guesses in _guesses(form, page, ink):
         for index, transform in guesses:
@@ -90,7 +90,7 @@ def _by_print(form: Sequence[FormPage], page: Page, ink: Ink) -> list[Placing]:
     return list(placings.values())
 
 
-def _guesses(form: Sequence[FormPage], page: Page, ink: Ink) -> Iterator[list[tuple[int, Transform]]]:
+def _guesses(form: Sequence[ReferencePage], page: Page, ink: Ink) -> Iterator[list[tuple[int, Transform]]]:
     """Rounds of pages of the form, each with a rough map from its ink to the copy's. The likelier rounds come first."""
     pictured = [
         (index, known, known.landmarks, known.to_ink)
@@ -115,7 +115,7 @@ def _guesses(form: Sequence[FormPage], page: Page, ink: Ink) -> Iterator[list[tu
     ]
 
 
-def _placing(index: int, page: FormPage, overlay: Overlay, ink: Ink) -> Placing | None:
+def _placing(index: int, page: ReferencePage, overlay: Overlay, ink: Ink) -> Placing | None:
     """None where too little of the print is the same."""
     assert page.to_ink
     middles = page.to_ink.points(centres(page.boxes))
@@ -130,7 +130,7 @@ def _placing(index: int, page: FormPage, overlay: Overlay, ink: Ink) -> Placing 
     return Placing(index, flat + np.tile(bent - centres(flat), 2), transform, overlay.likeness, changed)
 
 
-def _by_boxes(form: Sequence[FormPage], page: Page) -> list[Placing]:
+def _by_boxes(form: Sequence[ReferencePage], page: Page) -> list[Placing]:
     found = as_boxes([box.bbox for box in page.checkboxes])
     placings = []
     for index, known in enumerate(form):

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -13,13 +13,14 @@ from omrkit.errors import ReadError, UsageError
 from omrkit.geometry import as_boxes, overlaps
 from omrkit.inference.locate import HALF_SEEN, find_boxes
 from omrkit.questions.attach import whole_page
-from omrkit.reading import Source, SourcePage, open_source
+from omrkit.reading import PagePicture, Source, SourcePage, open_source
+from omrkit.reading.opening import Content
 from omrkit.results import Document, Page
 from omrkit.template.cells import UNKNOWN, Cell, read_cells
-from omrkit.template.columns import column_names
-from omrkit.template.copies import Copy
+from omrkit.template.columns import Form
+from omrkit.template.copies import AlignedPage, Copy, Place
 from omrkit.template.ink import Ink
-from omrkit.template.placing import COPY_SIDE, FormPage, place
+from omrkit.template.placing import COPY_SIDE, Placing, ReferencePage, place
 from omrkit.template.stack import gather
 from omrkit.template.stored import SUFFIXES, read_result, source_beside
 
@@ -37,7 +38,7 @@ class PageMatch:
     """One page of a file, read against a reference."""
 
     page: Page
-    readings: dict[int, tuple[Cell, ...]]
+    readings: dict[int, tuple[Placing, tuple[Cell, ...]]]
     """Its cells as each page of the reference that it may be, counted from 0. Empty for a page of another form."""
     is_blank: bool
 
@@ -47,8 +48,14 @@ class Reference:
     """A form whose boxes are the columns of a table. It can be pickled."""
 
     name: str
-    columns: tuple[str, ...]
-    pages: tuple[FormPage, ...]
+    form: Form
+    document: Document
+    """The reference's own result. Its boxes are the columns, in order."""
+    pages: tuple[ReferencePage, ...]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.form.columns)
 
     @classmethod
     def load(cls, form: Source | Document, detector: "Detector", *, password: str | None = None) -> Self:
@@ -62,19 +69,19 @@ class Reference:
         try:
             form = read_result(stored) if stored else form
             if isinstance(form, Document):
-                name, pages = str(stored or form.source), form.pages
-                _check_length(name, len(pages))
-                known = _from_result(form, stored, detector, password)
+                _check_length(name := str(stored or form.source), len(form.pages))
+                document, known = _from_result(form, stored, detector, password)
             else:
                 with open_source(form, password, detector.renderer) as file:
                     _check_length(name := file.name, file.page_count)
                     read = list(detector.map_pages(partial(_learn, detector), file))
-                pages, known = tuple(page for page, _ in read), [form_page for _, form_page in read]
+                    pages = _with_pictures([page for page, _ in read], file.content, password, detector)
+                document, known = Document(name, detector.info, pages), [form_page for _, form_page in read]
         except ReadError as problem:
             raise UsageError(f"the reference form cannot be used: {problem}") from problem
-        if not (columns := column_names(pages)):
+        if not document.checkboxes:
             raise UsageError(f"no checkbox is found in the reference form {name}: give a cleaner copy of it")
-        return cls(name, columns, tuple(known))
+        return cls(name, Form.of(document), document, tuple(known))
 
     def read(
         self, source: Source, detector: "Detector", *, pages: Iterable[int] | None = None, password: str | None = None
@@ -92,7 +99,8 @@ class Reference:
         is_blank = ink.is_blank and not found.checkboxes
         placings = [] if is_blank else place(self.pages, found, ink)
         readings = {
-            at.index: read_cells(page, detector.model, self.pages[at.index], at, found.checkboxes) for at in placings
+            at.index: (at, read_cells(page, detector.model, self.pages[at.index], at, found.checkboxes))
+            for at in placings
         }
         return PageMatch(found, readings, is_blank)
 
@@ -112,18 +120,34 @@ class Reference:
 
     def failed(self, source: str, error: str, pages: tuple[int, ...] = ()) -> Copy:
         """The row of a file, or of pages, that could not be read."""
-        return Copy(source, pages, dict.fromkeys(self.columns), error=error)
+        return Copy(source, pages, dict.fromkeys(self.columns), error=error, form=self.form)
 
     def _copy(self, source: str, matches: dict[int, PageMatch], mixed: bool) -> Copy:
         cells = [
             cell
             for index, page in enumerate(self.pages)
-            for cell in (matches[index].readings[index] if index in matches else [UNKNOWN] * len(page.boxes))
+            for cell in (matches[index].readings[index][1] if index in matches else [UNKNOWN] * len(page.boxes))
         ]
         named = dict(zip(self.columns, cells, strict=True))
         answers = {name: cell.checked for name, cell in named.items()}
         doubtful = tuple(name for name, cell in named.items() if cell.doubtful or mixed)
-        return Copy(source, tuple(match.page.number for match in matches.values()), answers, doubtful)
+        places, aligned = {}, []
+        for index, match in matches.items():
+            number, placing = self.form.pages[index].number, match.readings[index][0]
+            names = [column.name for column in self.form.columns if column.page == number]
+            boxes = placing.boxes.round(2).tolist()
+            places |= {name: Place(match.page.number, tuple(box)) for name, box in zip(names, boxes, strict=True)}
+            aligned.append(AlignedPage(number, match.page.number, placing.transform))
+        pages = tuple(page.page for page in aligned)
+        return Copy(source, pages, answers, doubtful, form=self.form, places=places, aligned=tuple(aligned))
+
+
+def _with_pictures(
+    pages: Iterable[Page], content: Content, password: str | None, detector: "Detector"
+) -> tuple[Page, ...]:
+    return tuple(
+        replace(page, picture=PagePicture(content, page.number, password, detector.renderer)) for page in pages
+    )
 
 
 def _check_length(name: str, pages: int) -> None:
@@ -131,14 +155,16 @@ def _check_length(name: str, pages: int) -> None:
         raise ReadError(f"{name} has {pages} pages, and a reference at most {MOST_PAGES}: give one copy of the form")
 
 
-def _learn(detector: "Detector", page: SourcePage) -> tuple[Page, FormPage]:
+def _learn(detector: "Detector", page: SourcePage) -> tuple[Page, ReferencePage]:
     # A column too many is seen at once, and one too few is lost from every row unseen.
     findings = find_boxes(page, detector.model, detector.settings["threshold"] or HALF_SEEN)
     found = detector.page_from(page, findings)
-    return found, FormPage.of(found, page, whole_page(page, findings.raster))
+    return found, ReferencePage.of(found, page, whole_page(page, findings.raster))
 
 
-def _from_result(document: Document, stored: Path | None, detector: "Detector", password: str | None) -> list[FormPage]:
+def _from_result(
+    document: Document, stored: Path | None, detector: "Detector", password: str | None
+) -> tuple[Document, list[ReferencePage]]:
     origin = document.pages[0].picture if document.pages else None
     source = getattr(origin, "content", None) or source_beside(document, stored)
     password = getattr(origin, "password", None) or password
@@ -149,15 +175,16 @@ def _from_result(document: Document, stored: Path | None, detector: "Detector", 
                 with file.page(file.select([page.number])[0]) as shown:
                     findings = find_boxes(shown, detector.model, detector.threshold)
                     if _still_shows(detector.page_from(shown, findings, ocr=False), page):
-                        pages.append(FormPage.of(page, shown, whole_page(shown, findings.raster)))
+                        pages.append(ReferencePage.of(page, shown, whole_page(shown, findings.raster)))
             if len(pages) == len(document.pages):
-                return pages
+                pictured = _with_pictures(document.pages, file.content, password, detector)
+                return Document(file.name if stored else document.source, document.model, pictured), pages
     log.warning(
         "%s is gone or has changed, so copies are matched by their boxes alone, which is less sure: "
         "keep it beside its result",
         document.source,
     )
-    return [FormPage.of(page) for page in document.pages]
+    return document, [ReferencePage.of(page) for page in document.pages]
 
 
 def _still_shows(now: Page, stored: Page) -> bool:

@@ -8,10 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
 from omrkit.geometry import Floats, Pixels, Transform, centres, sizes
-from omrkit.inference.looks import box_sides
-from omrkit.inference.portraits import squeeze
-from omrkit.inference.prepare import USUAL_LONG_SIDE, page_scale
-from omrkit.inference.scan import PAPER
+from omrkit.inference.prepare import PAPER, USUAL_LONG_SIDE, box_sides, page_scale
 from omrkit.reading.levelled import seen_through
 from omrkit.reading.page import SourcePage
 
@@ -20,7 +17,20 @@ BOX, SURROUNDINGS, VIEW = 16, 128, 64
 CORE, PLAY = 40, 4  # px: the side of the part by which the two are put in register, and how far they may be out
 DRAWN_BOX, MOST_ZOOM = 20, 2  # px a side of a usual box on the page as drawn, unless that zooms further than this
 
-_SQUEEZE = squeeze(SURROUNDINGS, VIEW, VIEW / SURROUNDINGS)
+
+def _squeeze(side: int, squeezed: int, middle_share: float) -> Floats:
+    """Resampling weights [squeezed, side] that keep a picture's middle sharp and shrink its surroundings.
+
+    `middle_share` of the picture would fit across at the scale of the middle.
+    """
+    along = np.linspace(-1, 1, squeezed + 1)
+    edges = (middle_share * along + (1 - middle_share) * along**3 + 1) * side / 2
+    middles, widths = (edges[1:] + edges[:-1]) / 2, np.diff(edges).clip(min=1)
+    weights = (1 - np.abs(np.arange(side) + 0.5 - middles[:, None]) / widths[:, None]).clip(min=0)
+    return (weights / weights.sum(1, keepdims=True)).astype(np.float32)
+
+
+_SQUEEZE = _squeeze(SURROUNDINGS, VIEW, VIEW / SURROUNDINGS)
 _DISTANCE = np.abs(np.indices((SURROUNDINGS,) * 2) - (SURROUNDINGS - 1) / 2).max(0) / (BOX / 2)  # 1 on the box's edge
 _CORE = slice((SURROUNDINGS - CORE) // 2, (SURROUNDINGS + CORE) // 2)
 
