@@ -81,7 +81,10 @@ class ImageFile(SourceFile):
 
     def __init__(self, name: str, content: Path | bytes, kind: ImageKind) -> None:
         self.name, self.content, self._kind = name, content, kind
-        self._open = getattr(import_module(kind.module), kind.opener)
+        try:
+            self._open = getattr(import_module(kind.module), kind.opener)
+        except ModuleNotFoundError as problem:  # pillow-heif holds GPL code, so some users remove it
+            raise ReadError(f"{name} is a {kind.name} picture: run pip install {kind.module} to read it") from problem
 
     def page(self, number: int) -> ImagePage:
         with decoding(self.name, self._kind.name), opened(self.content) as file:

@@ -29,7 +29,7 @@ _IMAGES = (
     ImageKind("BMP", rb"BM.{13}\0\0\0", "PIL.BmpImagePlugin", "BmpImageFile"),
     ImageKind("JPEG 2000", rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51", "PIL.Jpeg2KImagePlugin", "Jpeg2KImageFile"),
     ImageKind("AVIF", rb"....ftyp(?:.{4}){0,6}avi[fs]", "PIL.AvifImagePlugin", "AvifImageFile"),
-    ImageKind("HEIC", rb"....ftyp(?:he[iv][cxms]|mif1|msf1)", "pi_heif", "HeifImageFile"),
+    ImageKind("HEIC", rb"....ftyp(?:he[iv][cxms]|mif1|msf1)", "pillow_heif", "HeifImageFile"),
     ImageKind("PNM", rb"P[1-6]\s+[#\d]", "PIL.PpmImagePlugin", "PpmImageFile"),
 )
 

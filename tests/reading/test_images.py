@@ -46,7 +46,7 @@ FILES = {
     "transparent palette": with_clear_palette(),
     "transparent WebP": saved(CLEAR, "WEBP"),
     "damaged EXIF": saved(GREY, "JPEG", exif=b"Exif\0\0nonsense"),
-    # Made by pillow-heif from picture() saved with orientation 6: the decoder in use has no encoder.
+    # Made by pillow-heif from picture() saved with orientation 6.
     "HEIC stored on its side": Path(__file__).with_name("turned.heic").read_bytes(),
 }
 
