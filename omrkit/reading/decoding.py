@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from omrkit.errors import OmrkitError, ReadError
 
 CUT_SHORT = "the file is cut short"
-WHITE_LEVELS = (1, 255, 65535)  # what white usually is in an image of floats or 32-bit integers
+WHITE_LEVELS = (1, 255, 1023, 4095, 16383, 65535)  # in a deep image: scanners store 10, 12 or 14 bits in its 16
 
 
 class CutShortError(Exception):
@@ -39,16 +40,21 @@ def decoding(name: str, kind: str) -> Iterator[None]:
         raise ReadError(f"{name} is not a readable {kind}: {cause}") from problem
 
 
+def white_level(values: NDArray[np.number]) -> float:
+    """The value of white in an image of more than eight bits, few of which say how many they use."""
+    brightest = float(values.max())
+    return next((level for level in WHITE_LEVELS if brightest <= level), brightest)
+
+
 def on_paper(image: Image.Image, colour: bool) -> Image.Image:
     """An L or RGB image as a viewer shows it: eight bits deep, with white under whatever is transparent."""
     mode = "RGB" if colour else "L"
     if image.mode.startswith("I;16"):
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        deep = np.asarray(image)
+        image = Image.fromarray((deep >> max(0, int(white_level(deep)).bit_length() - 8)).astype(np.uint8))
     elif image.mode in ("I", "F"):
         values = np.nan_to_num(np.asarray(image, np.float32), posinf=0).clip(0)
-        brightest = float(values.max())
-        white = next((level for level in WHITE_LEVELS if brightest <= level), brightest)
-        image = Image.fromarray((values * (255 / white) + 0.5).astype(np.uint8))
+        image = Image.fromarray((values * (255 / white_level(values)) + 0.5).astype(np.uint8))
     elif image.mode == "LAB":
         image = image.getchannel("L")
     elif image.has_transparency_data:
@@ -63,14 +69,3 @@ def on_paper(image: Image.Image, colour: bool) -> Image.Image:
 def reduced(image: Image.Image, reduction: int, colour: bool) -> tuple[Image.Image, int]:
     flat = on_paper(image, colour)
     return flat.reduce(reduction) if reduction > 1 else flat, reduction
-
-
-def decode_jpeg(jpeg: bytes, reduction: int, colour: bool) -> tuple[Image.Image, int]:
-    """Decode straight to a fraction of the size, and for grey without the colour planes."""
-    from PIL.JpegImagePlugin import JpegImageFile
-
-    image = JpegImageFile(io.BytesIO(jpeg))
-    width = image.width
-    drafted = image.draft("RGB" if colour else "L", (max(1, width // reduction), max(1, image.height // reduction)))
-    image.load()
-    return on_paper(image, colour), round(width / drafted[1][2]) if drafted else 1

@@ -5,18 +5,19 @@ import threading
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from PIL import ExifTags, Image
 
 from omrkit.errors import ReadError
 from omrkit.geometry import Pixels, Transform
-from omrkit.reading.decoding import decode_jpeg, decoding, opened, reduced
+from omrkit.reading.decoding import decoding, opened, reduced
+from omrkit.reading.jpeg import Jpeg
 from omrkit.reading.kinds import ImageKind
 from omrkit.reading.limits import check_pixels
 from omrkit.reading.page import SourceFile, SourcePage, Window
-from omrkit.reading.picture import Decoder, Picture
+from omrkit.reading.picture import Picture
 
 MOST_PIXEL_ASPECT = 4.5  # the oddest fax mode is near 4; beyond it, the stated resolution is nonsense
 APPLIED_ORIENTATION = "original_orientation"  # the key in an image's info where its decoder has turned it already
@@ -34,12 +35,12 @@ _ORIENTATIONS = {
 
 
 class ImagePage(SourcePage):
-    """A page of an image that is decoded already, or of one whose `decode` gives it at the size asked for."""
+    """A page of an image that is decoded already, or of a `jpeg`, which is decoded at the size asked for."""
 
     unit = "px"
 
-    def __init__(self, name: str, number: int, image: Image.Image, decode: Decoder | None = None) -> None:
-        self.name, self.number = name, number
+    def __init__(self, name: str, number: int, image: Image.Image, jpeg: Jpeg | None = None) -> None:
+        self.name, self.number, self._jpeg = name, number, jpeg
         mirrored, degrees = _orientation(image)
         self.rotation = degrees or _ORIENTATIONS.get(image.info.get(APPLIED_ORIENTATION, 1), (False, 0))[1]
         turn = Transform.scaling(-1 if mirrored else 1, 1).then(Transform.rotation(degrees))
@@ -49,11 +50,15 @@ class ImagePage(SourcePage):
         if 1 / MOST_PIXEL_ASPECT <= across / down <= MOST_PIXEL_ASPECT:
             self.pixel_aspect = across / down
             self.dpi = across if "dpi" in image.info and across > 1 else None
-        self._picture = Picture(image.size, turn.then(Transform.shift(-x0, -top)), decode or partial(reduced, image))
+        decode = jpeg.decode if jpeg else partial(reduced, image)
+        self._picture = Picture(image.size, turn.then(Transform.shift(-x0, -top)), decode)
 
     def _draw(self, window: Window, colour: bool) -> Pixels:
         with decoding(self.name, "image"):
-            return self._picture.draw(window, colour)
+            pixels = self._picture.draw(window, colour)
+        if self._jpeg:
+            self.damage = self._jpeg.damage
+        return pixels
 
 
 def _orientation(image: Image.Image) -> tuple[bool, int]:
@@ -92,9 +97,24 @@ class ImageFile(SourceFile):
             check_pixels(self.name, number, *image.size)
             if self._kind.name == "JPEG":
                 file.seek(0)
-                return ImagePage(self.name, number, image, partial(decode_jpeg, file.read()))
+                return ImagePage(self.name, number, image, Jpeg(file.read()))
             image.load()
-            return ImagePage(self.name, number, image)
+            page = ImagePage(self.name, number, image)
+            if self._kind.name == "PNG":
+                page.damage = _png_damage(file)
+            return page
+
+
+def _png_damage(file: IO[bytes]) -> str | None:
+    """Pillow decodes a PNG's pixels without a look at their checksums."""
+    from PIL.PngImagePlugin import PngImageFile
+
+    file.seek(0)
+    try:
+        PngImageFile(file).verify()
+    except (SyntaxError, OSError) as problem:  # what comes after the pixels does not matter
+        return "its pixel data fails its checksum" if "IDAT" in str(problem) else None
+    return None
 
 
 class HeldImages(SourceFile):

@@ -12,17 +12,13 @@ import numpy as np
 from PIL import Image
 
 from omrkit.errors import ReadError, UsageError
-from omrkit.geometry import Pixels
 from omrkit.reading.decoding import opened
 from omrkit.reading.images import HeldImages, ImageFile
 from omrkit.reading.kinds import HEAD_BYTES, image_kind, is_pdf, why_unknown
 from omrkit.reading.limits import check_pages
-from omrkit.reading.page import SourceFile
+from omrkit.reading.page import Content, Held, SourceFile
 
-Held = Image.Image | Pixels
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | Held | Sequence[Held]
-Content = Path | bytes | tuple[Held, ...]
-"""A source in a form that can be opened any number of times."""
 
 RENDERERS = ("pdfium", "poppler")
 PICTURE_LONG_SIDE = 1650  # px: a Letter page at 150 dpi, where small print is still easy to read

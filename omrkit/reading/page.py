@@ -5,14 +5,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from numbers import Integral
-from typing import TYPE_CHECKING, Literal, Self
+from pathlib import Path
+from typing import Literal, Self
+
+from PIL import Image
 
 from omrkit.errors import ReadError, UsageError
 from omrkit.geometry import Box, Pixels, Transform
 from omrkit.reading.limits import check_pixels
 
-if TYPE_CHECKING:
-    from omrkit.reading.opening import Content
+Held = Image.Image | Pixels
+Content = Path | bytes | tuple[Held, ...]
+"""A source in a form that can be opened any number of times."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +71,8 @@ class SourcePage(_Closing, ABC):
     """How much taller than wide one unit is on paper: about 2 for a 204 x 98 dpi fax."""
     to_pdf: Transform | None = None
     """From page coordinates to the PDF's user space. None for an image."""
-
-    @property
-    def damage(self) -> str | None:
-        """What a decoder had to skip or make up on this page, in words, or None. Ask once the page has been drawn."""
-        return None
+    damage: str | None = None
+    """What a decoder had to skip or make up, in words. It is known once the page has been drawn."""
 
     def render(self, scale: float, region: Box | None = None, *, colour: bool = False) -> Raster:
         """Draw the page, or a region of it in page coordinates, with square pixels. They may be read-only.
@@ -109,7 +110,7 @@ class SourceFile(_Closing, ABC):
 
     name: str
     page_count: int
-    content: "Content"
+    content: Content
     """The source in a form that can be opened again: an absolute path, bytes or images."""
 
     @abstractmethod

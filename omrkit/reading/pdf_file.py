@@ -7,10 +7,10 @@ from pathlib import Path
 import pypdfium2
 import pypdfium2.raw as raw
 
-from omrkit.errors import ReadError, UsageError
-from omrkit.reading import pdf_keys
+from omrkit.errors import OmrkitError, ReadError, UsageError
 from omrkit.reading.limits import check_pages
 from omrkit.reading.page import SourceFile
+from omrkit.reading.pdf_objects import PASSED_OVER, PdfObjects
 from omrkit.reading.pdf_page import PdfPage
 from omrkit.reading.pdfium import PDFIUM_LOCK, check_length, damage, open_document
 
@@ -28,16 +28,17 @@ class PdfFile(SourceFile):
         self._open_pages: list[PdfPage] = []
         self._loaded = 0
         check_length(name, content)
-        signs = pdf_keys.signs_in(content)
         with self._reading():
             self._document = open_document(name, content, password)
             try:
                 self.page_count = len(self._document)
                 check_pages(name, self.page_count)
-                self._survey = pdf_keys.survey(self._document, signs)
+                if self.page_count < 1:
+                    raise ReadError(f"{name} is not a readable PDF: it has no pages, and may be damaged")
+                self._objects = PdfObjects(content, password, self._document)
                 self._refuse_if_hollow()
             except BaseException:
-                self.close()
+                self._document.close()
                 raise
         size = content.stat().st_size if isinstance(content, Path) else len(content)
         least, most = PAGES_AN_OPENING
@@ -48,19 +49,19 @@ class PdfFile(SourceFile):
         with PDFIUM_LOCK:
             try:
                 yield
-            except pypdfium2.PdfiumError as problem:
+            except OmrkitError:
+                raise
+            except (pypdfium2.PdfiumError, *PASSED_OVER) as problem:
                 raise ReadError(f"{self.name} is not a readable PDF: {damage(self.content)}{part}") from problem
 
     def _refuse_if_hollow(self) -> None:
         """Refuse a file whose pages only stand in for its real content, lest it be reported as having no boxes."""
-        if self._survey.is_portfolio:
+        if "/Collection" in self._objects.pdf.Root and self._document.count_attachments():
             raise ReadError(f"{self.name} is a PDF portfolio: save the files that it holds, and pass those")
         if self._is_xfa_only():
             raise ReadError(
                 f"{self.name} is an XFA-only form, which only Adobe's viewers can draw: print it to a PDF from there"
             )
-        if self.page_count < 1:
-            raise ReadError(f"{self.name} is not a readable PDF: it has no pages, and may be damaged")
 
     def _is_xfa_only(self) -> bool:
         kind = self._document.get_formtype()
@@ -81,18 +82,18 @@ class PdfFile(SourceFile):
                 self._loaded = 0
                 self._close_if_idle(worn)
             self._loaded += 1
-            user_unit = pdf_keys.user_unit(self._document, number - 1) if self._survey.has_user_units else 1.0
-            page = PdfPage(self, number, self._document[number - 1], user_unit)
+            page = PdfPage(self.name, number, self._document[number - 1], self._objects, self._release)
             self._open_pages.append(page)
             if self._renderer == "poppler":
                 from omrkit.reading.poppler import poppler_picture
 
-                page.picture = poppler_picture(page)
+                page.picture = poppler_picture(page, self.content, self.password)
             else:
-                page.look_for_scan(self._survey.has_image_effects)
+                page.look_for_scan()
+            page.look_for_damage()
             return page
 
-    def release(self, page: PdfPage) -> None:
+    def _release(self, page: PdfPage) -> None:
         """Take note that a page has closed."""
         self._open_pages.remove(page)
         if page.document is not self._document:
@@ -106,4 +107,5 @@ class PdfFile(SourceFile):
         with PDFIUM_LOCK:
             for page in list(self._open_pages):
                 page.close()
+            self._objects.close()
             self._document.close()

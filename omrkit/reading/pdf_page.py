@@ -1,7 +1,8 @@
 """One page of a PDF: its place in user space, and its pixels."""
 
-from contextlib import suppress
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Self
 
 import numpy as np
 import pypdfium2
@@ -10,25 +11,30 @@ import pypdfium2.raw as raw
 from omrkit.errors import ReadError, UsageError
 from omrkit.geometry import Pixels, Transform
 from omrkit.reading.page import SourcePage, Window
-from omrkit.reading.pdf_scan import NotPlainJpegError, check_blank_page, check_images, plain_jpeg_scan
+from omrkit.reading.pdf_objects import PdfObjects
+from omrkit.reading.pdf_scan import NotPlainJpegError, Scan, check_blank_page, check_images, plain_jpeg_scan
 from omrkit.reading.pdfium import PDFIUM_LOCK
 from omrkit.reading.picture import Picture
-
-if TYPE_CHECKING:
-    from omrkit.reading.pdf_file import PdfFile
 
 SIZE_DIGITS = 2  # PDFium's sizes are 32-bit floats: 595.28 comes as 595.280029
 
 
 class PdfPage(SourcePage):
-    """`pdfium` is the pypdfium2 page, and `document` its document. Use them only under `PDFIUM_LOCK`."""
+    """`pdfium` is the pypdfium2 page and `document` its document; `dictionary` is the pikepdf page and `pdf` its
+    document. Use them only under `PDFIUM_LOCK`."""
 
     unit = "pt"
     to_pdf: Transform
 
-    def __init__(self, file: "PdfFile", number: int, pdfium: pypdfium2.PdfPage, user_unit: float) -> None:
-        self.file, self.name, self.number = file, file.name, number
-        self.pdfium, self.user_unit = pdfium, user_unit
+    def __init__(
+        self, name: str, number: int, pdfium: pypdfium2.PdfPage, objects: PdfObjects, on_close: Callable[[Self], None]
+    ) -> None:
+        self.name, self.number, self.pdfium = name, number, pdfium
+        self._objects, self._on_close = objects, on_close
+        self.pdf, self.dictionary = objects.pdf, objects.page(number)
+        stated = self.dictionary.get("/UserUnit")
+        self.user_unit = user_unit = float(stated) if isinstance(stated, int | Decimal) and stated > 0 else 1.0
+        self._scan: Scan | None = None
         self.document: pypdfium2.PdfDocument = pdfium.pdf
         self.picture: Picture | None = None
         """What stands in for PDFium's drawing, if anything."""
@@ -41,10 +47,13 @@ class PdfPage(SourcePage):
             raise ReadError(f"{self.name} is not a readable PDF: page {number} has no area within its CropBox")
         self.to_pdf = turn.then(Transform.shift(-x0, -top)).inverse()
 
-    def look_for_scan(self, may_have_image_effects: bool) -> None:
+    def look_for_scan(self) -> None:
         check_images(self.name, self.number, self.pdfium)
-        if not may_have_image_effects:
-            self.picture = plain_jpeg_scan(self.pdfium, self.to_pdf.inverse())
+        self._scan = plain_jpeg_scan(self.pdfium, self.dictionary, self.to_pdf.inverse())
+        self.picture = self._scan and self._scan.picture
+
+    def look_for_damage(self) -> None:
+        self.damage = self._objects.damage(self.document, self.number, with_jpegs=not self._scan)
 
     def has_widgets(self) -> bool:
         with PDFIUM_LOCK:
@@ -58,9 +67,14 @@ class PdfPage(SourcePage):
 
     def _draw(self, window: Window, colour: bool) -> Pixels:
         if self.picture:
-            with suppress(NotPlainJpegError):
+            try:
                 return self.picture.draw(window, colour)
-            self.picture = None  # PDFium forgives some faults of scanners, and shows what it can of a damaged JPEG
+            except (
+                NotPlainJpegError
+            ):  # PDFium forgives some faults of scanners, and shows what it can of a damaged JPEG
+                self.picture = None
+            finally:
+                self.damage = self.damage or (self._scan and self._scan.jpeg.damage)
         pixels = self._draw_with_pdfium(window, colour)
         if window.is_whole_page and pixels.min() == pixels.max():
             with PDFIUM_LOCK:
@@ -85,6 +99,6 @@ class PdfPage(SourcePage):
     def close(self) -> None:
         with PDFIUM_LOCK:
             if not self._closed:
-                self._closed, self.picture = True, None
+                self._closed, self.picture, self._scan = True, None, None
                 self.pdfium.close()
-                self.file.release(self)
+                self._on_close(self)

@@ -1,24 +1,27 @@
-"""A scanned page that is one plain JPEG: Pillow decodes that several times faster than PDFium, and without the lock."""
+"""A scanned page that is one plain JPEG: libjpeg-turbo decodes that several times faster than PDFium, with no lock."""
 
 import ctypes
-import io
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
 import numpy as np
 import pypdfium2
 import pypdfium2.raw as raw
+from pikepdf import Dictionary
 from PIL import Image
 
 from omrkit.errors import ReadError
 from omrkit.geometry import Transform
-from omrkit.reading.decoding import decode_jpeg
+from omrkit.reading.jpeg import Jpeg
 from omrkit.reading.limits import check_pixels
+from omrkit.reading.pdf_keys import at, content_of, dictionaries, inherited, listed, text, used_resources
 from omrkit.reading.picture import Picture
 
 FEW_OBJECTS = 64  # a page of more is print, or a scan under its OCR text; only its first objects are looked into
 MOST_SKEW = 1e-5  # of a side's length: rounding in a placement that is meant to be square to the page
 COVER_SLACK = 1.0  # user-space units of the page's edge that a covering picture may leave bare
+EFFECTS = ("/SMask", "/Mask", "/OC", "/TR", "/TR2")  # keys of an image or a graphics state
 PLAIN_COLOURS = (
     raw.FPDF_COLORSPACE_DEVICEGRAY,
     raw.FPDF_COLORSPACE_DEVICERGB,
@@ -26,6 +29,12 @@ PLAIN_COLOURS = (
     raw.FPDF_COLORSPACE_CALRGB,
     raw.FPDF_COLORSPACE_ICCBASED,
 )
+
+
+@dataclass(frozen=True)
+class Scan:
+    jpeg: Jpeg
+    picture: Picture
 
 
 class NotPlainJpegError(Exception):
@@ -51,7 +60,7 @@ def _first_images(page: pypdfium2.PdfPage) -> list[pypdfium2.PdfImage]:
     return [item for item in islice(page.get_objects(), FEW_OBJECTS) if isinstance(item, pypdfium2.PdfImage)]
 
 
-def plain_jpeg_scan(page: pypdfium2.PdfPage, pdf_to_page: Transform) -> Picture | None:
+def plain_jpeg_scan(page: pypdfium2.PdfPage, dictionary: Dictionary, pdf_to_page: Transform) -> Scan | None:
     """The page as a picture, where all that a viewer shows of it is one opaque, upright, unclipped JPEG."""
     image = _only_visible_image(page)
     if image is None or raw.FPDFPage_GetAnnotCount(page) or image.get_filters(skip_simple=True) != ["DCTDecode"]:
@@ -70,20 +79,31 @@ def plain_jpeg_scan(page: pypdfium2.PdfPage, pdf_to_page: Transform) -> Picture 
     to_unit_square = Transform.scaling(1 / size[0], -1 / size[1]).then(Transform.shift(0, 1))
     to_page = to_unit_square.then(Transform(np.array([[a, c, e], [b, d, f], [0, 0, 1]]))).then(pdf_to_page)
     # Most have no other filter, and asking for the raw length costs nothing, unlike asking for the decoded one.
-    jpeg = bytes(image.get_data(decode_simple=raw.FPDFImageObj_GetImageFilterCount(image) > 1))
-    return Picture(size, to_page, partial(_decode, jpeg, size))
-
-
-def _decode(jpeg: bytes, size: tuple[int, int], reduction: int, colour: bool) -> tuple[Image.Image, int]:
-    from PIL.JpegImagePlugin import JpegImageFile
-
+    data = bytes(image.get_data(decode_simple=raw.FPDFImageObj_GetImageFilterCount(image) > 1))
     try:
-        header = JpegImageFile(io.BytesIO(jpeg))
-        if header.size == size and header.mode in ("L", "RGB"):
-            return decode_jpeg(jpeg, reduction, colour)
-    except Exception as problem:  # on damaged data Pillow raises nearly every built-in kind of error
+        jpeg = Jpeg(data)
+        is_plain = jpeg.header.size == size and jpeg.header.mode in ("L", "RGB") and not _has_effects(dictionary)
+    except Exception:  # on damaged data Pillow raises nearly every built-in kind of error
+        return None
+    return Scan(jpeg, Picture(size, to_page, partial(_decode, jpeg))) if is_plain else None
+
+
+def _decode(jpeg: Jpeg, reduction: int, colour: bool) -> tuple[Image.Image, int]:
+    try:
+        return jpeg.decode(reduction, colour)
+    except Exception as problem:
         raise NotPlainJpegError from problem
-    raise NotPlainJpegError
+
+
+def _has_effects(page: Dictionary) -> bool:
+    """Whether an image on the page may look other than its stored pixels: masked, on a layer or retoned."""
+    for _, resource in used_resources(content_of(page.get("/Contents")), inherited(page, "/Resources")):
+        if any(text(at(resource, key)) not in (None, "None", "Identity", "Default") for key in EFFECTS):
+            return True
+        decode, parameters = listed(at(resource, "/Decode")), dictionaries(at(resource, "/DecodeParms"))
+        if decode != [0, 1] * (len(decode) // 2) or any(item.get("/ColorTransform", 1) != 1 for item in parameters):
+            return True
+    return False
 
 
 def _is_on_a_layer(image: pypdfium2.PdfImage) -> bool:

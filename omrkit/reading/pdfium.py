@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import sys
 import threading
 from pathlib import Path
 
@@ -17,7 +18,8 @@ PDFIUM_LOCK = threading.RLock()
 """Hold it for every call into PDFium, which is not thread-safe even across documents. Close what you open before
 you let go: the garbage collector would do it later, in any thread and without the lock."""
 
-TAIL_BYTES = 1024  # within which a whole PDF has its end marker
+END = b"%%EOF"
+TAIL_BYTES = 1024  # within which a whole PDF has that marker
 
 if hasattr(os, "register_at_fork"):  # a child must not inherit PDFium in the middle of a call
     os.register_at_fork(
@@ -70,6 +72,17 @@ def check_length(name: str, content: Path | bytes) -> None:
 
 
 def damage(content: Path | bytes) -> str:
+    return "the file is damaged" if END in _tail(content, TAIL_BYTES) else CUT_SHORT
+
+
+def ends_in_an_update(content: Path | bytes) -> bool:
+    """Whether objects follow the last whole revision. The file then reads as it was before it was filled in."""
+    tail = _tail(content, TAIL_BYTES)
+    _, end, rest = (tail if END in tail else _tail(content, sys.maxsize)).rpartition(END)
+    return bool(end) and b"startxref" not in rest and re.search(rb"\d \d+ obj", rest) is not None
+
+
+def _tail(content: Path | bytes, length: int) -> bytes:
     with opened(content) as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - TAIL_BYTES))
-        return "the file is damaged" if b"%%EOF" in file.read() else CUT_SHORT
+        file.seek(max(0, file.seek(0, os.SEEK_END) - length))
+        return file.read()

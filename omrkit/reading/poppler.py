@@ -18,11 +18,11 @@ MOST_PIXELS = 70_000_000  # at the finest: A2 at that resolution, and under the 
 TIME_LIMIT = 60  # seconds a drawing
 
 
-def poppler_picture(page: PdfPage) -> Picture:
+def poppler_picture(page: PdfPage, content: Path | bytes, password: str | None) -> Picture:
     with needs_extra("poppler", "--renderer poppler"):
         import pdf2image
         from pdf2image import exceptions
-    name, number, content, password = page.name, page.number, page.file.content, page.file.password
+    name, number = page.name, page.number
     scale = min(FINEST_DPI / 72, math.sqrt(MOST_PIXELS / (page.width * page.height)))  # pixels a point
     dpi = 72 * scale * page.user_unit  # Poppler takes each unit for a point
     convert: Any = pdf2image.convert_from_path if isinstance(content, Path) else pdf2image.convert_from_bytes

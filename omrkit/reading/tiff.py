@@ -8,10 +8,13 @@ from typing import IO, Any
 
 import numpy as np
 from PIL import ExifTags, Image, TiffImagePlugin
-from PIL.TiffImagePlugin import TiffImageFile
+from PIL.TiffImagePlugin import IMAGELENGTH, IMAGEWIDTH, TiffImageFile
 
-from omrkit.reading.decoding import CutShortError, decoding, opened
+from omrkit.reading.decoding import CutShortError, decoding, opened, white_level
+from omrkit.reading.fax import GROUP_3, GROUP_4, RUN_LENGTH, fax_damage
+from omrkit.reading.flate import flate_damage
 from omrkit.reading.images import APPLIED_ORIENTATION, ImagePage
+from omrkit.reading.jpeg import jpeg_damage
 from omrkit.reading.limits import check_pages, check_pixels
 from omrkit.reading.page import SourceFile
 
@@ -19,6 +22,8 @@ SUBFILE_TYPE, THUMBNAIL_OR_MASK = 254, 0b101  # the tag, and its bits for what i
 LAYOUT_TAGS = range(256, 340)  # those that say how the pixels are stored
 VALUE_BYTES = {3: 2, 4: 4, 5: 8, 16: 8}  # by type: short, long, rational and long8
 MIN_IS_WHITE = 0
+GROUP_3_OPTIONS = 292  # the tag
+JPEG, DEFLATE = 7, (8, 32946)  # values of the compression tag
 
 
 class TiffFile(SourceFile):
@@ -40,12 +45,41 @@ class TiffFile(SourceFile):
                 starts, lengths = tags.get(TiffImagePlugin.STRIPOFFSETS), tags.get(TiffImagePlugin.STRIPBYTECOUNTS)
                 if starts and lengths and starts[-1] + lengths[-1] > file.seek(0, io.SEEK_END):
                     raise CutShortError
+            damage = _damage(file, tags)
             orientation = tags.get(ExifTags.Base.Orientation)
             image.load()
             image.info[APPLIED_ORIENTATION] = orientation
             if image.mode.startswith("I;16") and tags.get(TiffImagePlugin.PHOTOMETRIC_INTERPRETATION) == MIN_IS_WHITE:
-                image.paste(Image.fromarray(~np.asarray(image)))  # Pillow inverts only shallower pictures
-            return ImagePage(self.name, number, image)
+                deep = np.asarray(image)
+                image.paste(Image.fromarray(int(white_level(deep)) - deep))  # Pillow inverts only shallower pictures
+            elif image.mode == "RGB" and tags[TiffImagePlugin.BITSPERSAMPLE][0] == 16:  # Pillow keeps the high bytes
+                high = np.asarray(image)
+                image.paste(Image.fromarray(high * np.uint8(255 // max(1, int(white_level(high.max() * 256.0)) >> 8))))
+            page = ImagePage(self.name, number, image)
+            page.damage = damage
+            return page
+
+
+def _damage(file: IO[bytes], tags: Any) -> str | None:
+    """What is wrong with a page's strips, where Pillow would decode on past it."""
+    code, width, height = tags.get(TiffImagePlugin.COMPRESSION), tags[IMAGEWIDTH], tags[IMAGELENGTH]
+    if code not in (RUN_LENGTH, GROUP_3, GROUP_4, JPEG, *DEFLATE):
+        return None
+    rows = min(tags.get(TiffImagePlugin.ROWSPERSTRIP) or height, height)
+    starts, lengths = tags.get(TiffImagePlugin.STRIPOFFSETS, ()), tags.get(TiffImagePlugin.STRIPBYTECOUNTS, ())
+    for index, (start, length) in enumerate(zip(starts, lengths, strict=False)):
+        file.seek(start)
+        strip = file.read(length)
+        if code == JPEG:  # the tables are a JPEG with no picture, whose end gives way to the strip
+            damage = jpeg_damage(tags.get(TiffImagePlugin.JPEGTABLES, strip[:4])[:-2] + strip[2:])
+        elif code in DEFLATE:
+            damage = flate_damage(strip)
+        else:
+            size = (width, min(rows, height - index * rows))
+            damage = fax_damage(strip, size, code, tags.get(GROUP_3_OPTIONS, 0), tags.get(TiffImagePlugin.FILLORDER, 1))
+        if damage:
+            return damage
+    return None
 
 
 def _page_headers(name: str, file: IO[bytes]) -> list[bytes]:

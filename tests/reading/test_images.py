@@ -1,4 +1,6 @@
 import io
+import struct
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +25,14 @@ def with_clear_palette():
     return saved(image, "PNG", transparency=1)
 
 
+def colour_tiff(deep):
+    """With 16 bits a channel, which Pillow cannot write."""
+    data = np.dstack([deep] * 3).astype("<u2").tobytes()
+    tags = {256: SIZE[0], 257: SIZE[1], 258: 16, 262: 2, 273: 8, 277: 3, 279: len(data)}
+    entries = b"".join(struct.pack("<HHLL", tag, 4, 1, value) for tag, value in tags.items())
+    return b"II*\0" + struct.pack("<L", 8 + len(data)) + data + struct.pack("<H", len(tags)) + entries + bytes(4)
+
+
 FILES = {
     **{kind: saved(GREY, kind) for kind in ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "JPEG2000", "AVIF", "PPM")},
     "progressive JPEG": saved(GREY.convert("RGB"), "JPEG", progressive=True),
@@ -37,6 +47,10 @@ FILES = {
     "16-bit PNG": saved(DEEP, "PNG"),
     "16-bit TIFF": saved(DEEP, "TIFF"),
     "16-bit TIFF, min-is-white": saved(Image.fromarray(~np.asarray(DEEP)), "TIFF", tiffinfo={262: 0}),
+    "12 bits in a 16-bit TIFF": saved(Image.fromarray(np.asarray(DEEP) >> 4), "TIFF"),
+    "12 bits, min-is-white": saved(Image.fromarray(~np.asarray(DEEP) >> 4), "TIFF", tiffinfo={262: 0}),
+    "12 bits in a 48-bit TIFF": colour_tiff(np.asarray(DEEP) >> 4),
+    "10 bits in a 16-bit PNG": saved(Image.fromarray(np.asarray(DEEP) >> 6), "PNG"),
     "16-bit PGM": saved(DEEP, "PPM"),
     "float TIFF": saved(Image.fromarray(np.asarray(GREY, np.float32) / 255), "TIFF"),
     "Lab TIFF": saved(Image.merge("LAB", (GREY, *[Image.new("L", SIZE, 128)] * 2)), "TIFF"),
@@ -58,7 +72,14 @@ def test_every_kind_of_image_shows_the_same_page(kind, colour):
         raster = page.render(0.5, colour=colour)
         assert (file.page_count, page.width, page.height, page.unit) == (1, *SIZE, "px")
         assert raster.pixels.shape == ((120, 160, 3) if colour else (120, 160))
-        assert ink(raster) == approx(BOX)
+        assert (ink(raster), page.damage) == (approx(BOX), None)
+
+
+def test_without_pillow_heif_only_a_heic_fails(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    assert ink_in(FILES["AVIF"]) == approx(BOX)
+    with pytest.raises(ReadError, match="pip install pillow_heif"):
+        open_source(FILES["HEIC stored on its side"])
 
 
 @settings(max_examples=120)

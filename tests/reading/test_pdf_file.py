@@ -35,10 +35,16 @@ def test_a_missing_password_is_told_from_a_wrong_one(given, message):
         pytest.param(lambda pdf: pdf + bytes(5000), id="padding after the end"),
         pytest.param(lambda pdf: re.sub(rb"\d{10} 00000 n", b"0000000007 00000 n", pdf), id="wrong offsets"),
         pytest.param(lambda pdf: re.sub(rb"startxref\s+\d+", b"startxref\n3", pdf), id="wrong startxref"),
+        pytest.param(lambda pdf: pdf + bytes(2000), id="padding that only qpdf minds"),
+        pytest.param(lambda pdf: pdf.replace(b"endobj", b"      "), id="no endobj"),
+        pytest.param(lambda pdf: re.sub(rb"/Length \d\d", b"/Length 99", pdf), id="a wrong length"),
+        pytest.param(lambda pdf: pdf.replace(b"%%EOF", b""), id="no end marker"),
     ],
 )
-def test_what_viewers_repair_is_read(spoil):
-    assert ink_in(spoil(written(boxed_pdf()))) == approx(BOX)
+@pytest.mark.parametrize("compressed", [False, True])
+def test_what_viewers_repair_is_read_and_not_flagged(spoil, compressed):
+    with open_source(spoil(written(boxed_pdf(), compress_streams=compressed))) as file, file.page(1) as page:
+        assert (ink(page.render(1)), page.damage) == (approx(BOX), None)
 
 
 def test_a_file_cut_short_says_so():

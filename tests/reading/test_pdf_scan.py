@@ -14,6 +14,7 @@ from tests.reading.made import add_page, ink_in, picture, saved, saved_turned, w
 SCAN = picture((1280, 960), (160, 240, 416, 384))
 WHOLE = b"q 320 0 0 240 0 0 cm /Scan Do Q "
 WORDS = b"BT /F 60 Tf %d Tr 100 30 Td (WWW) Tj ET "
+NEGATIVE = {"/FunctionType": 2, "/Domain": [0, 1], "/C0": [1], "/C1": [0], "/N": 1}
 
 
 def scan_pdf(content=WHOLE, jpeg=None, page=None, extra=None, **keys):
@@ -22,6 +23,8 @@ def scan_pdf(content=WHOLE, jpeg=None, page=None, extra=None, **keys):
     scan = pdf.make_stream(jpeg or saved(SCAN, "JPEG"), Subtype=Name.Image, BitsPerComponent=8, **keys)
     font = Dictionary(Type=Name.Font, Subtype=Name.Type1, BaseFont=Name.Helvetica)
     resources = Dictionary(XObject={"/Scan": scan}, Font={"/F": font}, ExtGState={"/Pale": {"/ca": 0.2}})
+    resources.ExtGState.Negative = Dictionary(TR=pdf.make_indirect(Dictionary(NEGATIVE)))
+    resources.ExtGState.Plain = Dictionary(TR=Name.Identity, SMask=Name("/None"))
     add_page(pdf, content, Resources=resources, **(page or {}))
     if extra:
         extra(pdf, scan)
@@ -76,6 +79,7 @@ PLAIN = {
     "hiding text": {"content": WORDS % 0 + WHOLE},
     "with an EXIF turn, which PDFs ignore": {"jpeg": saved_turned(SCAN, 3, "JPEG")},
     "with bytes that look like a key": {"jpeg": saved(SCAN, "JPEG", comment=b"/OC \xfe")},
+    "through the identity function": {"content": b"/Plain gs " + WHOLE},
     "with the default Decode": {"Decode": [0, 1]},
 }
 NOT_PLAIN = {
@@ -86,6 +90,7 @@ NOT_PLAIN = {
     "clipped": {"content": b"0 0 70 240 re W n " + WHOLE},
     "pale": {"content": b"/Pale gs " + WHOLE},
     "inverted": {"Decode": [1, 0]},
+    "through a transfer function": {"content": b"/Negative gs " + WHOLE},
     "masked": {"extra": masked},
     "on a hidden layer": {"extra": on_hidden_layer},
     "in a hidden section": {"content": b"/OC /Layer BDC " + WHOLE + b"EMC", "extra": in_hidden_section},

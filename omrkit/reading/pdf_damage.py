@@ -1,0 +1,197 @@
+"""Damage in the objects that a PDF page is drawn from. The rest of the file is not read."""
+
+import re
+from collections.abc import Iterator
+from typing import IO, Any
+
+import pikepdf
+from pikepdf import Array, Dictionary, Name, Object, Stream
+
+from omrkit.reading.fax import GROUP_3, GROUP_4, fax_damage
+from omrkit.reading.flate import flate_damage
+from omrkit.reading.jpeg import jpeg_damage
+from omrkit.reading.limits import MOST_PIXELS
+from omrkit.reading.pdf_keys import at, content_of, inherited, integer, lineage, listed, text, used_resources
+
+MISSING = "part of its content is missing"
+GARBLED = "part of its content is garbled"
+LENGTH_SLACK = 32  # bytes by which a sound stream may fall short of its /Length: line ends, and AES's padding
+NEXT_PART_BYTES = 24  # enough for the start of an object
+PACKED = 2  # the type of a cross-reference entry for an object inside a stream
+FAX_COLUMNS = 1728  # the default of /Columns
+END_OF_LINE = re.compile(rb"\0+[\x01-\x1f]")  # with which Group 3 data starts, where it marks its lines
+
+_REPAIR = re.compile("Attempting to reconstruct cross-reference table")
+_BAD_SYNTAX = re.compile(
+    "unknown token|expected dictionary key|dictionary ended prematurely|unexpected|too many errors|EOF while"
+    "|parse error|invalid character|unable to recover stream|treating bad|error decoding stream|not found in file"
+)
+_NO_END = re.compile(r"offset (\d+)\): expected endobj")
+_NEXT_PART = re.compile(rb"\d+\s+\d+\s+obj|xref")  # where that follows, the writer has only left out the keyword
+_BLANKED = re.compile(rb"\0{16}")  # legal as white space, but no program writes it
+_TRANSPORT = {"ASCII85Decode", "ASCIIHexDecode", "FlateDecode", "LZWDecode", "RunLengthDecode"}  # qpdf undoes these
+_FILTERS = _TRANSPORT | {"DCTDecode", "CCITTFaxDecode", "JPXDecode", "JBIG2Decode", "Crypt"}
+_SHORT_FILTERS = {"A85", "AHx", "Fl", "LZW", "RL", "DCT", "CCF"}
+_NOT_DRAWN = {"/Parent", "/Metadata", "/PieceInfo", "/Thumb", "/Alternates", "/Resources", "/Ref", "/OPI", "/AF"}
+
+
+class DamageError(Exception):
+    """Its message says what is wrong with the page."""
+
+
+class DamageSearch:
+    def __init__(self, pdf: pikepdf.Pdf, file: IO[bytes], *, is_repaired: bool = False) -> None:
+        self._file = file
+        self.pdf, self.pages = pdf, [page.obj for page in pdf.pages]
+        self.is_repaired = is_repaired
+        """Whether the table of objects had to be rebuilt. That is harmless, so long as none has gone missing."""
+        self._seen: set[tuple[int, int]] = set()
+        self._with_jpegs = True
+        self._file_damage = self._search(self._shared_parts())
+
+    def on_page(self, number: int, with_jpegs: bool) -> str | None:
+        """Objects that an earlier call has seen are not looked at again."""
+        self._with_jpegs = with_jpegs
+        return self._file_damage or self._search(self._page_parts(self.pages[number - 1]))
+
+    def _search(self, parts: Iterator[Any]) -> str | None:
+        try:
+            for part in parts:
+                waiting = [part]
+                while waiting:
+                    waiting += self._checked(waiting.pop())
+            self._heed_warnings()
+        except DamageError as problem:
+            return str(problem)
+        except (pikepdf.PdfError, pikepdf.DataDecodingError, RuntimeError, ValueError, TypeError):
+            return GARBLED
+        return None
+
+    def _heed_warnings(self) -> None:
+        warnings = "\n".join(self.pdf.get_warnings())
+        self.is_repaired |= bool(_REPAIR.search(warnings))
+        if _BAD_SYNTAX.search(warnings):
+            raise DamageError(GARBLED)
+        for offset in _NO_END.findall(warnings):
+            self._file.seek(int(offset))
+            if not _NEXT_PART.match(self._file.read(NEXT_PART_BYTES)):
+                raise DamageError(GARBLED)
+
+    def _shared_parts(self) -> Iterator[Any]:
+        """The streams in which other objects are packed, and the layers."""
+        table = self.pdf.get_xref_table()
+        for number in {entry.obj_stream_number for entry in table.values() if entry.type == PACKED}:
+            yield self.pdf.get_object(number, 0)
+        for number, generation in table:
+            if generation:  # rare, and if it is wrong, only asking for it makes qpdf repair the table
+                self.pdf.get_object(number, generation)
+        yield from self._values(self.pdf.Root, "/OCProperties")
+
+    def _page_parts(self, page: Dictionary) -> Iterator[Any]:
+        self._values(page, "/Annots", "/Resources", "/MediaBox", "/CropBox", "/Rotate")
+        streams = listed(*self._values(page, "/Contents") or [None])
+        if not all(isinstance(stream, Stream) for stream in streams):
+            raise DamageError(MISSING)
+        yield from streams
+        yield from self._resources(page, content_of(page.get("/Contents")), inherited(page, "/Resources"))
+        for annotation in listed(page.get("/Annots")):
+            if annotation is None:
+                self._missing()
+            elif isinstance(annotation, Dictionary) and annotation.get("/Subtype") != Name.Link:
+                yield from self._annotation_parts(annotation)
+
+    def _annotation_parts(self, annotation: Dictionary) -> Iterator[Any]:
+        if inherited(annotation, "/FT") in (Name.Tx, Name.Ch):
+            return
+        if "/Subtype" not in annotation or "/Rect" not in annotation:
+            raise DamageError(GARBLED)
+        for field in lineage(annotation):
+            self._values(field, "/Parent", "/V", "/Kids")
+        for looks in self._values(annotation, "/AP"):
+            yield from self._values(looks, "/N")
+
+    def _resources(self, owner: Object, content: bytes, resources: Any) -> Iterator[Any]:
+        if _BLANKED.search(content) and b"ID" not in content:  # an inline image may hold anything
+            raise DamageError(GARBLED)
+        for category, resource in used_resources(content, resources):
+            if resource is not None:
+                yield resource
+            elif category == "/Font" and owner.get("/Type") == Name.Page:
+                self._missing()
+            elif category == "/XObject" and resources is not None:  # unless it was only words in a string
+                drawn = pikepdf.parse_content_stream(owner, "Do")
+                if any(at(resources, category, *use.operands) is None for use in drawn):
+                    raise DamageError(MISSING)
+
+    def _checked(self, node: Any) -> list[Any]:
+        """Check one object, and give those that it leads to."""
+        if not isinstance(node, Dictionary | Stream | Array):
+            return []
+        if node.is_indirect:
+            if node.objgen in self._seen:
+                return []
+            self._seen.add(node.objgen)
+        if isinstance(node, Array):
+            return [item for item in node if isinstance(item, Object)]
+        inner = [
+            value if value is not None else self._missing() for key, value in node.items() if key not in _NOT_DRAWN
+        ]
+        if isinstance(node, Stream):
+            self._check_data(node)
+            if "/BBox" in node:  # a form, a pattern or an appearance: it has content of its own
+                inner += self._resources(node, node.read_bytes(), node.get("/Resources"))
+        return inner
+
+    def _values(self, node: Any, *keys: str) -> list[Any]:
+        """The values of those keys that a dictionary has. pikepdf's `get` cannot tell a lost object from no key."""
+        values = [value for key, value in node.items() if key in keys] if isinstance(node, Dictionary) else []
+        if any(value is None for value in values):
+            self._missing()
+        return values
+
+    def _missing(self) -> None:
+        """A reference leads nowhere. Editors leave such references in sound files, but not in ones that need repair."""
+        self._heed_warnings()
+        if self.is_repaired:
+            raise DamageError(MISSING)
+
+    def _check_data(self, stream: Stream) -> None:
+        data, filters = stream.read_raw_bytes(), [text(name) for name in listed(stream.get("/Filter"))]
+        if len(data) < integer(stream.get("/Length")) - LENGTH_SLACK and "FlateDecode" not in filters:
+            self._missing()
+        for index, name in enumerate(filters):
+            parameters = (listed(stream.get("/DecodeParms"))[index:] or [None])[0]
+            if name not in _FILTERS | _SHORT_FILTERS:
+                raise DamageError(GARBLED)
+            if damage := self._data_damage(stream, name, data, parameters):
+                raise DamageError(damage)
+            if name in _TRANSPORT and (name != "FlateDecode" or index + 1 < len(filters)):
+                with pikepdf.new() as scratch:
+                    data = Stream(scratch, data, Filter=Name(f"/{name}")).read_bytes(
+                        pikepdf.StreamDecodeLevel.specialized
+                    )
+            elif name != "Crypt":
+                return
+
+    def _data_damage(self, stream: Stream, name: str | None, data: bytes, parameters: Any) -> str | None:
+        if name == "FlateDecode":
+            return flate_damage(data)
+        if name == "DCTDecode" and not self._with_jpegs:
+            self._seen.discard(stream.objgen)
+        elif name == "DCTDecode":
+            return jpeg_damage(data)
+        elif name == "CCITTFaxDecode":
+            return _fax_damage(data, integer(stream.get("/Height")), parameters)
+        return None
+
+
+def _fax_damage(data: bytes, height: int, parameters: Any) -> str | None:
+    """libtiff reads neither Group 4 with its lines padded to bytes nor Group 3 without ends of lines."""
+    width, k = integer(at(parameters, "/Columns")) or FAX_COLUMNS, integer(at(parameters, "/K"))
+    if not 0 < width * height <= MOST_PIXELS:
+        return None
+    if k < 0 and not at(parameters, "/EncodedByteAlign"):
+        return fax_damage(data, (width, height), GROUP_4)
+    if k >= 0 and END_OF_LINE.match(data):
+        return fax_damage(data, (width, height), GROUP_3, options=int(k > 0))
+    return None

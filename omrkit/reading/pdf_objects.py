@@ -1,0 +1,71 @@
+"""A PDF's objects as qpdf reads them. PDFium has no call for most keys, and draws on past damage without a word."""
+
+import io
+import logging
+from contextlib import suppress
+from pathlib import Path
+
+import pikepdf
+import pypdfium2
+import pypdfium2.raw as raw
+from pikepdf import Dictionary
+
+from omrkit.reading.decoding import CUT_SHORT, opened
+from omrkit.reading.pdf_damage import DamageSearch
+from omrkit.reading.pdfium import ends_in_an_update
+
+PASSED_OVER = (pikepdf.PdfError, pikepdf.PasswordError, RuntimeError, ValueError)  # how qpdf gives up on a file
+
+logging.getLogger("pikepdf").addHandler(logging.NullHandler())  # its complaints name no file
+
+
+class PdfObjects:
+    """The caller holds PDFium's lock, since pikepdf is no safer between threads."""
+
+    def __init__(self, content: Path | bytes, password: str | None, document: pypdfium2.PdfDocument) -> None:
+        self._file, self._password = opened(content), password
+        self._copy: bytes | None = None
+        self._file_damage = CUT_SHORT if ends_in_an_update(content) else None
+        self._open(document)
+
+    def _open(self, document: pypdfium2.PdfDocument) -> None:
+        self._searches: list[DamageSearch] = []
+        with suppress(*PASSED_OVER):
+            try:  # a batch has one password, and pikepdf warns where a file needs none
+                pdf = pikepdf.open(self._file, inherit_page_attributes=False)
+            except pikepdf.PasswordError:
+                pdf = pikepdf.open(self._file, password=self._password or "", inherit_page_attributes=False)
+            if len(pdf.pages) == len(document):
+                self._searches.append(DamageSearch(pdf, self._file))
+            else:
+                self._file_damage = "the file's list of pages is broken"
+        if not self._searches:
+            self._add_copy(document)
+        self.pdf = self._searches[0].pdf
+
+    def _add_copy(self, document: pypdfium2.PdfDocument) -> None:
+        """The two libraries repair a file differently, and what is drawn is PDFium's: so read what that writes."""
+        if self._copy is None:
+            document.save(copy := io.BytesIO(), flags=raw.FPDF_REMOVE_SECURITY)
+            self._copy = copy.getvalue()
+        file = io.BytesIO(self._copy)
+        self._searches.append(DamageSearch(pikepdf.open(file, inherit_page_attributes=False), file, is_repaired=True))
+
+    def page(self, number: int) -> Dictionary:
+        return self._searches[0].pages[number - 1]
+
+    def damage(self, document: pypdfium2.PdfDocument, number: int, *, with_jpegs: bool) -> str | None:
+        """What a page has lost, if anything. `with_jpegs=False` leaves its JPEGs to a caller that decodes them."""
+        first = self._searches[0]
+        found = first.on_page(number, with_jpegs)
+        if not found and first.is_repaired and raw.FPDF_DocumentHasValidCrossReferenceTable(document):
+            if len(self._searches) == 1:  # PDFium has trusted a table that qpdf found wrong
+                self._add_copy(document)
+            found = self._searches[1].on_page(number, with_jpegs)
+        if found:  # qpdf complains of an object only once, and another page may share it
+            self._open(document)
+        return self._file_damage or found
+
+    def close(self) -> None:
+        self.pdf.close()
+        self._file.close()
