@@ -196,7 +196,10 @@ class Page:
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Load a stored page. Its answers are worked out afresh from its boxes, which may have been corrected."""
         boxes = tuple(Checkbox(data["number"], **{key: box[key] for key in BOX_KEYS}) for box in data["checkboxes"])
-        groups = tuple(_stored_group(question, boxes) for question in data.get("questions", ()))
+        questions = data.get("questions", ())
+        if sorted(at for question in questions for at in question["options"]) != list(range(len(boxes))):
+            questions = ()  # a box was added or deleted by hand, so the indexes no longer hold
+        groups = tuple(_stored_group(question, boxes) for question in questions)
         return cls(**{key: data[key] for key in PAGE_KEYS}, checkboxes=boxes, groups=groups, damage=data.get("damage"))
 
 
@@ -284,7 +287,7 @@ def _stored(data: Mapping[str, Any]) -> Iterator[None]:
 
 
 def _stored_group(question: Mapping[str, Any], boxes: Sequence[Checkbox]) -> Group:
-    of_marks = math.prod(boxes[at].confidence for at in question["options"] if 0 <= at < len(boxes))
+    of_marks = math.prod(boxes[at].confidence for at in question["options"])
     confidence = min(1.0, question["confidence"] / of_marks) if of_marks else 0.0
     return Group(question["options"], bool(question.get("exclusive", question["status"] == "conflict")), confidence)
 

@@ -68,11 +68,10 @@ def test_questions_follow_corrected_boxes():
 
 
 @pytest.mark.parametrize("options", [[0, 0], [1], [-1]])
-def test_a_stored_question_must_name_the_boxes_of_its_page(options):
+def test_boxes_are_grouped_afresh_where_an_edit_left_the_stored_options_stale(options):
     stored = DOCUMENT.to_dict()
     stored["pages"][0]["questions"][0]["options"] = options
-    with pytest.raises(ReadError, match="options"):
-        Document.from_dict(stored)
+    assert Document.from_dict(stored) == DOCUMENT
 
 
 def test_a_failure_is_a_result_too():
