@@ -1,47 +1,7 @@
-// What a person can do, whether by key or by mouse.
+// What a person can do, whether by key, mouse or finger. Each is an edit, a change of the selection, or both.
 
 const USUAL_BOX = 10 / 792; // of a page's long side: 10 pt on a letter page
-const SMALLEST_BOX = 4; // pixels of the picture; anything smaller is a slip of the hand
-
-// `card` is set while the flagged boxes are being worked through, and `box` may be missing on a whole page.
-let selection = {};
-
-function showPage(page) {
-  const selected = selection.page === page;
-  showSheet(page, selected && !selection.card, selected ? selection.box : undefined);
-  for (const card of page.cards) showCard(card, card === selection.card);
-}
-
-function showProgress() {
-  const done = cards.filter(({ page, box }) => !page.boxes[box].flagged).length;
-  const reviewed = pages.filter((page) => page.reviewed).length;
-  document.getElementById("progress").textContent =
-    `${done} of ${cards.length} flagged boxes done, ${reviewed} of ${pages.length} pages reviewed`;
-  document.getElementById("undo").disabled = !edits.length;
-  document.getElementById("save-dataset").disabled = !reviewed;
-}
-
-/** Select a page, a box on it or a card, and show whatever has changed on that page. */
-function select(next, reveal = true) {
-  const previous = selection.page;
-  selection = next;
-  if (next.card) showCardsAround(next.card);
-  for (const page of new Set([previous, next.page])) if (page) showPage(page);
-  showProgress();
-  if (!reveal) return;
-  const target = next.card?.element ?? next.page.element.querySelector(`[data-box="${next.box}"]`);
-  if (target) target.scrollIntoView({ block: "nearest", inline: "nearest" });
-  else next.page.element.scrollIntoView();
-}
-
-const selectCard = (card, reveal) => select({ page: card.page, box: card.box, card }, reveal);
-const selectedBox = () => selection.page?.boxes[selection.box];
-
-function editBox(set) {
-  if (!selectedBox()) return;
-  makeEdit({ page: selection.page.index, box: selection.box, set, onCard: Boolean(selection.card) });
-  select(selection, false);
-}
+const SMALLEST_BOX = 4; // pixels of the picture
 
 const CHOICES = {
   checked: () => ({ checked: true, gone: false }),
@@ -51,76 +11,161 @@ const CHOICES = {
   accept: () => ({}),
 };
 
-function choose(choice) {
-  if (selectedBox()) editBox(CHOICES[choice](selectedBox()));
+/** Make an edit that leaves the selection and the window where they are. */
+function editInPlace(edit) {
+  edits.make(edit);
+  selection.set(selection.get(), { scroll: false });
 }
 
-/** One key settles a flagged box and moves on to the next one that is still open. */
-function chooseAndMoveOn(choice) {
-  choose(choice);
-  if (!selection.card) return;
-  const at = selection.card.index;
-  const next = [...cards.slice(at), ...cards.slice(0, at)].find(({ page, box }) => page.boxes[box].flagged);
-  if (next) selectCard(next);
+/** Settle the selected box. On a card, go on to the next that is open, so that no key overwrites an answer. */
+function choose(choice, { byClick = false } = {}) {
+  const { page, box, onCard } = selection.get();
+  if (!selection.box()) return;
+  if (page.kind === "reference") return chooseForColumn(choice);
+  if (page.kind === "copy" && choice === "gone") return say("A cell cannot be deleted. To drop its whole column, see Columns.");
+  if (choice === "accept" && selection.box().checked === null && selection.box().flagged) {
+    return say("There is no guess to keep here: choose an answer.");
+  }
+  const last = edits.last();
+  if (choice === "gone" && last?.byClick && last.page === page.index && last.box === box) edits.undo(); // it was only to select
+  edits.make({ page: page.index, box, set: CHOICES[choice](selection.box()), onCard, byClick });
+  selection.set(onCard ? (nextOpenCard(selection.get()) ?? {}) : { page, box }, { scroll: onCard });
+}
+
+/** Keep every guess on a copy's page, as when a note has flagged all of its cells. */
+function keepGuesses(page) {
+  const [first, ...more] = page.boxes.filter((box) => box.flagged && box.checked !== null).map(({ index }) => ({ box: index, set: {} }));
+  if (first) editInPlace({ page: page.index, ...first, more });
 }
 
 function step(by) {
-  const { card, page, box } = selection;
-  if (card) return selectCard(cards[card.index + by] ?? card);
-  const order = [...page.boxes.keys()].filter((index) => index === box || isShown(page.boxes[index]));
-  select({ page, box: order[order.indexOf(box) + by] ?? box });
+  const { page, box, onCard } = selection.get();
+  if (onCard) {
+    const cards = allCards();
+    return selection.set(cards[cards.findIndex(selection.is) + by] ?? selection.get());
+  }
+  if (!page || !selection.isInView({ page })) {
+    const card = [selection.lastCard(), ...cardsOnShow()].find(selection.isInView);
+    if (card && box === undefined) return selection.set(card);
+  }
+  if (!page) return;
+  const shown = page.boxes.filter((other) => other.index === box || isShown(other));
+  const order = inReadingOrder(shown).map(({ index }) => index);
+  const next = box === undefined ? order.find((index) => selection.isInView({ page, box: index })) : order[order.indexOf(box) + by];
+  if (next !== undefined) selection.set({ page, box: next });
 }
 
-function turnPage(by) {
-  select({ page: selection.card ? pages[0] : (pages[selection.page.index + by] ?? selection.page) });
+function changePage(by) {
+  const { page, onCard } = selection.get();
+  selection.set({ page: onCard || !page ? pages[0] : (pages[page.index + by] ?? page) });
 }
 
-function markReviewed(page, reviewed) {
-  makeEdit({ page: page.index, reviewed });
-  select(selection.page === page ? selection : { page }, false);
+function showOnPage() {
+  if (selection.get().onCard) selection.set({ ...selection.get(), onCard: false });
+}
+
+/** To the selected box's card, or else to the card that was left, or else to the first that is open. */
+function backToCard() {
+  const wanted = [{ ...selection.get(), onCard: true }, selection.lastCard(), nextOpenCard({}), allCards()[0]];
+  const card = wanted.find((card) => card?.page?.boxes[card.box]?.hasCard);
+  if (card) selection.set(card);
+}
+
+function markReviewed(page, reviewed = !page.reviewed) {
+  if (isTrainable(page)) editInPlace({ page: page.index, reviewed });
+}
+
+/** Change how a page is shown, and keep the selected box, or else the middle of the page, in the window. */
+function keepingPlace(page, change) {
+  const { page: selected, onCard } = selection.get();
+  const box = selected === page && !onCard && selection.box();
+  const point = box ? centreOf(box.rect) : selection.middleOf(page);
+  change();
+  show();
+  selection.centreOn(page, point);
+}
+
+const zoom = (page) => keepingPlace(page, () => (page.zoomed = !page.zoomed));
+
+function turn(page) {
+  const edit = { page: page.index, turn: (page.turn + 1) % 4 };
+  if (selection.get().onCard && selection.isInView(selection.get()) && !selection.isInView({ page })) editInPlace(edit);
+  else keepingPlace(page, () => edits.make(edit));
+}
+
+function toggleAdding(page) {
+  page.adding = !page.adding;
+  show();
+  say(page.adding ? "Tap or click the middle of the box, or drag around it." : "");
+}
+
+const takesBoxes = (page) => page.kind === "plain" || page.kind === "reference";
+
+/** A box that is drawn over one that is there, or was deleted, is that box again: it keeps its index and its texts. */
+function drawBox(page, rect) {
+  const same = nearest(page.boxes.filter((box) => isSameBox(box.rect, rect)), rect);
+  if (!same) return addBox(page, rect);
+  edits.make({ page: page.index, box: same.index, set: { rect, moved: true, gone: false, checked: Boolean(same.checked) } });
+  selection.set({ page, box: same.index });
 }
 
 function addBox(page, rect) {
-  if (Math.min(rect[2] - rect[0], rect[3] - rect[1]) < SMALLEST_BOX) return;
   const box = page.boxes.length;
-  makeEdit({ page: page.index, box, set: { rect, checked: false, gone: false } });
-  select({ page, box });
+  const state = page.kind === "reference" ? { name: freeHeading(`page ${page.number} added box`) } : { checked: false };
+  edits.make({ page: page.index, box, set: { rect, gone: false, ...state } });
+  selection.set({ page, box });
+}
+
+/** The median width and height of a page's boxes. */
+function usualSize(page) {
+  return [0, 1].map((axis) => {
+    const sides = page.boxes.filter(isKept).map(({ rect }) => sizeOf(rect)[axis]).sort((a, b) => a - b);
+    return Math.max(sides[sides.length >> 1] ?? USUAL_BOX * Math.max(page.width, page.height), SMALLEST_BOX);
+  });
 }
 
 /** A box of the page's usual size around a point, kept on the page. */
-function usualBoxAt(page, centre) {
-  const boxes = page.boxes.filter((box) => !box.gone);
-  const [[x0, x1], [y0, y1]] = [page.width, page.height].map((limit, axis) => {
-    const sides = boxes.map(({ rect }) => rect[axis + 2] - rect[axis]).sort((a, b) => a - b);
-    const side = Math.max(sides[sides.length >> 1] ?? USUAL_BOX * Math.max(page.width, page.height), SMALLEST_BOX + 1);
-    const start = Math.max(Math.min(centre[axis] - side / 2, limit - side), 0);
-    return [start, start + side];
-  });
-  return [x0, y0, x1, y1];
+function usualBoxAt(page, point) {
+  const size = usualSize(page);
+  const within = (limit, axis) => Math.max(Math.min(point[axis], limit - size[axis] / 2), size[axis] / 2);
+  return boxAround([page.width, page.height].map(within), size);
 }
 
-function addBoxBelowSelection() {
-  const { page } = selection;
-  const [x0, y0, x1, y1] = selectedBox()?.rect ?? [0, 0, page.width, 0];
-  addBox(page, usualBoxAt(page, [(x0 + x1) / 2, y1 + (y1 - y0)]));
+/** The selected box with each edge moved by so many of its heights, in the directions of the page as it is shown. */
+function shifted(heights) {
+  const turned = turning(selection.get().page);
+  const rect = mapBox(turned, selection.box().rect);
+  return mapBox(inverseAffine(turned), rect.map((value, edge) => value + heights[edge] * sizeOf(rect)[1]));
 }
 
-/** Move each edge of the selected box by so many quarters of its height. */
-function nudge(quarters) {
-  const { rect } = selectedBox() ?? {};
-  if (!rect || selection.card) return;
-  const moved = rect.map((value, edge) => value + (quarters[edge] * (rect[3] - rect[1])) / 4);
-  const [x0, y0, x1, y1] = moved;
-  const onPage = x0 >= 0 && y0 >= 0 && x1 <= selection.page.width && y1 <= selection.page.height;
-  if (!onPage || Math.min(x1 - x0, y1 - y0) < SMALLEST_BOX) return;
-  editBox({ rect: moved, moved: true });
-  select(selection);
+/** Below the selected box, or else in the middle of the window. */
+function addBoxByKey(page) {
+  const point = selection.box() ? centreOf(shifted([0, 1.5, 0, 1.5])) : selection.middleOf(page);
+  if (takesBoxes(page)) addBox(page, usualBoxAt(page, point));
 }
 
-function undo() {
-  const edit = undoEdit();
+function nudge(heights) {
+  const { page, box, onCard } = selection.get();
+  if (!selection.box() || selection.box().gone || onCard || !takesBoxes(page)) return;
+  const rect = shifted(heights);
+  const onPage = [rect.slice(0, 2), rect.slice(2)].every((corner) => holds([0, 0, page.width, page.height], corner));
+  if (!onPage || Math.min(...sizeOf(rect)) < SMALLEST_BOX) return;
+  edits.make({ page: page.index, box, set: { rect, moved: true } });
+  selection.set({ page, box });
+}
+
+/** Show what an undo or a redo has changed. */
+function goToEdit(edit) {
   if (!edit) return;
   const page = pages[edit.page];
-  const card = edit.onCard ? page.cards.find((card) => card.box === edit.box) : undefined;
-  select({ page, card, box: page.boxes[edit.box] ? edit.box : undefined }, edit.box < page.boxes.length);
+  const target = { page, box: page.boxes[edit.box] && edit.box, onCard: edit.onCard };
+  selection.set(target, { scroll: target.box !== undefined || !selection.isInView({ page }) });
+}
+
+const undo = () => goToEdit(edits.undo());
+
+function redo() {
+  const edit = edits.redo();
+  goToEdit(edit);
+  if (edit?.onCard) selection.set(nextOpenCard(selection.get()) ?? {});
 }

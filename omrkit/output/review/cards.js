@@ -1,93 +1,122 @@
-// The flagged boxes, as zoomed crops. A crop is drawn only when it comes near the window.
+// The flagged boxes, as zoomed crops. A card is {page, box, onCard: true}, and so can be selected as it is.
 
-const CROP_HEIGHT = 4; // in heights of the box: room for a mark that runs over, and for the line of text beside it
-const BOX_AT = 0.3; // of the crop's width, since most captions are on the right
-
+const CROP_HEIGHT = 5; // in heights of the box: room for a mark that runs over, and for the lines of text beside it
+const BOX_AT = 0.4; // of the crop's width, since most captions are on the right
 const CARDS_AT_ONCE = 48; // whole rows at any width, and few enough that the pages are a short scroll away
 
-const cards = [];
-let firstCard = null; // of those on show
-let cropsDrawn = Promise.resolve();
-let decoded = { page: null, image: null }; // cards come page by page, so one picture is enough to keep
+const cardView = { first: 0, cards: [], elements: new Map(), drawing: Promise.resolve(), picture: null, image: null };
 
-async function drawCrop(card) {
-  const { element } = card; // other cards may be put on show while the picture is decoded
-  if (decoded.page !== card.page) {
-    const image = Object.assign(new Image(), { src: pictureUrl(card.page) });
-    await image.decode();
-    decoded = { page: card.page, image };
-  }
-  const canvas = element.querySelector("canvas");
-  const [x0, y0, x1, y1] = card.page.boxes[card.box].rect;
-  const zoom = canvas.height / (CROP_HEIGHT * Math.max(y1 - y0, (x1 - x0) / 2));
-  const pen = canvas.getContext("2d");
-  pen.imageSmoothingQuality = "high";
-  pen.setTransform(zoom, 0, 0, zoom, BOX_AT * canvas.width - (zoom * (x0 + x1)) / 2, (canvas.height - zoom * (y0 + y1)) / 2);
-  pen.drawImage(decoded.image, 0, 0);
-  const gap = 9 / zoom; // the outline stands off the box, so that it hides none of the mark
-  pen.strokeStyle = getComputedStyle(canvas).getPropertyValue("--selected");
-  pen.lineWidth = 2.5 / zoom;
-  pen.strokeRect(x0 - gap, y0 - gap, x1 - x0 + 2 * gap, y1 - y0 + 2 * gap);
-  element.classList.add("drawn");
+const allCards = () => pages.flatMap((page) => page.carded.map(({ index }) => ({ page, box: index, onCard: true })));
+const isOpen = ({ page, box }) => page.boxes[box].flagged;
+const cardKey = ({ page, box }) => `${page.index} ${box}`;
+const cardsOnShow = () => cardView.cards;
+const cardElementOf = (card) => cardView.elements.get(cardKey(card));
+
+/** The first open card after this one, going round to the start. */
+function nextOpenCard({ page, box }) {
+  const open = allCards().filter(isOpen);
+  return open.find((card) => card.page.index > page?.index || (card.page === page && card.box > box)) ?? open[0];
 }
 
+async function drawCrop(canvas, { page, box }) {
+  if (cardView.picture !== page.picture) { // cards come page by page, so one picture is enough to keep
+    const image = element("img", { src: pictureUrl(page) });
+    await image.decode();
+    Object.assign(cardView, { picture: page.picture, image });
+  }
+  if (!page.boxes[box]) return; // an undo has taken it away meanwhile
+  const [a, b, c, d, e, f] = turning(page);
+  const rect = mapBox(turning(page), page.boxes[box].rect);
+  const [[x, y], [width, height]] = [centreOf(rect), sizeOf(rect)];
+  const scale = canvas.height / (CROP_HEIGHT * Math.max(height, width / 2));
+  const pen = canvas.getContext("2d");
+  pen.reset();
+  pen.imageSmoothingQuality = "high";
+  pen.setTransform(scale, 0, 0, scale, BOX_AT * canvas.width - scale * x, canvas.height / 2 - scale * y);
+  pen.save();
+  pen.transform(a, d, b, e, c, f);
+  pen.drawImage(cardView.image, 0, 0);
+  pen.restore();
+  const gap = 9 / scale; // the outline stands off the box, so that it hides none of the mark
+  pen.strokeStyle = getComputedStyle(document.body).getPropertyValue("--selected");
+  pen.lineWidth = 2.5 / scale;
+  pen.strokeRect(rect[0] - gap, rect[1] - gap, width + 2 * gap, height + 2 * gap);
+  canvas.parentElement.classList.add("drawn");
+}
+
+/** A crop is drawn only when it comes near the window. */
 const cardWatcher = new IntersectionObserver(
   (entries) => {
-    for (const { target, isIntersecting } of entries) {
-      const card = cards[target.dataset.card];
-      card.near = isIntersecting;
-      const wanted = () => card.near && card.element === target && !target.classList.contains("drawn");
-      if (wanted()) cropsDrawn = cropsDrawn.then(() => wanted() && drawCrop(card)).catch(reportError);
+    for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+      cardWatcher.unobserve(target);
+      cardView.drawing = cardView.drawing.then(() => target.isConnected && drawCrop($("canvas", target), target.card)).catch(reportError);
     }
   },
   { rootMargin: "600px" },
 );
 
-function addCard(page, box) {
-  const card = { page, box, index: cards.length };
-  cards.push(card);
-  page.cards.push(card);
+function newCard(card) {
+  const made = Object.assign(fromTemplate("card"), { card });
+  $(".about a", made).append(pageLabel(card.page));
+  $(".note", made).textContent = card.page.result.notes?.join(" ") ?? "";
+  if (card.page.kind === "copy") $('[data-choice="gone"]', made).remove();
+  return made;
 }
 
-function cardElement({ page, box, index }) {
-  const element = document.getElementById("card").content.firstElementChild.cloneNode(true);
-  const { found } = page.boxes[box];
-  const caption = found ? [found.question, found.caption].filter(Boolean).join(": ") || "No caption" : "A missed box?";
-  Object.assign(element.querySelector(".caption"), { textContent: caption, title: caption });
-  element.querySelector("a").textContent = `${page.source}, page ${page.found.number}`;
-  element.dataset.card = index;
-  return element;
+/** A cell goes by its column's heading in the table that is on show. */
+function boxName(page, box) {
+  if (page.kind === "plain") return [box.found?.question, box.found?.caption].filter(Boolean).join(": ");
+  const reference = page.kind === "copy" ? referenceOf(page) : page;
+  const column = reference.boxes[box.index];
+  if (tableView.by === "boxes" || column.gone) return column.name;
+  const options = inReadingOrder(reference.boxes.filter((other) => isKept(other) && other.group === column.group));
+  return options.length > 1 ? `${column.group}: ${optionText(column, options)}` : column.group;
 }
 
-/** Put on show the run of cards that holds this one. */
-function showCardsAround({ index }) {
-  const first = index - (index % CARDS_AT_ONCE);
-  if (first === firstCard) return;
-  cardWatcher.disconnect();
-  for (const card of cards.slice(firstCard, firstCard + CARDS_AT_ONCE)) card.element = null;
-  firstCard = first;
-  const shown = cards.slice(first, first + CARDS_AT_ONCE);
-  for (const card of shown) {
-    card.element = cardElement(card);
-    showCard(card, false);
-    cardWatcher.observe(card.element);
-  }
-  document.getElementById("cards").replaceChildren(...shown.map((card) => card.element));
-  document.getElementById("run").hidden = cards.length <= CARDS_AT_ONCE;
-  document.querySelector("#run span").textContent = `${first + 1} to ${first + shown.length} of ${cards.length}`;
-  document.getElementById("earlier").disabled = first === 0;
-  document.getElementById("later").disabled = first + shown.length === cards.length;
+function whatIsAsked(page, box) {
+  if (page.kind === "plain" && !box.found) return "Was a box missed here?";
+  return box.conflicting ? "One mark is allowed, and there are several. Is this box checked?" : "Is this box checked?";
 }
 
-function showCard(card, selected) {
-  if (!card.element) return;
-  const box = card.page.boxes[card.box];
-  const choice = box.gone ? "gone" : box.checked ? "checked" : "unchecked";
-  card.element.classList.toggle("selected", selected);
-  card.element.classList.toggle("decided", !box.flagged);
-  const doubt = box.found ? `${Math.round(100 * box.found.confidence)}% sure` : "unsure";
-  card.element.querySelector(".verdict").textContent = box.flagged ? doubt : "✓ done";
-  for (const button of card.element.querySelectorAll("button")) {
-    button.setAttribute("aria-pressed", button.dataset.choice === choice);
+const choiceOf = (box) => (box.gone ? "gone" : box.checked ? "checked" : "unchecked");
+
+/** A button is lit only for a person's answer. The model's is marked as the guess. */
+function showChoices(within, box) {
+  for (const button of within.querySelectorAll("[data-choice]")) {
+    const applies = button.dataset.choice === choiceOf(box);
+    button.setAttribute("aria-pressed", applies && !box.flagged);
+    button.classList.toggle("guess", applies && box.flagged && box.checked !== null);
   }
 }
+
+function showCard(card) {
+  const [target, box] = [cardElementOf(card), card.page.boxes[card.box]];
+  target.classList.toggle("selected", selection.is(card));
+  target.classList.toggle("decided", !box.flagged);
+  $(".asked", target).textContent = whatIsAsked(card.page, box);
+  $(".caption", target).textContent = boxName(card.page, box);
+  const doubt = box.found ? `${Math.round(100 * box.found.confidence)}% sure` : box.checked === null ? "no guess" : "unsure";
+  $(".verdict", target).textContent = box.flagged ? doubt : "✓ done";
+  showChoices(target, box);
+  const crop = `${card.page.turn} ${box.rect}`;
+  if (target.crop !== crop) cardWatcher.observe(Object.assign(target, { crop }));
+}
+
+/** Put on show the run of cards that holds the selected one. A card that stays keeps its element. */
+function showCards() {
+  const cards = allCards();
+  const selected = cards.findIndex(selection.is);
+  const at = selected >= 0 ? selected : Math.max(Math.min(cardView.first, cards.length - 1), 0);
+  cardView.first = at - (at % CARDS_AT_ONCE);
+  const shown = cards.slice(cardView.first, cardView.first + CARDS_AT_ONCE);
+  if (shown.map(cardKey).join() !== cardView.cards.map(cardKey).join()) {
+    const elements = new Map(shown.map((card) => [cardKey(card), cardElementOf(card) ?? newCard(card)]));
+    for (const [key, old] of cardView.elements) if (!elements.has(key)) cardWatcher.unobserve(old);
+    Object.assign(cardView, { cards: shown, elements });
+    $("#cards").replaceChildren(...elements.values());
+  }
+  shown.forEach(showCard);
+  showRun($("#run"), cardView.first, shown.length, cards.length);
+}
+
+const showOtherCards = (by) => selection.set(allCards()[cardView.first + by * CARDS_AT_ONCE]);

@@ -1,127 +1,108 @@
-// Keys, clicks and drags, and the start of the page.
+// Keys and buttons, and the start of the page.
 
-const DRAG_FROM = 5; // screen pixels; a shorter move is a click
+const STEP = 0.25; // box heights that one key moves a box
 
+/** A key for the whole page does nothing while a card is selected, since that page is out of view. */
+const onPageInView = (action) => () => {
+  const { page, onCard } = selection.get();
+  if (page && !onCard) action(page);
+};
+
+const ANSWER_KEYS = { c: "checked", u: "unchecked", delete: "gone", backspace: "gone", enter: "accept", " ": "toggle" };
 const KEYS = {
-  c: () => chooseAndMoveOn("checked"),
-  u: () => chooseAndMoveOn("unchecked"),
-  delete: () => chooseAndMoveOn("gone"),
-  backspace: () => chooseAndMoveOn("gone"),
-  enter: () => chooseAndMoveOn("accept"),
-  " ": () => chooseAndMoveOn("toggle"),
   arrowright: () => step(1),
   arrowleft: () => step(-1),
-  "]": () => turnPage(1),
-  "[": () => turnPage(-1),
-  r: () => markReviewed(selection.page, !selection.page.reviewed),
-  n: addBoxBelowSelection,
-  "+": () => nudge([-0.25, -0.25, 0.25, 0.25]),
-  "-": () => nudge([0.25, 0.25, -0.25, -0.25]),
+  "]": () => changePage(1),
+  "[": () => changePage(-1),
+  p: showOnPage,
+  b: backToCard,
+  r: onPageInView(markReviewed),
+  n: onPageInView(addBoxByKey),
+  m: onPageInView(zoom),
+  t: () => selection.get().page && turn(selection.get().page),
+  "+": () => nudge([-1, -1, 1, 1].map((way) => (way * STEP) / 4)),
+  "-": () => nudge([1, 1, -1, -1].map((way) => (way * STEP) / 4)),
   z: undo,
+  y: redo,
+  s: saving.results,
 };
 const MOVES = { arrowleft: [-1, 0, -1, 0], arrowright: [1, 0, 1, 0], arrowup: [0, -1, 0, -1], arrowdown: [0, 1, 0, 1] };
 
 function onKey(event) {
   const key = event.key.toLowerCase();
-  const browsersOwn = (event.ctrlKey || event.metaKey || event.altKey) && !"z[]".includes(key); // AltGr types brackets
-  const pressesControl = (key === " " || key === "enter") && event.target.matches("button, input, a");
-  const action = event.shiftKey && MOVES[key] ? () => nudge(MOVES[key]) : KEYS[key];
-  if (!action || browsersOwn || pressesControl || !selection.page) return;
+  const isBrowsers = (event.ctrlKey || event.metaKey || event.altKey) && !"zys[]".includes(key); // AltGr types brackets
+  const pressesControl = (key === " " || key === "enter") && event.target.matches("button, input, a, summary");
+  if (isBrowsers || pressesControl || event.target.matches("[data-field], select")) return;
+  const before = selection.get();
+  selection.follow();
+  let action = KEYS[key];
+  if (event.shiftKey && key === "z") action = redo;
+  if (event.shiftKey && MOVES[key]) action = () => nudge(MOVES[key].map((way) => way * STEP));
+  // An answer is only for a box that was seen to be selected, and a key that is held down gives one.
+  if (ANSWER_KEYS[key] && selection.box()) action = () => before === selection.get() && !event.repeat && choose(ANSWER_KEYS[key]);
+  if (!action) return;
   event.preventDefault();
+  say("");
   action();
 }
 
 function onCardClick(event) {
-  const card = cards[event.target.closest(".card")?.dataset.card];
+  const { card } = event.target.closest(".card") ?? {};
   if (!card) return;
   event.preventDefault();
-  selectCard(card, false);
-  if (event.target.matches("a")) select({ page: card.page, box: card.box });
-  else if (event.target.matches("canvas")) choose("toggle");
+  if (event.detail > 1 && event.pointerType !== "touch") return; // the first click may have scrolled another card here
+  selection.set(card, { scroll: false });
+  if (event.target.closest("a")) showOnPage();
   else if (event.target.dataset.choice) choose(event.target.dataset.choice);
 }
 
-function flip(button) {
-  const pressed = button.getAttribute("aria-pressed") !== "true";
-  button.setAttribute("aria-pressed", pressed);
-  return pressed;
+function connectPage(page) {
+  const buttons = { ".add": toggleAdding, ".zoom": zoom, ".turn": turn, ".keep": keepGuesses, ".back": backToCard };
+  for (const [name, action] of Object.entries(buttons)) $(name, page.element)?.addEventListener("click", () => action(page));
+  $(".reviewed input", page.element)?.addEventListener("change", (event) => markReviewed(page, event.target.checked));
+  connectPointer(page);
+  if (page.kind === "reference") connectColumnList(page);
 }
 
-function connectSheet(page) {
-  const part = (selector) => page.element.querySelector(selector);
-  const boxOf = (event) => event.target.closest("[data-box]") && Number(event.target.closest("[data-box]").dataset.box);
-  const svg = part("svg");
-  let drag = null;
-  part("input").onchange = (event) => markReviewed(page, event.target.checked);
-  part(".add").onclick = (event) => flip(event.target);
-  part(".remove").onclick = () => choose("gone");
-  part(".zoom").onclick = (event) => page.element.classList.toggle("zoomed", flip(event.target));
-  svg.oncontextmenu = (event) => {
-    if (boxOf(event) === null) return;
-    event.preventDefault();
-    select({ page, box: boxOf(event) }, false);
-    choose("gone");
+function connectWindow() {
+  const buttons = {
+    "#undo": undo,
+    "#redo": redo,
+    "#save-results": saving.results,
+    "#save-dataset": saving.dataset,
+    "#run .earlier": () => showOtherCards(-1),
+    "#run .later": () => showOtherCards(1),
+    "#cards": onCardClick,
+    "#box-tools": (event) => event.target.dataset.choice && choose(event.target.dataset.choice),
   };
-  svg.onpointerdown = (event) => {
-    if (event.button !== 0 || event.ctrlKey) return;
-    drag = { start: event, from: pointOn(page, event), box: boxOf(event) };
-    svg.setPointerCapture(event.pointerId);
-  };
-  svg.onpointermove = (event) => {
-    if (!drag || Math.hypot(event.clientX - drag.start.clientX, event.clientY - drag.start.clientY) < DRAG_FROM) return;
-    drag.rect = mapBox([1, 0, 0, 0, 1, 0], [...drag.from, ...pointOn(page, event)]);
-    drag.shape ??= svg.appendChild(shape("g", { class: "box" }));
-    drag.shape.replaceChildren(outline(drag.rect, 0));
-  };
-  svg.onpointercancel = () => {
-    drag?.shape?.remove(); // a finger has begun to scroll
-    drag = null;
-  };
-  svg.onpointerup = () => {
-    if (!drag) return;
-    const { rect, from, box } = drag;
-    svg.onpointercancel();
-    const adding = part(".add").getAttribute("aria-pressed") === "true" && !flip(part(".add"));
-    if (rect || adding) return addBox(page, rect ?? usualBoxAt(page, from));
-    select({ page, box: box ?? undefined }, false);
-    choose("toggle");
-  };
+  for (const [name, action] of Object.entries(buttons)) $(name).addEventListener("click", action);
+  document.addEventListener("keydown", onKey);
+  document.addEventListener("pointerdown", () => say(""), { capture: true });
+  document.addEventListener("scroll", selection.follow, { capture: true });
+  // A control that kept the focus after a click would take the next Space or Enter for itself.
+  document.addEventListener("click", (event) => {
+    if (event.detail) setTimeout(() => document.activeElement.matches("[data-field], select") || document.activeElement.blur());
+  });
+  window.addEventListener("beforeunload", (event) => saving.isAtRisk() && event.preventDefault());
+  window.addEventListener("storage", (event) => { // the same review, open in another tab
+    if (!event.key?.startsWith(EDITS_KEY)) return;
+    edits.load();
+    selection.set(selection.get(), { scroll: false });
+  });
+  new ResizeObserver(() => document.documentElement.style.setProperty("--header", `${$("header").offsetHeight}px`)).observe($("header"));
 }
 
 function start() {
+  for (const part of document.querySelectorAll(review.table ? ".plain-only" : ".table-only")) part.remove();
+  edits.load();
   for (const page of pages) {
-    page.cards = [];
-    rebuild(page);
-    for (const [index, box] of page.boxes.entries()) if (box.flagged) addCard(page, index);
     addSheet(page);
-    connectSheet(page);
+    connectPage(page);
   }
-  for (const { error } of review.documents.filter((result) => result.error)) {
-    document.getElementById("failures").append(Object.assign(document.createElement("li"), { textContent: error }));
-  }
-  document.getElementById("none-flagged").hidden = cards.length > 0;
-  const refresh = () => {
-    loadEdits();
-    pages.forEach(showPage);
-    showProgress();
-  };
-  refresh();
-  const first = cards.find(({ page, box }) => page.boxes[box].flagged) ?? cards[0];
-  if (first) selectCard(first, edits.length > 0);
-  else select({ page: pages[0] }, false);
-
-  const header = document.querySelector("header");
-  new ResizeObserver(() => document.getElementById("pages").style.setProperty("--header", `${header.offsetHeight}px`)).observe(header);
-  window.addEventListener("storage", refresh); // the same review, open in another tab
-  document.addEventListener("keydown", onKey);
-  // A control that kept the focus after a click would take the next Space or Enter for itself.
-  document.addEventListener("click", (event) => event.detail && setTimeout(() => document.activeElement.blur()));
-  document.getElementById("cards").onclick = onCardClick;
-  document.getElementById("earlier").onclick = () => selectCard(cards[firstCard - CARDS_AT_ONCE]);
-  document.getElementById("later").onclick = () => selectCard(cards[firstCard + CARDS_AT_ONCE]);
-  document.getElementById("undo").onclick = undo;
-  document.getElementById("save-results").onclick = saveResults;
-  document.getElementById("save-dataset").onclick = saveDataset;
+  addProblems();
+  connectWindow();
+  if (review.table) connectTable();
+  selection.set(nextOpenCard({}) ?? {}, { scroll: false });
 }
 
 start();

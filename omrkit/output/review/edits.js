@@ -1,93 +1,80 @@
-// The pages as they stand: what the model found, with a person's edits played over it.
-// Only the list of edits is stored, so undo is a matter of dropping the last one.
+// The one owner of edits: nothing else changes a page or a box, or touches the browser's storage.
+// A page is what was read with its edits played over it. Only the edits are kept, so to undo is to drop the last one.
+//
+// An edit is {page, box, set} for a box, with `more` such pairs if it changes several; {page, reviewed}; or {page, turn}.
 
-const review = JSON.parse(document.getElementById("review").textContent);
-const STORAGE_KEY = `omrkit-review-${review.format}-${review.id}`;
+const EDITS_KEY = `omrkit-review-${review.format}-${review.id}`;
+const UNDONE_KEY = `${EDITS_KEY}-undone`;
 
-const pages = review.sheets.map((sheet, index) => ({
-  ...sheet,
-  index,
-  source: review.documents[sheet.document].source,
-  found: review.documents[sheet.document].pages[sheet.page],
-}));
-let edits = [];
+const edits = (() => {
+  let [done, undone] = [[], []];
+  let isStored = true;
 
-/** The upright bounds of a box under an affine matrix [a, b, c, d, e, f], given row by row. */
-function mapBox([a, b, c, d, e, f], [x0, y0, x1, y1]) {
-  const corners = [[x0, y0], [x1, y0], [x0, y1], [x1, y1]];
-  const xs = corners.map(([x, y]) => a * x + b * y + c);
-  const ys = corners.map(([x, y]) => d * x + e * y + f);
-  return [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
-}
-
-function pictureText(page) {
-  return document.getElementById(`picture-${page.index}`).textContent;
-}
-
-function pictureUrl(page) {
-  return `data:image/jpeg;base64,${pictureText(page)}`;
-}
-
-/** Each box has `rect` in the picture's pixels. A place where one may have been missed is a flagged box that is gone. */
-function rebuild(page) {
-  page.reviewed = false;
-  page.boxes = [
-    ...page.found.checkboxes.map((found) => ({
-      found,
-      rect: mapBox(page.to_picture, found.bbox),
-      checked: found.checked,
-      flagged: found.needs_review,
-      gone: false,
-    })),
-    ...page.half_seen.map((bbox) => ({ rect: mapBox(page.to_picture, bbox), checked: false, flagged: true, gone: true })),
-  ];
-  for (const edit of edits) if (edit.page === page.index) play(edit);
-}
-
-function play(edit) {
-  const page = pages[edit.page];
-  page.reviewed = edit.reviewed ?? true;
-  if (edit.box !== undefined) {
-    page.boxes[edit.box] = { ...page.boxes[edit.box], ...edit.set, flagged: false, decided: true };
+  /** Also gives each box `index`, `decided`, `flagged` while a doubt about it is open, and `hasCard`. */
+  function rebuild(page) {
+    const boxes = BOXES_AS_READ[page.kind](page);
+    Object.assign(page, { boxes, reviewed: false, turn: page.upright_turn ?? 0 });
+    for (const box of conflictingMarks(boxes)) box.hasCard = true;
+    for (const edit of done.filter((edit) => edit.page === page.index)) {
+      page.reviewed = edit.reviewed ?? page.reviewed;
+      page.turn = edit.turn ?? page.turn;
+      for (const { box, set } of edit.set ? [edit, ...(edit.more ?? [])] : []) {
+        boxes[box] = { ...boxes[box], ...set, decided: true, hasCard: boxes[box]?.hasCard || edit.onCard };
+      }
+    }
+    boxes.forEach((box, index) => (box.index = index));
+    groupAddedBoxes(page);
+    for (const box of conflictingMarks(boxes)) box.conflicting = true;
+    for (const box of boxes) {
+      const isDropped = page.kind === "copy" && box.gone;
+      box.hasCard = !isDropped && Boolean(box.hasCard || box.doubtful || box.conflicting);
+      box.flagged = !isDropped && !box.decided && Boolean(box.doubtful || box.conflicting);
+    }
+    page.carded = boxes.filter((box) => box.hasCard);
   }
-}
 
-function storeEdits() {
-  try {
-    localStorage.setItem(STORAGE_KEY, JSON.stringify(edits));
-  } catch {
-    warn("This browser cannot keep your work: save the results before you close or reload the page.");
-    window.onbeforeunload = (event) => event.preventDefault();
+  function commit(edit) {
+    if (!edit) return undefined;
+    const page = pages[edit.page];
+    [page, ...(page.kind === "reference" ? copiesOf(page) : [])].forEach(rebuild);
+    try {
+      localStorage.setItem(EDITS_KEY, JSON.stringify(done));
+      localStorage.setItem(UNDONE_KEY, JSON.stringify(undone));
+      isStored = true;
+    } catch {
+      isStored = false;
+    }
+    edits.version++;
+    return edit;
   }
-}
 
-function loadEdits() {
-  try {
-    edits = JSON.parse(localStorage.getItem(STORAGE_KEY)) ?? [];
-  } catch {
-    edits = []; // storage is turned off; the first edit says so
+  function move(from, to) {
+    to.push(...from.splice(-1));
+    return to.at(-1);
   }
-  pages.forEach(rebuild);
-}
 
-/** `edit` is {page, box, set} for a box, or {page, reviewed} for a page. */
-function makeEdit(edit) {
-  edits.push(edit);
-  play(edit);
-  storeEdits();
-}
-
-function undoEdit() {
-  const edit = edits.pop();
-  if (edit) {
-    rebuild(pages[edit.page]);
-    storeEdits();
-  }
-  return edit;
-}
-
-function warn(message) {
-  const warning = document.getElementById("warning");
-  warning.textContent = message;
-  warning.hidden = false;
-}
+  return {
+    /** Changes whenever the pages do. */
+    version: 0,
+    load() {
+      try {
+        [done, undone] = [EDITS_KEY, UNDONE_KEY].map((key) => JSON.parse(localStorage.getItem(key)) ?? []);
+      } catch {
+        isStored = false;
+      }
+      pages.forEach(rebuild); // the reference's pages come first
+      edits.version++;
+    },
+    make(edit) {
+      done.push(edit);
+      undone = [];
+      commit(edit);
+    },
+    /** `undo` and `redo` give the edit, or undefined if there is none. */
+    undo: () => commit(done.length && move(done, undone)),
+    redo: () => commit(undone.length && move(undone, done)),
+    last: () => done.at(-1),
+    canRedo: () => undone.length > 0,
+    isStored: () => isStored,
+  };
+})();

@@ -2,68 +2,100 @@
 
 const OUTLINE_GAP = 0.15; // of a box's height: the outline stands off the printed edge
 
-function shape(tag, attributes) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  return element;
+const isShown = (box) => box.flagged || !box.gone;
+
+/** The matrix from a page's picture to the window. */
+function toWindow(page) {
+  const [left, top, right] = boundsOf($(".sheet", page.element));
+  const scale = (right - left) / turnedSize(page)[0];
+  return turning(page).map((value, at) => scale * value + ({ 2: left, 5: top }[at] ?? 0));
 }
 
 function outline([x0, y0, x1, y1], gap, attributes = {}) {
   return shape("rect", { x: x0 - gap, y: y0 - gap, width: x1 - x0 + 2 * gap, height: y1 - y0 + 2 * gap, ...attributes });
 }
 
-function boxShape(box, index, selected) {
-  const [, top, right, bottom] = box.rect;
-  const gap = OUTLINE_GAP * (bottom - top);
+function boxShape(page, box) {
+  const rect = mapBox(turning(page), box.rect);
+  const gap = OUTLINE_GAP * sizeOf(rect)[1];
   const states = ["checked", "flagged", "gone"].filter((state) => box[state]);
-  const group = shape("g", { class: ["box", ...states].join(" "), "data-box": index });
-  const title = shape("title", {});
-  title.textContent = [box.found?.caption, box.gone ? "a missed box?" : box.checked ? "checked" : "unchecked"].filter(Boolean).join(": ");
-  group.append(title, outline(box.rect, gap));
-  if (selected) group.append(outline(box.rect, 3.5 * gap, { class: "halo", rx: 2 * gap }));
-  if (box.checked) group.append(shape("circle", { cx: right + gap, cy: top - gap, r: 2 * gap }));
+  const group = shape("g", { class: ["box", ...states].join(" "), "data-box": box.index });
+  group.append(outline(rect, gap));
+  if (box.checked && !box.gone) group.append(shape("circle", { cx: rect[2] + gap, cy: rect[1] - gap, r: 2 * gap }));
   return group;
 }
-
-const isShown = (box) => box.flagged || !box.gone;
 
 const sheetWatcher = new IntersectionObserver(
   (entries) => {
     for (const { target, isIntersecting } of entries) {
-      const page = pages[target.dataset.page];
-      page.near = isIntersecting;
-      const image = target.querySelector("img");
-      if (isIntersecting) image.src = pictureUrl(page);
-      else image.removeAttribute("src");
-      showPage(page);
+      target.page.near = isIntersecting;
+      if (isIntersecting && target.page.picture !== null) $("img", target).src = pictureUrl(target.page);
+      else $("img", target).removeAttribute("src");
+      showSheet(target.page);
     }
   },
   { rootMargin: "1200px" },
 );
 
 function addSheet(page) {
-  const element = document.getElementById("page").content.firstElementChild.cloneNode(true);
-  const title = `${page.source}, page ${page.found.number}`;
-  Object.assign(element.querySelector("h3"), { textContent: title, title });
-  element.querySelector(".sheet").style.aspectRatio = `${page.width} / ${page.height}`;
-  element.querySelector("svg").setAttribute("viewBox", `0 0 ${page.width} ${page.height}`);
-  element.dataset.page = page.index;
-  page.element = element;
-  document.getElementById("pages").append(element);
-  sheetWatcher.observe(element);
+  page.element = Object.assign(fromTemplate("page"), { page });
+  page.element.classList.add(page.kind);
+  for (const part of page.element.querySelectorAll("[data-for]")) if (!part.dataset.for.includes(page.kind)) part.remove();
+  $("h3", page.element).append(pageLabel(page));
+  const lost = page.picture === null && "The reference's file is gone, so only its boxes are shown.";
+  $(".note", page.element).textContent = lost || page.found?.damage || page.result?.error || page.result?.notes?.join(" ") || "";
+  $(page.kind === "reference" ? "#reference" : "#pages").append(page.element);
+  sheetWatcher.observe(page.element);
 }
 
-function showSheet(page, selected, selectedBox) {
-  page.element.classList.toggle("selected", selected);
-  page.element.querySelector("input").checked = page.reviewed;
-  page.element.querySelector(".remove").disabled = !page.boxes[selectedBox] || !isShown(page.boxes[selectedBox]);
-  const shown = page.near || selected ? [...page.boxes.entries()].filter(([, box]) => isShown(box)) : [];
-  page.element.querySelector("svg").replaceChildren(...shown.map(([index, box]) => boxShape(box, index, index === selectedBox)));
+function showFrame(page) {
+  const [width, height] = turnedSize(page);
+  $(".sheet", page.element).style.aspectRatio = `${width} / ${height}`;
+  $("svg", page.element).setAttribute("viewBox", `0 0 ${width} ${height}`);
+  Object.assign($("img", page.element).style, {
+    width: `${(100 * page.width) / width}%`,
+    height: `${(100 * page.height) / height}%`,
+    rotate: `${90 * page.turn}deg`,
+  });
 }
 
-/** Where a pointer event lies in the page's picture. */
-function pointOn(page, { clientX, clientY }) {
-  const { left, top, width, height } = page.element.querySelector("svg").getBoundingClientRect();
-  const share = (value) => Math.min(Math.max(value, 0), 1);
-  return [share((clientX - left) / width) * page.width, share((clientY - top) / height) * page.height];
+function showSheet(page) {
+  const { page: selected, onCard } = selection.get();
+  const box = selected === page && !onCard ? selection.box() : undefined;
+  const control = (name, properties) => Object.assign($(name, page.element) ?? {}, properties);
+  page.element.classList.toggle("selected", selected === page && !onCard);
+  for (const mode of ["zoomed", "adding"]) page.element.classList.toggle(mode, Boolean(page[mode]));
+  control(".reviewed input", { checked: page.reviewed });
+  control(".zoom", { ariaPressed: Boolean(page.zoomed) });
+  control(".add", { ariaPressed: Boolean(page.adding) });
+  control(".keep", { disabled: !page.carded.some((other) => other.flagged && other.checked !== null) });
+  const drawn = page.near && page.boxes;
+  if (page.shownTurn !== page.turn) showFrame(page);
+  if (page.drawn !== drawn) $(".boxes", page.element).replaceChildren(...(drawn || []).filter(isShown).map((other) => boxShape(page, other)));
+  Object.assign(page, { drawn, shownTurn: page.turn });
+  const rect = box && mapBox(turning(page), box.rect);
+  $(".halo", page.element).replaceChildren(...(box ? [outline(rect, 3.5 * OUTLINE_GAP * sizeOf(rect)[1])] : []));
+}
+
+/** Fill a list with the page's questions, and choose the one that this box is in. */
+function showQuestionChoice(list, page, box) {
+  const others = [...questionsOf(page)].filter(([, options]) => options.some((other) => other !== box));
+  const choices = others.map(([key, options], place) => {
+    const text = page.kind === "reference" ? key : (questionText(options) ?? `Question ${place + 1}`);
+    return new Option(text, options.find((other) => other !== box).index, false, key === box.group);
+  });
+  list.replaceChildren(new Option("A question of its own", ""), ...choices);
+  list.onchange = () => moveToQuestion(page, page.boxes[box.index], list.value && page.boxes[list.value]);
+}
+
+/** The bar at the foot of the window, for the box that is selected on a page. */
+function showBoxTools() {
+  const [{ page, onCard }, box, tools] = [selection.get(), selection.box(), $("#box-tools")];
+  tools.hidden = !box || onCard || !isTrainable(page);
+  if (tools.hidden) return;
+  $("p", tools).textContent = boxName(page, box);
+  showChoices(tools, box);
+  $('[data-choice="gone"]', tools).hidden = page.kind === "copy";
+  $("label", tools).hidden = page.kind === "copy" || Boolean(box.found) || box.gone;
+  if (!$("label", tools).hidden) showQuestionChoice($("select", tools), page, box);
 }

@@ -3,75 +3,118 @@
 import base64
 import hashlib
 import json
+import shutil
+import tempfile
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 from string import Template
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from omrkit.datasets.coco_writer import HEADER, safe_name
+from omrkit.datasets.coco_writer import HEADER
 from omrkit.errors import UsageError
-from omrkit.files import written_aside
-from omrkit.geometry import Transform
-from omrkit.output.pictures import SavedPicture, picture_name
-from omrkit.results import Document, Result
+from omrkit.files import make_folder, writing, written_aside
+from omrkit.output.pictures import SavedPicture
+from omrkit.output.review.sheets import Sheet, copy_sheets, picture_sheet, plain_sheet, reference_sheet
+from omrkit.results import SURE_GROUP, Document, Result
+from omrkit.template.columns import LAST_COLUMN, LEADING_COLUMNS, ColumnKind
+
+if TYPE_CHECKING:
+    from omrkit.template.copies import Copy
+    from omrkit.template.reference import Reference
 
 FORMAT = 1
 MOST_PAGES = 1000  # some 400 MB of scans, which is what a browser's tab still opens with ease
-SCRIPTS = ("edits", "zip", "saving", "cards", "sheets", "actions", "controls")
+SCRIPTS = (
+    *("geometry", "dom", "pages", "questions", "edits", "selection", "actions", "columns"),
+    *("results", "dataset", "zip", "saving"),
+    *("cards", "sheets", "column_list", "table", "summary", "pointer", "controls"),
+)
+REWRITTEN_KEYS = {"answers", "doubtful", "reviewed", "places", "form"}  # of a copy: the page makes them from its cells
+KEYS_OUTSIDE_ID = {"questions", "groups", "damage", "picture"}  # edits are made on boxes, and hold whatever these say
 
 
 class Review:
-    def __init__(self, path: Path) -> None:
+    """A review of plain results or, given a `reference`, of the table of its copies, opened on the given `columns`.
+
+    Call `close` in the end. Until then the pictures wait in a file with no name, which no kill can leave behind.
+    """
+
+    def __init__(self, path: Path, reference: "Reference | None" = None, columns: ColumnKind = "boxes") -> None:
         self.path = path
         self._documents: list[dict[str, Any]] = []
-        self._sheets: list[dict[str, Any]] = []
-        self._pictures: list[Path] = []
+        self._sheets: list[Sheet] = []
+        self._table: dict[str, Any] | None = None
+        self._picture_count = self._page_count = 0
+        shown = [reference_sheet(reference.form, page) for page in reference.document.pages] if reference else []
+        make_folder(path.parent)
+        with writing(path):
+            self._pictures = tempfile.TemporaryFile(dir=path.parent)  # noqa: SIM115
+        for sheet, jpeg in shown:
+            self._sheets.append(sheet | {"picture": jpeg and self._keep(jpeg)})
+        if reference:
+            form = reference.form.to_dict() | {"columns": []}
+            self._table = {"form": form, "by": columns, "reserved": [*LEADING_COLUMNS, LAST_COLUMN]}
 
     def check_room(self, pages: int) -> None:
-        if len(self._sheets) + pages > MOST_PAGES:
+        if self._page_count + pages > MOST_PAGES:
             raise UsageError(f"a review is limited to {MOST_PAGES:,} pages: give fewer files, or choose with --pages")
 
-    def add(self, result: Result, pictures: Sequence[SavedPicture]) -> None:
-        """The pictures must stay where they are until `write`."""
+    def add(self, result: Result, pictures: Sequence[SavedPicture], copies: "Sequence[Copy]" = ()) -> None:
+        """One file: its result, a picture of each of its pages and, with a reference, its rows of the table."""
         self.check_room(len(pictures))
-        pages = result.pages if isinstance(result, Document) else ()
+        self._page_count += len(pictures)
+        pages = tuple(result.pages) if isinstance(result, Document) else ()
+        pictured = {}
         for index, (page, picture) in enumerate(zip(pages, pictures, strict=True)):
-            self._pictures.append(picture.path)
-            self._sheets.append(
-                {
-                    "document": len(self._documents),
-                    "page": index,
-                    "file_name": safe_name(f"{len(self._pictures):04}-{picture_name(result.source, page.number)}"),
-                    "width": picture.size[0],
-                    "height": picture.size[1],
-                    "to_picture": _affine(picture.to_page.inverse()),
-                    "to_page": _affine(picture.to_page),
-                    "to_pdf": picture.to_pdf and _affine(picture.to_pdf),
-                    "half_seen": page.half_seen,
-                }
+            sheet = pictured[page.number] = picture_sheet(
+                result.source, page, picture, self._keep(picture.path.read_bytes())
             )
-        self._documents.append(result.to_dict())
+            if not self._table:
+                self._sheets.append(
+                    {"document": len(self._documents), "page": index} | sheet | plain_sheet(page, picture)
+                )
+        if not self._table:
+            self._documents.append(result.to_dict())
+        by_number = {page.number: page for page in pages}
+        for copy in copies:
+            for sheet in copy_sheets(copy, by_number):
+                self._sheets.append({"document": len(self._documents)} | pictured[sheet["number"]] | sheet)
+            self._documents.append({key: value for key, value in copy.to_dict().items() if key not in REWRITTEN_KEYS})
 
     def write(self) -> None:
         content = {"documents": self._documents, "sheets": self._sheets}
-        # The browser keeps edits under this id, so they outlive the file and never land on other results.
-        identity = hashlib.sha256(json.dumps(content).encode()).hexdigest()
-        review = {"format": FORMAT, "id": identity, "name": self.path.stem, "dataset": HEADER} | content
+        settings = {"name": self.path.stem, "dataset": HEADER, "sure_group": SURE_GROUP, "table": self._table}
+        review = {"format": FORMAT, "id": _identity(content)} | settings | content
         data = json.dumps(review).replace("<", "\\u003c")  # no caption can close the script element
         before, after = _asset("page.html").split("$data")
         parts = {"style": _asset("style.css"), "script": "\n".join(_asset(f"{name}.js") for name in SCRIPTS)}
         with written_aside(self.path) as file:
             file.write(Template(before).substitute(parts).encode())
             file.write(f'<script type="application/json" id="review">{data}</script>\n'.encode())
-            for index, path in enumerate(self._pictures):
-                picture = base64.b64encode(path.read_bytes())
-                file.write(b'<script type="text/plain" id="picture-%d">%b</script>\n' % (index, picture))
+            self._pictures.seek(0)
+            shutil.copyfileobj(self._pictures, file)
             file.write(Template(after).substitute(parts).encode())
 
+    def close(self) -> None:
+        with writing(self.path):
+            self._pictures.close()
 
-def _affine(transform: Transform) -> list[float]:
-    return transform.matrix[:2].ravel().tolist()
+    def _keep(self, jpeg: bytes) -> int:
+        """Gives the picture's index."""
+        element = b'<script type="text/plain" id="picture-%d">%b</script>\n'
+        with writing(self.path):
+            self._pictures.write(element % (self._picture_count, base64.b64encode(jpeg)))
+        self._picture_count += 1
+        return self._picture_count - 1
+
+
+def _identity(content: dict[str, Any]) -> str:
+    """The browser keeps edits under this id, so they outlive the file and never land on other results."""
+    boxes = json.loads(
+        json.dumps(content), object_pairs_hook=lambda pairs: {k: v for k, v in pairs if k not in KEYS_OUTSIDE_ID}
+    )
+    return hashlib.sha256(json.dumps(boxes).encode()).hexdigest()
 
 
 def _asset(name: str) -> str:

@@ -5,6 +5,8 @@ const CRC_TABLE = Uint32Array.from({ length: 256 }, (_, value) => {
   return value;
 });
 const ZIP_VERSION = 20;
+const MADE_ON_UNIX = 0x300; // unzip takes the names in an archive from MS-DOS, the default, for code page 437
+const READABLE_FILE = 0o100644 << 16; // the Unix mode, which then has to be given
 const UTF8_NAMES = 0x800;
 const FIRST_OF_1980 = 0x21; // the earliest date that the format has
 
@@ -29,7 +31,8 @@ function zip(files) {
       ...[name.length, 0].flatMap(u16),
     ];
     const header = Uint8Array.from([...u32(0x04034b50), ...entry, ...name]);
-    directory.push(Uint8Array.from([...u32(0x02014b50), ...u16(ZIP_VERSION), ...entry, ...Array(10).fill(0), ...u32(offset), ...name]));
+    const ending = [...[0, 0, 0].flatMap(u16), ...[READABLE_FILE, offset].flatMap(u32), ...name];
+    directory.push(Uint8Array.from([...u32(0x02014b50), ...u16(MADE_ON_UNIX | ZIP_VERSION), ...entry, ...ending]));
     parts.push(header, bytes);
     offset += header.length + bytes.length;
   }

@@ -1,0 +1,71 @@
+// Clicks, taps and drags on a whole page.
+
+const MIN_DRAG = 6; // screen pixels each way; a shorter move is a slip of the hand
+const MIN_DRAWN_BOX = 0.5; // of the sides of the box on which the drag began, or else of the page's usual box
+const FINGER_REACH = 22; // screen pixels from a tap to the box that it means, since a box may be far smaller than a finger
+
+/** Where a pointer event lies in the page's picture. */
+function pointOn(page, { clientX, clientY }) {
+  const point = mapPoint(inverseAffine(toWindow(page)), [clientX, clientY]);
+  return [page.width, page.height].map((limit, axis) => Math.min(Math.max(point[axis], 0), limit));
+}
+
+const screenPixel = (page) => turnedSize(page)[0] / $(".sheet", page.element).offsetWidth;
+
+function boxUnder(page, event) {
+  const point = pointOn(page, event);
+  const reach = ({ rect }) => (event.pointerType === "touch" ? FINGER_REACH * screenPixel(page) : OUTLINE_GAP * sizeOf(rect)[1]);
+  const reaches = (box) => holds(boxAround(centreOf(box.rect), sizeOf(box.rect).map((side) => side + 2 * reach(box))), point);
+  return nearest(page.boxes.filter((box) => isShown(box) && reaches(box)), [...point, ...point]);
+}
+
+/** The box that a drag has drawn so far, or undefined while it is still only a click. */
+function drawnBy(page, press, event) {
+  const rect = boxBetween(press.point, pointOn(page, event));
+  const usual = press.box ? sizeOf(press.box.rect) : usualSize(page);
+  const least = (axis) => Math.max(MIN_DRAG * screenPixel(page), MIN_DRAWN_BOX * usual[axis], SMALLEST_BOX);
+  const staysOnBox = press.box && areaOf(intersection(rect, press.box.rect)) === areaOf(rect);
+  return takesBoxes(page) && !staysOnBox && sizeOf(rect).every((side, axis) => side >= least(axis)) ? rect : undefined;
+}
+
+/** A click toggles. A finger has no right button, so its first tap only selects, and its second toggles. */
+function onPress(page, { box, point, byFinger }, rect) {
+  const { adding } = page;
+  page.adding = false;
+  if (rect || adding) return drawBox(page, rect ?? usualBoxAt(page, point));
+  const wasSelected = selection.is({ page, box: box?.index });
+  selection.set({ page, box: box?.index }, { scroll: Boolean(box) });
+  if (box && (wasSelected || !byFinger)) choose("toggle", { byClick: !wasSelected });
+}
+
+function connectPointer(page) {
+  const svg = $("svg", page.element);
+  let press = null;
+  let byFinger = false;
+  const showDrag = (rect) => $(".drag", svg).replaceChildren(...(rect ? [outline(mapBox(turning(page), rect), 0)] : []));
+  svg.oncontextmenu = (event) => {
+    const box = !byFinger && takesBoxes(page) && boxUnder(page, event);
+    if (!box) return;
+    event.preventDefault();
+    selection.set({ page, box: box.index });
+    choose("gone");
+  };
+  svg.onpointerdown = (event) => {
+    byFinger = event.pointerType === "touch";
+    if (event.button !== 0 || event.ctrlKey || !event.isPrimary) return;
+    press = { point: pointOn(page, event), box: page.adding ? undefined : boxUnder(page, event), byFinger };
+    svg.setPointerCapture(event.pointerId);
+  };
+  svg.onpointermove = (event) => press && showDrag(drawnBy(page, press, event));
+  svg.onpointercancel = () => { // a finger has begun to scroll
+    showDrag();
+    press = null;
+  };
+  svg.onpointerup = (event) => {
+    const ended = press;
+    svg.onpointercancel();
+    if (ended) onPress(page, ended, drawnBy(page, ended, event));
+  };
+  // The click that follows a tap would land on whatever bar the tap has brought under the finger.
+  svg.addEventListener("touchend", (event) => event.cancelable && event.preventDefault());
+}

@@ -1,0 +1,67 @@
+// How far the work has come, and what went wrong before it began.
+
+const FLAGGED_THING = review.table ? ["cell", "cells"] : ["box", "boxes"];
+const MAX_OPEN_LIST = 3; // lines; a longer list of failures starts folded, so that the cards are in view
+
+let openBefore = 0;
+
+function whatIsLeft(cards) {
+  const unseen = pages.filter(needsLook).length;
+  const look = unseen ? ` ${counted(unseen, "page is", "pages are")} flagged as a whole: look over and tick “Reviewed”.` : "";
+  if (!cards.length) return `No ${FLAGGED_THING[0]} is flagged.${look}`;
+  return `✓ All flagged ${FLAGGED_THING[1]} are done.${look} ${saving.isSaved() ? "The results are saved." : "Now press “Save results”."}`;
+}
+
+function showProgress() {
+  const [cards, trainable] = [allCards(), pages.filter(isTrainable)];
+  const [open, reviewed] = [cards.filter(isOpen).length, trainable.filter((page) => page.reviewed).length];
+  $("#progress").textContent =
+    `${cards.length - open} of ${cards.length} flagged ${FLAGGED_THING[1]} done, ${reviewed} of ${trainable.length} pages reviewed`;
+  $("#done").textContent = open ? "" : whatIsLeft(cards);
+  if (openBefore && !open) say($("#done").textContent);
+  openBefore = open;
+  $("#save-results").classList.toggle("next", !open && Boolean(edits.last()) && !saving.isSaved());
+  $("#undo").disabled = !edits.last();
+  $("#redo").disabled = !edits.canRedo();
+  $("#warning").hidden = edits.isStored();
+  document.body.classList.toggle("no-cards", !cards.length);
+}
+
+function problemLine(source, text, page) {
+  const link = page ? [" ", element("a", { href: "#", onclick: () => (selection.set({ page }), false) }, "Show")] : [];
+  return element("li", {}, text.includes(source) ? text : `${source}: ${text}`, ...link);
+}
+
+function* warningsOf(result, shown) {
+  for (const page of shown.filter((page) => page.found?.damage)) yield [`page ${page.number} is damaged: ${page.found.damage}`, page];
+  for (const note of result.notes ?? []) yield [note, shown[0]];
+  for (const { number, columns } of result.error ? [] : referencePages) {
+    const isMissing = columns.length && !shown.some((page) => page.form_page === number);
+    if (isMissing) yield [`page ${number} of the form is missing, so its cells stay empty and flagged`, shown[0]];
+  }
+}
+
+function listProblems(section, heading, lines) {
+  Object.assign(section, { hidden: !lines.length, open: lines.length <= MAX_OPEN_LIST });
+  $("h2", section).textContent = heading;
+  $("ul", section).append(...lines);
+}
+
+function addProblems() {
+  const results = review.documents.map((result, row) => [result, pagesOfResult[row]]);
+  const failures = results.filter(([{ error }]) => error).map(([{ source, error }, shown]) => problemLine(source, error, shown[0]));
+  const warnings = results.flatMap(([result, shown]) => Array.from(warningsOf(result, shown), (line) => problemLine(result.source, ...line)));
+  const all = review.table ? counted(results.length, "row") : counted(results.length, "file");
+  listProblems($("#failures"), `Not read: ${failures.length} of ${all}`, failures);
+  listProblems($("#warnings"), counted(warnings.length, "warning"), warnings);
+}
+
+/** Bring everything on the screen into line with the pages and the selection. */
+function show() {
+  showCards();
+  pages.forEach(showSheet);
+  showBoxTools();
+  referencePages.forEach(showColumnList);
+  if (review.table) showTable();
+  showProgress();
+}
