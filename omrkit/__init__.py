@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from omrkit.results import Page as Page
     from omrkit.template.copies import Copy as Copy
     from omrkit.template.reference import Reference as Reference
+    from omrkit.results import Question as Question
     from omrkit.training.export import export as export
     from omrkit.training.train import train as train
 
@@ -28,6 +29,7 @@ _HOMES = {
     "Document": "omrkit.results",
     "Failure": "omrkit.results",
     "Page": "omrkit.results",
+    "Question": "omrkit.results",
     "Reference": "omrkit.template.reference",
     "evaluate": "omrkit.evaluation.scoring",
     "export": "omrkit.training.export",

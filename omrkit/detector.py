@@ -13,7 +13,7 @@ from omrkit.errors import UsageError
 from omrkit.inference.findings import PageFindings
 from omrkit.inference.locate import find_boxes
 from omrkit.inference.model import Model, available_cores
-from omrkit.questions.attach import attach_answers, still_unseen
+from omrkit.questions.attach import build_page
 from omrkit.reading import PagePicture, Source, SourceFile, SourcePage, open_source
 from omrkit.reading.opening import check_renderer
 from omrkit.results import Document, ModelInfo, Page, Result
@@ -61,16 +61,14 @@ class Detector:
 
             self._ocr_models = OcrModels(device, self.threads)
         self.threshold = self.model.contract.threshold if threshold is None else float(threshold)
-        self.settings: dict[str, Any] = {
-            "model": None if model is None else self.model.path,
-            "threshold": threshold,
-            "device": device,
-            "ocr": ocr,
-            "renderer": renderer,
-            "classes": classes,
-            "threads": threads,
-        }
+        path = None if model is None else self.model.path
+        self._arguments = {"model": path, "device": device, "ocr": ocr, "classes": classes, "threads": threads}
+
+    @property
+    def settings(self) -> dict[str, Any]:
         """The arguments that make the same detector again, as in another process."""
+        threshold = None if self.threshold == self.model.contract.threshold else self.threshold
+        return self._arguments | {"threshold": threshold, "renderer": self.renderer}
 
     def __getstate__(self) -> dict[str, Any]:
         return self.settings
@@ -120,10 +118,7 @@ class Detector:
 
     def page_from(self, page: SourcePage, findings: PageFindings, *, ocr: bool = True) -> Page:
         """The result for a page on which the boxes have been found. `ocr=False` saves reading its picture."""
-        boxes = attach_answers(page, findings, self._ocr_models if ocr else None)
-        half_seen = still_unseen(findings.half_seen, boxes)
-        needs_review = bool(half_seen) or any(box.needs_review for box in boxes)
-        return Page(page.number, page.width, page.height, page.unit, page.rotation, needs_review, boxes, half_seen)
+        return build_page(page, findings, self._ocr_models if ocr else None)
 
     def map_pages(
         self, work: Callable[[SourcePage], T], file: SourceFile, pages: Iterable[int] | None = None

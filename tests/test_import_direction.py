@@ -12,7 +12,6 @@ LAYERS = [
 ]  # fmt: skip
 # Each is made inside a function or for types alone, so loading a lower layer never loads a higher one.
 AGAINST_THE_FLOW = {
-    ("drawing", "omrkit.results"),
     ("inference", "omrkit.datasets.classes"),
     ("template", "omrkit.detector"),
     ("detector", "omrkit.batch.many"),
