@@ -79,13 +79,17 @@ class SourcePage(_Closing, ABC):
 
         `scale` is pixels a unit across; down the page it is `scale * pixel_aspect`. A region is cut to the page.
         """
+        window = self._window(scale, region)
+        return Raster(self._draw(window, colour), window.to_page)
+
+    def _window(self, scale: float, region: Box | None) -> Window:
         x0, top, x1, bottom = (0, 0, self.width, self.height) if region is None else region
         page_width, left, width = _span(self.width, scale, x0, x1)
         page_height, upper, height = _span(self.height, scale * self.pixel_aspect, top, bottom)
         check_pixels(self.name, self.number, width, height)
         to_units = Transform.scaling(self.width / page_width, self.height / page_height)
         to_page = Transform.shift(left, upper).then(to_units)
-        return Raster(self._draw(Window(page_width, page_height, left, upper, width, height, to_page), colour), to_page)
+        return Window(page_width, page_height, left, upper, width, height, to_page)
 
     @abstractmethod
     def _draw(self, window: Window, colour: bool) -> Pixels: ...

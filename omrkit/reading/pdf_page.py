@@ -9,8 +9,8 @@ import pypdfium2
 import pypdfium2.raw as raw
 
 from omrkit.errors import ReadError, UsageError
-from omrkit.geometry import Pixels, Transform
-from omrkit.reading.page import SourcePage, Window
+from omrkit.geometry import Box, Pixels, Transform
+from omrkit.reading.page import Raster, SourcePage, Window
 from omrkit.reading.pdf_objects import PdfObjects
 from omrkit.reading.pdf_scan import NotPlainJpegError, Scan, check_blank_page, check_images, plain_jpeg_scan
 from omrkit.reading.pdfium import PDFIUM_LOCK
@@ -54,6 +54,23 @@ class PdfPage(SourcePage):
 
     def look_for_damage(self) -> None:
         self.damage = self._objects.damage(self.document, self.number, with_jpegs=not self._scan)
+
+    @property
+    def is_plain_scan(self) -> bool:
+        """Whether all that shows is one picture."""
+        return self._scan is not None
+
+    def render_without(self, objects: list[object], scale: float, region: Box) -> Raster:
+        """A grey region as PDFium draws it with some of its page objects left out."""
+        window = self._window(scale, region)
+        with PDFIUM_LOCK:
+            for handle in objects:
+                raw.FPDFPageObj_SetIsActive(handle, False)
+            try:
+                return Raster(self._draw_with_pdfium(window, colour=False), window.to_page)
+            finally:
+                for handle in objects:
+                    raw.FPDFPageObj_SetIsActive(handle, True)
 
     def has_widgets(self) -> bool:
         with PDFIUM_LOCK:

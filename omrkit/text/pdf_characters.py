@@ -8,14 +8,14 @@ import numpy as np
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from omrkit.geometry import Box, Floats, Transform, as_boxes, overlaps
+from omrkit.geometry import Floats, Transform
 
 _SYMBOL_FONT = re.compile(rb"(?i)dings|dingbat|symbol|sorts|pi(std)?\b|marlett")
 _BOLD_FONT = re.compile(rb"(?i)bold|black|heavy|demi|-bd|cmbx")
+_BUILT_IN_FONT = re.compile(rb"ZapfDingbats|$")  # a font with no name is Type 3: its glyphs are in the file
 _GARBLED = re.compile(r"[\x03-\x08\x0e-\x1f]|[a-z][A-Z]")  # glyph numbers that were taken for letters
 MOST_GARBLED = 0.05  # of the characters
 SAMPLE = 2000  # characters
-LETTER_OVERLAP = 0.5  # a letter inside a real box fills far less of it
 BOLD_WEIGHT = 1.5  # the thickness of bold strokes over regular ones
 
 
@@ -73,29 +73,32 @@ class Characters:
         axes = axes @ space.matrix[:2, :2].T
         return space.points(table[:, :2]), axes[:, 0], np.hypot(*axes[:, 1].T)
 
-    def is_letter_at(self, rectangle: Box) -> bool:
-        """Whether a rectangle in user space is just one visible letter of a word, such as an O or a D."""
-        x0, y0, x1, y1 = rectangle
-        index = pdfium.FPDFText_GetCharIndexAtPos(self._raw, (x0 + x1) / 2, (y0 + y1) / 2, 0, 0)
-        if index < 0 or not self.text[index].isalnum() or self.symbolic(index) or self.invisible(index):
-            return False
+    def in_word(self, index: int) -> bool:
+        """Whether a letter or digit stands beside another, different one of its font, as a box character does not."""
         beside = [at for at in (index - 1, index + 1) if 0 <= at < len(self.text) and self.text[at].isalnum()]
-        in_word = any(self.text[at] != self.text[index] and self._font(at) == self._font(index) for at in beside)
-        ink = self.boxes([index], Transform.scaling(1), tight=True)
-        return in_word and bool(overlaps(ink, as_boxes(rectangle))[0, 0] > LETTER_OVERLAP)
+        return any(self.text[at] != self.text[index] and self.font(at) == self.font(index) for at in beside)
+
+    def objects(self, indices: Sequence[int]) -> list[object]:
+        """The text object that draws each character, with others of its run."""
+        return [pdfium.FPDFText_GetTextObject(self._raw, index) for index in indices]
+
+    def has_own_glyph(self, index: int) -> bool:
+        """Whether PDFium has a character's font to draw it with."""
+        font = pdfium.FPDFTextObj_GetFont(pdfium.FPDFText_GetTextObject(self._raw, index))
+        return pdfium.FPDFFont_GetIsEmbedded(font) == 1 or bool(_BUILT_IN_FONT.match(self.font(index)))
 
     def symbolic(self, index: int) -> bool:
         """Whether a character is set in a font of pictures, in which an "o" is a box."""
-        return bool(_SYMBOL_FONT.search(self._font(index)))
+        return bool(_SYMBOL_FONT.search(self.font(index)))
 
     def weight(self, index: int) -> float:
-        return BOLD_WEIGHT if _BOLD_FONT.search(self._font(index)) else 1.0
+        return BOLD_WEIGHT if _BOLD_FONT.search(self.font(index)) else 1.0
 
     def invisible(self, index: int) -> bool:
         text_object = pdfium.FPDFText_GetTextObject(self._raw, index)
         return bool(pdfium.FPDFTextObj_GetTextRenderMode(text_object) == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE)
 
-    def _font(self, index: int) -> bytes:
+    def font(self, index: int) -> bytes:
         name = ctypes.create_string_buffer(128)
         pdfium.FPDFText_GetFontInfo(self._raw, index, name, len(name), None)
         return name.value

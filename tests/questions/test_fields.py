@@ -1,13 +1,18 @@
 import io
+import tracemalloc
 
 import pikepdf
 import pytest
 from pikepdf import Array, Dictionary, Name
 
+from omrkit.questions.fields import PageFields, Widget
+from omrkit.questions.merge import merge_fields
+from omrkit.reading import open_source
+from omrkit.results import Checkbox
 from tests.questions.paper import HEIGHT, Paper, attached
 
 HIDDEN, NO_VIEW = 2, 32
-RADIO, PUSH_BUTTON = 1 << 15, 1 << 16
+RADIO, PUSH_BUTTON, IN_UNISON = 1 << 15, 1 << 16, 1 << 25
 
 
 class Form:
@@ -191,3 +196,57 @@ def test_a_loop_of_parents_and_junk_among_the_annotations():
     widget.Parent.Parent = widget.Parent
     form.pdf.pages[0].Annots.extend([None, 7])
     assert [(box.field, box.checked) for box in attached(form.saved(), [])] == [("cash", True)]
+
+
+@pytest.mark.parametrize(
+    ("flags", "shown", "expected"),
+    [
+        pytest.param(RADIO, [1], [(False, False), (True, False), (False, False)], id="the appearance says which"),
+        pytest.param(RADIO, [], [(True, True), (True, True), (False, False)], id="nothing says which"),
+        pytest.param(RADIO | IN_UNISON, [1], [(True, False), (True, False), (False, False)], id="in unison"),
+        pytest.param(0, [1], [(True, False), (True, False), (False, False)], id="checkboxes of one name"),
+    ],
+)
+def test_widgets_that_share_an_on_state(flags, shown, expected):
+    form = Form()
+    group = form.field(T="payment", FT=Name.Btn, Ff=flags, V=Name.Yes)
+    for place, on in enumerate(["Yes", "Yes", "No"]):
+        form.widget(place, on, group, AS=Name(f"/{on}") if place in shown else Name.Off)
+    assert [(box.checked, box.needs_review) for box in form.read()] == expected
+
+
+def membership(*expression):
+    return Dictionary(Type=Name.OCMD, VE=list(expression))
+
+
+@pytest.mark.parametrize(
+    ("layer", "is_shown"),
+    [
+        (lambda on, off, unseen: membership(Name.Not, on), False),
+        (lambda on, off, unseen: membership(Name.Not, off), True),
+        (lambda on, off, unseen: membership(Name.And, on, off), False),
+        (lambda on, off, unseen: membership(Name.Or, off, Array([Name.And, on, Array([Name.Not, off])])), True),
+        (lambda on, off, unseen: unseen, False),
+        (lambda on, off, unseen: membership(Name.Or, off, unseen), False),
+    ],
+)
+def test_visibility_expressions_and_view_states(layer, is_shown):
+    form = Form()
+    groups = [form.pdf.make_indirect(Dictionary(Type=Name.OCG, Name=name)) for name in ("on", "off", "unseen")]
+    groups[2].Usage = Dictionary(View=Dictionary(ViewState=Name.OFF))
+    form.pdf.Root.OCProperties = Dictionary(OCGs=groups, D=Dictionary(OFF=[groups[1]]))
+    form.widget(0, T="cash", OC=layer(*groups))
+    assert len(attached(form.saved(), [])) == is_shown
+
+
+def test_thousands_of_fields_are_merged_with_no_table_of_every_pair():
+    places = [(x, y, x + 6, y + 6) for x in range(0, 600, 10) for y in range(0, 500, 10)]
+    seen = [Checkbox(1, place, False, 0.99) for place in reversed(places)]
+    widgets = [Widget((x0 - 1, top - 1, x1, bottom), None, False, False) for x0, top, x1, bottom in places]
+    with open_source(Form().saved()) as file, file.page(1) as page:
+        tracemalloc.start()
+        merged = merge_fields(page, seen, PageFields(widgets))
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert [box.bbox for box in merged] == places
+    assert peak < len(places) ** 2  # bytes
