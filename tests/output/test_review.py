@@ -181,7 +181,7 @@ def test_a_click_on_an_answer_goes_on_to_the_next_card_and_one_on_a_picture_chan
     assert cards.first.locator(".asked").inner_text() == "Is this box checked?"
     assert cards.first.locator(".guess").inner_text() == "☐ Unchecked"
     assert cards.first.locator("[aria-pressed=true]").count() == 0
-    button(cards.first, "☐ Unchecked").click()
+    cards.first.locator(".guess").click()
     press(tab, "c")
     cards.nth(3).locator("canvas").click()
     boxes = saved_pages(tab)[0].checkboxes[:4]
@@ -235,6 +235,7 @@ def test_the_mouse_toggles_deletes_and_draws_and_may_slip(tab, review):
     ((x, y),) = on_screen(tab, 2, (65, 105))
     drag(tab, (x, y), (x + 4, y + 4))
     drag(tab, (x + 200, y), (x + 205, y + 5))
+    drag(tab, (x, y), (x + 200, y + 2))
     click(tab, 2, (65, 205), button="right")
     drag(tab, *on_screen(tab, 2, (72, 162), (60, 150)))
     press(tab, "Space")
@@ -333,7 +334,7 @@ def test_zoom_and_turn_keep_the_selected_box_in_view_and_its_card_is_a_step_back
     tab.locator(".card a").nth(1).click()
     before = halo(tab)
     button(tab, "Zoom").click()
-    assert halo(tab)["width"] > 1.7 * before["width"]
+    assert halo(tab)["width"] > before["width"] + 15
     for _ in range(4):
         button(tab, "Turn").click()
         halo(tab)

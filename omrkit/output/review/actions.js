@@ -86,11 +86,14 @@ function keepingPlace(page, change) {
 }
 
 const zoom = (page) => keepingPlace(page, () => (page.zoomed = !page.zoomed));
+const quarterTurn = (page) => ({ page: page.index, turn: (page.turn + 1) % 4 });
+const turn = (page) => keepingPlace(page, () => edits.make(quarterTurn(page)));
 
-function turn(page) {
-  const edit = { page: page.index, turn: (page.turn + 1) % 4 };
-  if (selection.get().onCard && selection.isInView(selection.get()) && !selection.isInView({ page })) editInPlace(edit);
-  else keepingPlace(page, () => edits.make(edit));
+/** A card's crop turns with its page. */
+function turnSelected() {
+  const { page, onCard } = selection.get();
+  if (onCard) editInPlace(quarterTurn(page));
+  else if (page) turn(page);
 }
 
 function toggleAdding(page) {
@@ -103,7 +106,8 @@ const takesBoxes = (page) => page.kind === "plain" || page.kind === "reference";
 
 /** A box that is drawn over one that is there, or was deleted, is that box again: it keeps its index and its texts. */
 function drawBox(page, rect) {
-  const same = nearest(page.boxes.filter((box) => isSameBox(box.rect, rect)), rect);
+  const under = page.boxes.filter((box) => isSameBox(box.rect, rect));
+  const same = nearest(under.filter(isKept), rect) ?? nearest(under.filter((box) => box.found || box.doubtful), rect) ?? under[0];
   if (!same) return addBox(page, rect);
   edits.make({ page: page.index, box: same.index, set: { rect, moved: true, gone: false, checked: Boolean(same.checked) } });
   selection.set({ page, box: same.index });

@@ -30,7 +30,8 @@ async function drawCrop(canvas, { page, box }) {
   const [[x, y], [width, height]] = [centreOf(rect), sizeOf(rect)];
   const scale = canvas.height / (CROP_HEIGHT * Math.max(height, width / 2));
   const pen = canvas.getContext("2d");
-  pen.reset();
+  pen.resetTransform();
+  pen.clearRect(0, 0, canvas.width, canvas.height);
   pen.imageSmoothingQuality = "high";
   pen.setTransform(scale, 0, 0, scale, BOX_AT * canvas.width - scale * x, canvas.height / 2 - scale * y);
   pen.save();

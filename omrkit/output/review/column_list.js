@@ -38,10 +38,11 @@ function showColumnList(page) {
   if (list.layout !== layout) Object.assign(list, { layout }).replaceChildren(...listRows(questions));
   for (const row of list.children) showColumnRow(page, row, grouped.get(page.boxes[row.dataset.box].group));
   const selected = $(".selected", list);
-  if (selected) { // within the list alone, which scrollIntoView would not keep to
+  if (selected && selected !== list.shown) { // within the list alone, which scrollIntoView would not keep to
     const [[, top, , bottom], [, listTop, , listBottom]] = [boundsOf(selected), boundsOf(list)];
     list.scrollBy(0, Math.min(top - listTop, 0) || Math.max(bottom - listBottom, 0));
   }
+  list.shown = selected;
 }
 
 /** Start on the heading of a column: its question's if `whole`, and else its own. */

@@ -19,7 +19,7 @@ const KEYS = {
   r: onPageInView(markReviewed),
   n: onPageInView(addBoxByKey),
   m: onPageInView(zoom),
-  t: () => selection.get().page && turn(selection.get().page),
+  t: turnSelected,
   "+": () => nudge([-1, -1, 1, 1].map((way) => (way * STEP) / 4)),
   "-": () => nudge([1, 1, -1, -1].map((way) => (way * STEP) / 4)),
   z: undo,

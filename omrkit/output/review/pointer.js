@@ -1,7 +1,9 @@
 // Clicks, taps and drags on a whole page.
 
 const MIN_DRAG = 6; // screen pixels each way; a shorter move is a slip of the hand
-const MIN_DRAWN_BOX = 0.5; // of the sides of the box on which the drag began, or else of the page's usual box
+const MIN_DRAWN_BOX = 0.5; // of the sides of the page's usual box
+const MIN_REDRAWN_BOX = 0.8; // of the sides of the box on which the drag began, where a click is far likelier
+const MAX_SLIP = 25; // screen pixels; a longer move that draws no box is no click either
 const FINGER_REACH = 22; // screen pixels from a tap to the box that it means, since a box may be far smaller than a finger
 
 /** Where a pointer event lies in the page's picture. */
@@ -9,8 +11,6 @@ function pointOn(page, { clientX, clientY }) {
   const point = mapPoint(inverseAffine(toWindow(page)), [clientX, clientY]);
   return [page.width, page.height].map((limit, axis) => Math.min(Math.max(point[axis], 0), limit));
 }
-
-const screenPixel = (page) => turnedSize(page)[0] / $(".sheet", page.element).offsetWidth;
 
 function boxUnder(page, event) {
   const point = pointOn(page, event);
@@ -22,15 +22,15 @@ function boxUnder(page, event) {
 /** The box that a drag has drawn so far, or undefined while it is still only a click. */
 function drawnBy(page, press, event) {
   const rect = boxBetween(press.point, pointOn(page, event));
-  const usual = press.box ? sizeOf(press.box.rect) : usualSize(page);
-  const least = (axis) => Math.max(MIN_DRAG * screenPixel(page), MIN_DRAWN_BOX * usual[axis], SMALLEST_BOX);
-  const staysOnBox = press.box && areaOf(intersection(rect, press.box.rect)) === areaOf(rect);
-  return takesBoxes(page) && !staysOnBox && sizeOf(rect).every((side, axis) => side >= least(axis)) ? rect : undefined;
+  const [share, sides] = press.box ? [MIN_REDRAWN_BOX, sizeOf(press.box.rect)] : [MIN_DRAWN_BOX, usualSize(page)];
+  const least = (axis) => Math.max(MIN_DRAG * screenPixel(page), share * sides[axis], SMALLEST_BOX);
+  return takesBoxes(page) && sizeOf(rect).every((side, axis) => side >= least(axis)) ? rect : undefined;
 }
 
 /** A click toggles. A finger has no right button, so its first tap only selects, and its second toggles. */
-function onPress(page, { box, point, byFinger }, rect) {
-  const { adding } = page;
+function onRelease(page, press, event) {
+  const [{ box, point, byFinger }, { adding }, rect] = [press, page, drawnBy(page, press, event)];
+  if (!rect && distance(point, pointOn(page, event)) > MAX_SLIP * screenPixel(page)) return;
   page.adding = false;
   if (rect || adding) return drawBox(page, rect ?? usualBoxAt(page, point));
   const wasSelected = selection.is({ page, box: box?.index });
@@ -64,7 +64,7 @@ function connectPointer(page) {
   svg.onpointerup = (event) => {
     const ended = press;
     svg.onpointercancel();
-    if (ended) onPress(page, ended, drawnBy(page, ended, event));
+    if (ended) onRelease(page, ended, event);
   };
   // The click that follows a tap would land on whatever bar the tap has brought under the finger.
   svg.addEventListener("touchend", (event) => event.cancelable && event.preventDefault());

@@ -1,6 +1,7 @@
 // Whole pages with their boxes. Only those near the window hold a picture and outlines.
 
 const OUTLINE_GAP = 0.15; // of a box's height: the outline stands off the printed edge
+const HALO_GAP = 8; // screen pixels from the selected box to its ring
 
 const isShown = (box) => box.flagged || !box.gone;
 
@@ -10,6 +11,9 @@ function toWindow(page) {
   const scale = (right - left) / turnedSize(page)[0];
   return turning(page).map((value, at) => scale * value + ({ 2: left, 5: top }[at] ?? 0));
 }
+
+/** In pixels of the page's picture. */
+const screenPixel = (page) => turnedSize(page)[0] / $(".sheet", page.element).offsetWidth;
 
 function outline([x0, y0, x1, y1], gap, attributes = {}) {
   return shape("rect", { x: x0 - gap, y: y0 - gap, width: x1 - x0 + 2 * gap, height: y1 - y0 + 2 * gap, ...attributes });
@@ -73,8 +77,7 @@ function showSheet(page) {
   if (page.shownTurn !== page.turn) showFrame(page);
   if (page.drawn !== drawn) $(".boxes", page.element).replaceChildren(...(drawn || []).filter(isShown).map((other) => boxShape(page, other)));
   Object.assign(page, { drawn, shownTurn: page.turn });
-  const rect = box && mapBox(turning(page), box.rect);
-  $(".halo", page.element).replaceChildren(...(box ? [outline(rect, 3.5 * OUTLINE_GAP * sizeOf(rect)[1])] : []));
+  $(".halo", page.element).replaceChildren(...(box ? [outline(mapBox(turning(page), box.rect), HALO_GAP * screenPixel(page))] : []));
 }
 
 /** Fill a list with the page's questions, and choose the one that this box is in. */

@@ -6,6 +6,7 @@ import json
 import shutil
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -30,7 +31,6 @@ SCRIPTS = (
     *("results", "dataset", "zip", "saving"),
     *("cards", "sheets", "column_list", "table", "summary", "pointer", "controls"),
 )
-REWRITTEN_KEYS = {"answers", "doubtful", "reviewed", "places", "form"}  # of a copy: the page makes them from its cells
 KEYS_OUTSIDE_ID = {"questions", "groups", "damage", "picture"}  # edits are made on boxes, and hold whatever these say
 
 
@@ -80,7 +80,8 @@ class Review:
         for copy in copies:
             for sheet in copy_sheets(copy, by_number):
                 self._sheets.append({"document": len(self._documents)} | pictured[sheet["number"]] | sheet)
-            self._documents.append({key: value for key, value in copy.to_dict().items() if key not in REWRITTEN_KEYS})
+            # The page makes the rest again from the cells and the columns, as they stand when it saves.
+            self._documents.append(replace(copy, answers={}, doubtful=(), places={}, form=None).to_dict())
 
     def write(self) -> None:
         content = {"documents": self._documents, "sheets": self._sheets}
