@@ -20,7 +20,7 @@ def detect_forms(*arguments, status=0, **options):
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8", "env": BUFFERED} | options
     done = subprocess.run([*DETECT_FORMS, *map(str, arguments)], timeout=PATIENCE, check=False, **options)
     assert "Traceback" not in done.stderr
-    assert done.returncode == status, done.stderr
+    assert done.returncode in ((0, 1) if status is None else [status]), done.stderr
     return done
 
 

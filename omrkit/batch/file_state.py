@@ -2,13 +2,18 @@
 
 import signal
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from omrkit.batch.job import Input, Job, Outcome
-from omrkit.batch.packed import Unpacking, pack
+from omrkit.batch.packed import Packed
 from omrkit.errors import OmrkitError, ReadError
-from omrkit.results import Failure
+from omrkit.results import Document, Failure, Page
+
+if TYPE_CHECKING:
+    from omrkit.output.pictures import SavedPicture
+    from omrkit.template.reference import PageMatch
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,10 @@ class FileState:
         self.todo = deque([Step("count")] if isinstance(item, Input) else [])
         self.page_count = 0
         self._running = 0
-        self._work: dict[int, bytes] = {}
+        self._pages: Packed[Page] = Packed()
+        self._pictures: Packed[SavedPicture] = Packed()
+        self._matches: Packed[PageMatch] = Packed()
+        self._notes: dict[int, Sequence[str]] = {}
         self._errors: dict[int, str] = {}
 
     @property
@@ -43,7 +51,7 @@ class FileState:
         step = self.todo.popleft()
         self._running += 1
         if step.name == "annotate":
-            return step, [Unpacking(self._in_order(), "page")], self._job.time_limit * self.page_count
+            return step, [self._pages], self._job.time_limit * self.page_count
         return step, [step.page] if step.name == "read" else [], self._job.time_limit
 
     def replied(self, step: Step, reply: Any) -> None:
@@ -59,9 +67,14 @@ class FileState:
             self.page_count = len(reply)
             self.todo.extend(Step("read", number) for number in reply)
         elif step.name == "read":
-            self._work[step.page] = pack(reply)
-            if self._job.annotator and reply.page.unit == "pt" and len(self._work) == self.page_count:
+            for kept, value in (self._pages, reply.page), (self._pictures, reply.picture), (self._matches, reply.match):
+                if value is not None:
+                    kept.put(step.page, value)
+            self._notes[step.page] = reply.notes
+            if self._job.annotator and reply.page.unit == "pt" and len(self._pages) == self.page_count:
                 self.todo.append(Step("annotate"))
+        else:
+            self._notes[step.page] = reply
         return None
 
     def crashed(self, step: Step, status: int) -> None:
@@ -84,12 +97,11 @@ class FileState:
             return Outcome(self.item)
         if self._errors:  # the earliest page's, whichever worker was quicker
             return Outcome(Failure(self.name, self._errors[min(self._errors)]))
-        return self._job.outcome(self.item, self._in_order())
+        document = Document(self.name, self._job.model, cast(tuple[Page, ...], self._pages))
+        notes = dict.fromkeys(note for page in sorted(self._notes) for note in self._notes[page])
+        return Outcome(document, self._pictures, self._matches, self.item.content, list(notes))
 
     def _fail(self, step: Step, error: str) -> None:
         self._running -= 1
         self._errors[step.page] = error
         self.todo = deque(other for other in self.todo if other.page < step.page)
-
-    def _in_order(self) -> list[bytes]:
-        return [self._work[number] for number in sorted(self._work)]

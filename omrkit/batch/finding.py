@@ -1,12 +1,16 @@
 """From the names on a command line to the files that they mean."""
 
+import json
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from omrkit.batch.job import Input
 from omrkit.batch.storage import is_remote, list_remote
+from omrkit.output.annotating import is_marked_copy
 from omrkit.reading.kinds import EXTENSIONS, HEAD_BYTES, image_kind
 from omrkit.results import Failure
 
@@ -18,16 +22,25 @@ UNFINISHED = (".part", ".partial", ".crdownload", ".filepart", ".tmp")  # still 
 
 def is_form(path: str | Path) -> bool:
     """Whether a file is a PDF or an image, by its name or else by its first bytes."""
-    if Path(path).suffix.lower() in EXTENSIONS:
-        return True
-    try:
-        if not Path(path).is_file():  # opening a pipe would wait for ever
-            return False
-        with Path(path).open("rb") as file:
-            head = file.read(HEAD_BYTES)
-    except OSError:
-        return False
+    if Path(path).suffix.lower() in EXTENSIONS:  # a broken link counts, so that it is reported; a pipe would hang
+        return os.path.isfile(path) or not os.path.exists(path)  # noqa: PTH110, PTH113  (no name makes these raise)
+    head = _head(path)
     return head.startswith(b"%PDF-") or image_kind(head) is not None
+
+
+def holds_results(name: str) -> bool:
+    """Whether an input is JSON or JSON Lines, by its first bytes."""
+    head = sys.stdin.buffer.peek(HEAD_BYTES) if name == STANDARD_INPUT else _head(name)  # type: ignore[attr-defined]
+    text = head.decode(json.detect_encoding(head), "replace")
+    return b"%PDF-" not in head and bool(re.match(r'\s*(\[\s*)?(\{\s*"|\])', text))
+
+
+def _head(path: str | Path) -> bytes:
+    with suppress(OSError, ValueError):
+        if Path(path).is_file():  # opening a pipe would wait for ever
+            with Path(path).open("rb") as file:
+                return file.read(HEAD_BYTES)
+    return b""
 
 
 class Finder:
@@ -37,6 +50,8 @@ class Finder:
         self._given, self._is_output = given, is_output
         self.skipped = 0
         """The files in folders that are no PDF or image."""
+        self.marked_copies = 0
+        """The files in folders that `--annotate` wrote."""
 
     def __iter__(self) -> Iterator[str | Failure]:
         for name in self._given:
@@ -56,7 +71,9 @@ class Finder:
             address, below = found
             if any(map(_is_hidden, below.split("/"))):
                 continue
-            if not below or Path(below).suffix.lower() in EXTENSIONS:
+            if is_marked_copy(below):
+                self.marked_copies += 1
+            elif not below or Path(below).suffix.lower() in EXTENSIONS:
                 yield address
             else:
                 self.skipped += 1
@@ -75,6 +92,8 @@ class Finder:
                 continue
             if os.path.isdir(path):  # noqa: PTH112
                 yield from self._walk(path, above | {real})
+            elif is_marked_copy(name):
+                self.marked_copies += 1
             elif not name.lower().endswith(UNFINISHED) and is_form(path):
                 yield path
             else:

@@ -3,19 +3,17 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
-from omrkit.batch.packed import Unpacking
 from omrkit.detector import Detector
 from omrkit.errors import ModelError, ReadError
 from omrkit.reading import Source, SourceFile, open_source, source_name
 from omrkit.reading.decoding import decoding
 from omrkit.reading.opening import Content, load_content
-from omrkit.results import Document, Failure, ModelInfo, Page, Result
+from omrkit.results import Failure, ModelInfo, Page, Result
 
 if TYPE_CHECKING:
-    from omrkit.output.annotating import Annotator
+    from omrkit.output.annotating import Annotator, MarkedCopy
     from omrkit.output.pictures import SavedPicture
     from omrkit.template.reference import PageMatch, Reference
 
@@ -48,16 +46,19 @@ class PageWork:
     picture: "SavedPicture | None" = None
     match: "PageMatch | None" = None
     """What the reference form, if there is one, made of the page."""
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
     result: Result
-    """A Document's pages are `Unpacking`: go through them one at a time."""
+    """A Document's pages are `Packed`: go through them one at a time."""
     pictures: "Sequence[SavedPicture]" = ()
     matches: "Sequence[PageMatch]" = ()
     content: Content | None = None
     """What was read, from which a page can be drawn again."""
+    notes: Sequence[str] = ()
+    """For standard error."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,17 +71,8 @@ class Job:
     time_limit: float = TIME_LIMIT
     reference: "Reference | None" = None
     annotator: "Annotator | None" = None
-    pictures: Path | None = None
-    """A folder in which to leave a picture of each page."""
-
-    def outcome(self, item: Input, work: list[bytes]) -> Outcome:
-        """From each page's packed `PageWork`."""
-        return Outcome(
-            Document(item.name, self.model, cast(tuple[Page, ...], Unpacking(work, "page"))),
-            Unpacking(work, "picture") if self.pictures else (),
-            Unpacking(work, "match") if self.reference else (),
-            item.content,
-        )
+    pictures: bool = False
+    """Whether a picture of each page is wanted."""
 
 
 class Steps:
@@ -88,6 +80,7 @@ class Steps:
 
     _input: Input
     _file: SourceFile | None = None
+    _copy: "MarkedCopy | None" = None
 
     def __init__(self, job: Job, detector: Detector | None = None) -> None:
         self._job = job
@@ -105,25 +98,28 @@ class Steps:
         if self._file is None:
             job, item = self._job, self._input
             self._file = open_source(item.content, job.password, self._detector.renderer, name=item.name)
+            self._copy = job.annotator.copy_of(self._file) if job.annotator else None
         return getattr(self, step)(self._file, *arguments)
 
     def count(self, file: SourceFile) -> list[int]:
         return file.select(self._job.pages)
 
     def read(self, file: SourceFile, number: int) -> PageWork:
-        job, match, picture = self._job, None, None
+        job, match, picture, notes = self._job, None, None, []
         with file.page(number) as source_page:
             if job.reference:
                 match = job.reference.read_page(source_page, self._detector)
             page = match.page if match else self._detector.read_page(source_page)
-            if job.annotator and page.unit == "px":
-                job.annotator.save_overlay(file, source_page, page)
+            if page.damage:
+                notes.append(f"{file.name} is damaged on page {number}, so its boxes are flagged: {page.damage}")
+            if self._copy and page.unit == "px":
+                notes += self._copy.save_overlay(source_page, page)
             if job.pictures:
                 from omrkit.output.pictures import save_picture
 
-                picture = save_picture(source_page, job.pictures)
-        return PageWork(page, picture, match)
+                picture = save_picture(source_page)
+        return PageWork(page, picture, match, tuple(notes))
 
-    def annotate(self, file: SourceFile, pages: Sequence[Page]) -> None:
-        assert self._job.annotator
-        self._job.annotator.save_pdf(file, self._job.password, pages)
+    def annotate(self, file: SourceFile, pages: Sequence[Page]) -> list[str]:
+        assert self._copy
+        return self._copy.save_pdf(self._job.password, pages)

@@ -1,110 +1,126 @@
-"""The record of a run's finished files, from which `--resume` goes on.
+"""The record of which files an output holds, from which `--resume` goes on.
 
-It is JSON Lines: a header with the format and the options, then a line a file. A line counts only while the output
-still holds the very bytes that it describes, so a kill, a full disk or a power cut at any moment costs only time.
+It is JSON Lines. A run is a header, a line for each file, and FINISHED once its results are in the output. There are at
+most two: the one that the output holds, and the one in progress.
 """
 
-import errno
-import hashlib
 import json
 import os
-import sys
-import zlib
-from collections import Counter
-from contextlib import suppress
-from dataclasses import astuple
+from collections.abc import Iterable, Iterator
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, Self
 
+from omrkit.batch.identity import Identity
 from omrkit.batch.tally import Tally
 from omrkit.errors import UsageError
+from omrkit.files import written_aside
 
-FORMAT = 1
-BLOCK = 1 << 20  # bytes read at a time
+FORMAT = 2
+FINISHED = "finished"
 
 
-def file_key(name: str) -> str:
-    """A file counts as done under its full path and its size: scanners use names again, and copying changes dates."""
-    try:
-        identity = f"{os.path.abspath(name)} {Path(name).stat().st_size}"  # noqa: PTH100  (it also drops "..")
-    except (OSError, ValueError):
-        identity = name
-    return hashlib.blake2b(os.fsencode(identity), digest_size=10).hexdigest()
+@dataclass(slots=True)
+class Entry:
+    identity: Identity
+    source: str
+    error: str | None
+    tally: Tally
+    retries: str | None = None
+    """The source of the failure whose place this result takes."""
+    end: int = 0
+    """The length of the unfinished output after this file."""
+    checksum: int = 0
+    """The CRC-32 of what this file added to it."""
+
+    @classmethod
+    def from_list(cls, values: list[Any]) -> Self:
+        identity, source, error, tally, retries, end, checksum = values
+        return cls(Identity(*identity), source, error, Tally(*tally), retries, int(end), checksum)
+
+
+@dataclass
+class Run:
+    options: dict[str, Any]
+    """Those that decide the results."""
+    adds: bool = False
+    """Whether it adds to the output, as opposed to replacing it."""
+    entries: list[Entry] = field(default_factory=list)
+    finished: bool = False
+
+    def lines(self) -> Iterator[object]:
+        yield {"format": FORMAT, "options": self.options, "adds": self.adds}
+        yield from map(astuple, self.entries)
+        if self.finished:
+            yield FINISHED
 
 
 class Journal:
-    """Holds a lock while it is open, so that two runs never write the same output."""
+    """Use it only while the output is locked."""
 
     def __init__(self, output: Path) -> None:
         self._output = output
-        self._path = output.with_name(f".{output.name}.resume")
-        self._file = self._path.open("a+b")
-        self._lock()
-        self._file.seek(0)
-        header = self._file.readline()
-        self.is_new = not header
-        self.has_files = bool(self._file.readline())
-        self._header = header
-        self.done: Counter[str] = Counter()
-        self.tally = Tally()
-        self.length, self.checksum = 0, 0
-        """Of the output that the recorded files fill."""
+        self.path = output.with_name(f".{output.name}.resume")
 
-    def start(self, options: dict[str, Any]) -> None:
-        self._file.truncate(0)
-        self._append({"format": FORMAT, "options": options})
-
-    def check_options(self, options: dict[str, Any]) -> None:
-        try:
-            header = json.loads(self._header)
-            before = dict(header["options"]) if header["format"] == FORMAT else {}
-        except (ValueError, LookupError, TypeError):
-            raise UsageError(f"{self._path} is damaged, so {self._output} cannot be resumed: delete it") from None
-        if changed := [name for name, value in json.loads(json.dumps(options)).items() if before.get(name) != value]:
-            raise UsageError(
-                f"{self._output} cannot be resumed, because it was begun with another {' and '.join(changed)}: "
-                "repeat the first command, or choose another output"
-            )
-
-    def replay(self, written: BinaryIO) -> None:
-        """Take as done the files whose results are in `written`, and forget the rest."""
-        self._file.seek(kept := len(self._header))
-        for line in self._file:
+    def read(self) -> list[Run]:
+        """The runs, up to the first line that a kill, a full disk or a power cut has spoilt."""
+        runs: list[Run] = []
+        for line in self.path.read_bytes().splitlines() if self.path.exists() else ():
             try:
-                key, length, checksum, *counts = json.loads(line)
-                tally, found = Tally(*counts), self.checksum
-                for start in range(self.length, length, BLOCK):
-                    found = zlib.crc32(written.read(min(BLOCK, length - start)), found)
-            except (ValueError, TypeError):
+                value = json.loads(line)
+                if isinstance(value, dict) and value["format"] != FORMAT:
+                    return [Run({})]  # no option matches, so it is never resumed and never taken for this version's
+                if isinstance(value, dict):
+                    runs.append(Run(dict(value["options"]), value["adds"]))
+                elif value == FINISHED:
+                    runs[-1].finished = True
+                else:
+                    runs[-1].entries.append(Entry.from_list(value))
+            except (ValueError, LookupError, TypeError):
                 break
-            if found != checksum or not line.endswith(b"\n"):
-                break
-            self.done[key] += 1
-            self.tally += tally
-            self.length, self.checksum, kept = length, checksum, kept + len(line)
-        self._file.truncate(kept)
+        return runs
 
-    def record(self, key: str, length: int, checksum: int, tally: Tally) -> None:
-        self._append([key, length, checksum, *astuple(tally)])
+    def rewrite(self, runs: Iterable[Run]) -> None:
+        with written_aside(self.path, like=self._output) as file:  # it names the files
+            file.writelines(_line(value) for run in runs for value in run.lines())
+            file.flush()
+            os.fsync(file.fileno())
 
-    def close(self, *, keep: bool) -> None:
-        with suppress(OSError):  # on a full disk, the last line is lost and its file is read again
-            self._file.close()
-        if not keep:
-            self._path.unlink(missing_ok=True)
+    def record(self, entry: Entry) -> None:
+        self._append(astuple(entry))
 
-    def _append(self, value: object) -> None:
-        self._file.write(json.dumps(value, separators=(",", ":")).encode() + b"\n")
-        self._file.flush()
+    def finish(self) -> None:
+        self._append(FINISHED, sync=True)
 
-    def _lock(self) -> None:
-        if sys.platform == "win32":
-            return
-        import fcntl
+    def check_options(self, run: Run, options: dict[str, Any]) -> None:
+        changed = [name for name, value in json.loads(json.dumps(options)).items() if run.options.get(name) != value]
+        if changed:
+            cause = " and ".join(changed) if run.options else "version of omrkit"
+            way_out = (
+                "choose another output" if "version" in cause else "repeat the first command, or choose another output"
+            )
+            raise UsageError(f"{self._output} cannot be resumed, because it was begun with another {cause}: {way_out}")
 
-        try:
-            fcntl.lockf(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)  # unlike flock, it is not passed on to workers
-        except OSError as problem:
-            if problem.errno in (errno.EACCES, errno.EAGAIN):  # others mean a file system that has no locks
-                self._file.close()
-                raise UsageError(f"another run is writing {self._output}: wait for it, or stop it") from None
+    def _append(self, value: object, sync: bool = False) -> None:
+        with self.path.open("ab") as file:
+            file.write(_line(value))
+            file.flush()
+            if sync:
+                os.fsync(file.fileno())
+
+
+def standing(entries: Iterable[Entry]) -> list[Entry]:
+    """Without the failures that a later try has replaced."""
+    kept: dict[int, Entry] = {}
+    failures: dict[str | None, list[int]] = {}
+    for index, entry in enumerate(entries):
+        if failures.get(entry.retries):
+            del kept[failures[entry.retries].pop(0)]
+        if entry.error is not None:
+            failures.setdefault(entry.source, []).append(index)
+        kept[index] = entry
+    return list(kept.values())
+
+
+def _line(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode() + b"\n"

@@ -29,7 +29,8 @@ def detect_many(
     if isinstance(sources, str | bytes | os.PathLike) or hasattr(sources, "read") or not isinstance(sources, Iterable):
         raise UsageError("detect_many takes several sources: put a single one in a list, or use detect")
     chosen = None if pages is None else tuple(listed_pages(pages))
-    job = Job(detector.settings, detector.info, chosen, password, checked_time_limit(time_limit))
+    settings = detector.settings | {"threshold": detector.threshold, "renderer": detector.renderer}  # as they are now
+    job = Job(settings, detector.info, chosen, password, checked_time_limit(time_limit))
     return _results(Pool(job, checked_jobs(jobs) or usual_jobs(detector, detector.threads)), job, sources)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from omrkit.batch.destination import is_stream
 from omrkit.batch.finding import STANDARD_INPUT, is_form
@@ -12,7 +13,18 @@ from omrkit.batch.storage import is_remote
 from omrkit.errors import UsageError
 from omrkit.files import writing
 
-FORMATS_BY_SUFFIX = {".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv"}
+if TYPE_CHECKING:
+    from omrkit.template.columns import ColumnKind
+
+FORMATS_BY_SUFFIX = {
+    ".json": "json",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".csv": "csv",
+    ".xlsx": "xlsx",
+    ".md": "markdown",
+    ".markdown": "markdown",
+}
 
 
 @dataclass(frozen=True)
@@ -25,6 +37,7 @@ class Options:
     password: str | None = field(default=None, repr=False)
     annotate: Path | None = None
     like: str | None = None
+    columns: "ColumnKind" = "boxes"
     review: Path | None = None
     jobs: int | None = None
     time_limit: float | None = None
@@ -39,15 +52,18 @@ class Options:
     def dataset(self) -> Path | None:
         return self.output if self.chosen_format == "coco" else None
 
-    def check(self, given: Sequence[str], model: Path) -> None:
+    def check(self, given: Sequence[str], model: Path | None = None) -> None:
         coco = self.chosen_format == "coco"
         refusals = {
             "--format coco writes a folder: name it with -o DIR": coco and not self.output,
+            "--format xlsx writes a file: name it with -o FILE.xlsx": (
+                self.chosen_format == "xlsx" and is_stream(self.output)
+            ),
             "--like gives rows, not a dataset: use it with another --format": coco and self.like,
             "--resume needs the results in a file: repeat the first command, with its -o FILE": (
                 self.resume and is_stream(self.output)
             ),
-            "--resume cannot go on with a dataset or a review: use it with table, json, jsonl or csv alone": (
+            "--resume cannot go on with a dataset or a review: use it with another format, alone": (
                 self.resume and (coco or self.review)
             ),
             "--resume cannot tell what standard input held before: pass a file": self.resume
@@ -63,12 +79,13 @@ class Options:
         for message, applies in refusals.items():
             if applies:
                 raise UsageError(message)
-        if self.output and self.output.suffix.lower() in (".xlsx", ".xls", ".ods"):
-            raise UsageError(f"{self.output} would not be a workbook: use {self.output.stem}.csv, which Excel opens")
+        suffix = self.output.suffix.lower() if self.output else ""
+        if suffix in (".xls", ".ods") or (suffix == ".xlsx" and self.chosen_format != "xlsx"):
+            raise UsageError(f"{self.output} would not be such a workbook: write a .xlsx file, with no other --format")
         for path in (None if coco else self.output, self.review):
             with writing(path):
                 if path and not is_stream(path):
-                    _check_replaceable(path, [*given, self.like or "", model])
+                    _check_replaceable(path, [*given, self.like or "", model or ""])
 
 
 def _check_replaceable(path: Path, inputs: Sequence[str | Path]) -> None:

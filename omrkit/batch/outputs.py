@@ -1,20 +1,23 @@
 """Hands each file's outcome to the text output, the dataset and the review."""
 
-import hashlib
 import json
 import os
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from omrkit import __version__
-from omrkit.batch.destination import Destination, is_stream, to_file, to_stream
+from omrkit.batch.destination import Destination, is_stream, to_stream
+from omrkit.batch.identity import Identity
 from omrkit.batch.job import Job, Outcome
 from omrkit.batch.options import Options
+from omrkit.batch.output_file import OutputFile, Task
+from omrkit.batch.progress import say
 from omrkit.batch.tally import Tally
-from omrkit.files import make_folder
+from omrkit.files import digest_of, make_folder
 from omrkit.output.text import TextFormat
-from omrkit.results import ROW_KEYS, Document
+from omrkit.results import ROW_KEYS, Document, Failure
 
 if TYPE_CHECKING:
     from omrkit.datasets.coco_writer import CocoWriter
@@ -25,65 +28,70 @@ if TYPE_CHECKING:
 class Outputs:
     """Every output is opened on entry, so that one that cannot be written is known before any work is done."""
 
-    def __init__(self, job: Job, options: Options) -> None:
-        self._job, self._options = job, options
+    def __init__(self, job: Job, options: Options, *, is_batch: bool) -> None:
+        """A batch leaves a journal beside its output."""
+        self._job, self._options, self._is_batch = job, options, is_batch
         self._dataset: CocoWriter | None = None
         self._review: Review | None = None
-        columns: tuple[str, ...] = ROW_KEYS
-        if job.reference:
-            from omrkit.template.copies import LEADING_COLUMNS
-
-            columns = (*LEADING_COLUMNS, *job.reference.columns)
-        self._format = TextFormat(options.chosen_format, columns)
+        self._stream: Destination | None = None
+        self._file: OutputFile | None = None
+        self.tally = Tally()
 
     def __enter__(self) -> Self:
-        options = self._options
+        options, reference = self._options, self._job.reference
         with ExitStack() as stack:
             if options.annotate:
                 make_folder(options.annotate)
             if options.review:
                 from omrkit.output.review import Review
 
-                self._review = Review(options.review)
+                make_folder(options.review.parent)
+                self._review = stack.enter_context(closing(Review(options.review, reference, options.columns)))
                 stack.push(self._finish_review)  # last, so that its failure costs no other output
+            headings = reference.form.headings(options.columns) if reference else ROW_KEYS
+            text = TextFormat(options.chosen_format, headings, options.columns)
             if options.dataset:
                 from omrkit.datasets.coco_writer import CocoWriter
 
                 self._dataset = CocoWriter(options.dataset)
                 stack.callback(self._finish_dataset)
-            self._text = stack.enter_context(self._open_text())
-            self.done = self._text.done
-            self._head = "" if self._text.length else self._format.head(self._text.starts_a_file)
-            stack.push(self._finish_text)
+            elif options.output is None or is_stream(options.output):
+                self._stream = stack.enter_context(to_stream(options.output, text))
+            else:
+                self._file = OutputFile(options.output, text, self._what_decides_results(options.output))
+                keep_journal = self._is_batch or options.resume
+                stack.enter_context(self._file.opened(resume=options.resume, keep_journal=keep_journal))
             self._stack = stack.pop_all()
         return self
 
     def __exit__(self, *problem: Any) -> None:
         self._stack.__exit__(*problem)
 
-    @property
-    def tally(self) -> Tally:
-        return self._text.tally
+    def tasks(self, found: Iterable[str | Failure]) -> Iterator[Task]:
+        """The inputs that are still to be read. `tally` then counts the others."""
+        if not self._file:
+            return (Task(item, Identity("")) for item in found)
+        tasks, self.tally = self._file.still_to_do(found)
+        return tasks
 
     def check_room(self, pages: int) -> None:
         if self._review:
             self._review.check_room(pages)
 
-    def add(self, outcome: Outcome, key: str) -> None:
+    def add(self, outcome: Outcome, task: Task) -> None:
         result, copies = outcome.result, self._copies(outcome)
-        pictures = outcome.pictures
+        tally = Tally.of(records := copies or [result])
         if self._dataset and isinstance(result, Document):
             from omrkit.output.dataset import add_to_dataset
 
-            pictures = add_to_dataset(self._dataset, result, pictures)
+            add_to_dataset(self._dataset, result, outcome.pictures)
         if self._review:
-            self._review.add(result, pictures)
-        if not self._dataset:
-            self._text.write([self._head])
-            self._head = ""
-            for index, record in enumerate(copies or [result]):
-                self._text.write(self._format.entry(record, first=not (index or self.tally.files)))
-        self._text.finish_file(key, Tally.of(result, copies))
+            self._review.add(result, outcome.pictures, copies)
+        if self._stream:
+            self._stream.add(records)
+        if self._file:
+            self._file.add(task, result, records, tally)
+        self.tally += tally
 
     def _copies(self, outcome: Outcome) -> "list[Copy]":
         reference, result = self._job.reference, outcome.result
@@ -93,42 +101,28 @@ class Outputs:
             return [reference.failed(result.source, result.error)]
         return reference.copies(result.source, outcome.matches)
 
-    def _open_text(self) -> AbstractContextManager[Destination]:
-        path = None if self._dataset else self._options.output
-        if path is None or is_stream(path):
-            return to_stream(path)
-        return to_file(path, self._what_decides_results(), resume=self._options.resume)
-
-    def _what_decides_results(self) -> dict[str, Any]:
-        """By the names that a refusal to resume gives them. The password itself is never stored."""
+    def _what_decides_results(self, output: Path) -> dict[str, Any]:
+        """By the names that a refusal to resume gives them."""
         job, options = self._job, self._options
-        like = options.like and Path(options.like).is_file() and _digest(Path(options.like).read_bytes())
         return {
             "version of omrkit": __version__,
             "model": job.model.sha256,
             "--threshold": job.model.threshold,
-            "--format": self._format.name,
-            "--pages": job.pages and _digest(json.dumps(job.pages).encode()),
-            "--password": bool(job.password),
-            "--like": like,
-            "--annotate": options.annotate and os.path.realpath(options.annotate),
+            "--format": options.chosen_format,
+            "--columns": options.columns,
+            "--pages": job.pages and digest_of(json.dumps(job.pages).encode()),
+            "--like": options.like and Identity.of(options.like, output.parent).digest,
+            "--annotate": options.annotate and Identity.of(os.fspath(options.annotate), output.parent).path,
         } | {f"--{name}": job.settings[name] for name in ("ocr", "renderer", "classes")}
-
-    def _finish_text(self, error: type[BaseException] | None, *_: object) -> None:
-        if error is None:
-            lacks_captions = self.tally.pages_without_captions and not (
-                self._job.settings["ocr"] or self._job.reference
-            )
-            self._text.write([self._format.tail(bool(lacks_captions))])
 
     def _finish_dataset(self) -> None:
         if self._dataset and self.tally.pages:  # after an error too: the pages that are there are whole
             self._dataset.close()
 
     def _finish_review(self, error: type[BaseException] | None, *_: object) -> None:
-        if self._review and error is None and self.tally.pages:
+        assert self._review
+        has_results = self.tally.files > self.tally.failed
+        if error is None and (has_results or not self._review.path.exists()):
             self._review.write()
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+        elif self._review.path.exists():  # a browser may hold someone's corrections to it
+            say(f"{self._review.path} is left as an earlier run wrote it{'' if error else ': no file could be read'}")

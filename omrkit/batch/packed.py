@@ -1,27 +1,57 @@
 """The finished pages of a long file, held in a small part of the memory that their objects would take."""
 
+import os
 import pickle
+import tempfile
+import weakref
 import zlib
+from bisect import insort
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
+from omrkit.files import writing
+
 T = TypeVar("T")
 
-
-def pack(value: object) -> bytes:
-    return zlib.compress(pickle.dumps(value), 1)
+MOST_BYTES_IN_MEMORY = 4_000_000  # a file's: the results of some thousand pages, or the pictures of a dozen
 
 
-class Unpacking(Sequence[T]):
-    """One attribute of each of some packed values, which are unpacked only while they are used."""
+class Packed(Sequence[T]):
+    """A value for each page, in page order. Each is unpacked only while it is used.
 
-    def __init__(self, packed: Sequence[bytes], attribute: str) -> None:
-        self._packed, self._attribute = packed, attribute
+    Those that outgrow memory go to a temporary file that has no name, so that not even a kill leaves one behind.
+    """
+
+    def __init__(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(MOST_BYTES_IN_MEMORY)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._spans: list[tuple[int, int, int]] = []
+        """Page number, start and length."""
+
+    def put(self, page: int, value: T) -> None:
+        self._append(page, zlib.compress(pickle.dumps(value), 1))
 
     def __len__(self) -> int:
-        return len(self._packed)
+        return len(self._spans)
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return Unpacking(self._packed[index], self._attribute)
-        return getattr(pickle.loads(zlib.decompress(self._packed[index])), self._attribute)
+            return [self[at] for at in range(len(self))[index]]
+        return pickle.loads(zlib.decompress(self._read(*self._spans[index][1:])))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Packed, (), [(page, self._read(start, length)) for page, start, length in self._spans]
+
+    def __setstate__(self, packed: list[tuple[int, bytes]]) -> None:
+        for page, data in packed:
+            self._append(page, data)
+
+    def _append(self, page: int, data: bytes) -> None:
+        with writing("a temporary file"):
+            insort(self._spans, (page, self._file.seek(0, os.SEEK_END), len(data)))
+            self._file.write(data)
+            self._file.flush()
+
+    def _read(self, start: int, length: int) -> bytes:
+        self._file.seek(start)
+        return self._file.read(length)

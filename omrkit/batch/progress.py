@@ -3,12 +3,17 @@
 import sys
 import time
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Any
 
 from omrkit.output.table import printable
 
 QUIET_START = 0.5  # seconds: a job that ends sooner gets no bar, and does not pay for importing one
+
+
+def say(message: str) -> None:
+    with suppress(OSError):  # the results matter more than a message that nobody can receive
+        print(printable(message), file=sys.stderr, flush=True)
 
 
 class Progress:
@@ -33,7 +38,7 @@ class Progress:
 
     def say(self, message: str) -> None:
         with self.aside():
-            print(printable(message), file=sys.stderr, flush=True)
+            say(message)
 
     def close(self) -> None:
         if self._bar is not None:

@@ -1,49 +1,93 @@
 """The counts on a batch's last line."""
 
-from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from omrkit.results import Checkbox, Failure, Result
+from omrkit.results import Document, Failure, Page
 
 if TYPE_CHECKING:
+    from omrkit.output.rows import Record
     from omrkit.template.copies import Copy
 
+POOR_REFERENCE = 0.2  # the share of rows refused, or of cells to check, from which the reference is the likely cause
+FEWEST_ROWS = 5  # to judge a reference by
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, slots=True)
 class Tally:
     files: int = 0
     failed: int = 0
     pages: int = 0
     boxes: int = 0
     flagged: int = 0
-    pages_without_captions: int = 0
+    flagged_pages: int = 0
+    """Those with no flagged box."""
+    flagged_questions: int = 0
+    pages_without_text: int = 0
     copies: int = 0
     doubtful_copies: int = 0
+    cells: int = 0
+    doubtful_cells: int = 0
+    refused_pages: int = 0
 
     @classmethod
-    def of(cls, result: Result, copies: "Sequence[Copy]") -> "Tally":
-        if isinstance(result, Failure):
-            return cls(files=1, failed=1)
-        whole = cls(files=1, copies=len(copies), doubtful_copies=sum(copy.needs_review for copy in copies))
-        return sum((cls._of_page(page.checkboxes) for page in result.pages), whole)
+    def of(cls, records: "Iterable[Record]") -> "Tally":
+        """Of one file."""
+        return sum(map(cls._of_record, records), cls(files=1))
 
     @classmethod
-    def _of_page(cls, boxes: Sequence[Checkbox]) -> "Tally":
+    def _of_record(cls, record: "Record") -> "Tally":
+        if isinstance(record, Document):
+            return sum(map(cls._of_page, record.pages), cls())
+        if isinstance(record, Failure) or (record.error and not record.pages):
+            return cls(failed=1)
+        return cls(refused_pages=len(record.pages)) if record.error else cls._of_copy(record)
+
+    @classmethod
+    def _of_page(cls, page: Page) -> "Tally":
+        boxes, flagged = page.checkboxes, sum(box.needs_review for box in page.checkboxes)
         return cls(
             pages=1,
             boxes=len(boxes),
-            flagged=sum(box.needs_review for box in boxes),
-            pages_without_captions=int(bool(boxes) and not any(box.caption for box in boxes)),
+            flagged=flagged,
+            flagged_pages=int(page.needs_review and not flagged),
+            flagged_questions=sum(question.needs_review for question in page.questions),
+            pages_without_text=int(bool(boxes) and not any(box.caption or box.question or box.field for box in boxes)),
         )
 
+    @classmethod
+    def _of_copy(cls, copy: "Copy") -> "Tally":
+        return cls(
+            copies=1,
+            doubtful_copies=int(copy.needs_review),
+            cells=len(copy.answers),
+            doubtful_cells=len(copy.to_check()),
+        )
+
+    @property
+    def suggests_a_poor_reference(self) -> bool:
+        rows = self.copies + self.refused_pages
+        shares = self.refused_pages / max(rows, 1), self.doubtful_cells / max(self.cells, 1)
+        return rows >= FEWEST_ROWS and max(shares) >= POOR_REFERENCE
+
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(*map(sum, zip(astuple(self), astuple(other), strict=True)))
+        return Tally(*(getattr(self, name) + getattr(other, name) for name in self.__slots__))
 
     def __str__(self) -> str:
-        counts = [counted(self.files, "file"), counted(self.pages, "page"), counted(self.boxes, "box", "boxes")]
-        line = f"{', '.join(counts)}, {self.flagged:,} flagged, {self.failed:,} failed"
-        return f"{line}; {counted(self.copies, 'row')}, {self.doubtful_copies:,} to review" if self.copies else line
+        files, failed = counted(self.files, "file"), f"{self.failed:,} failed"
+        if self.copies or self.refused_pages:
+            copies, cells = counted(self.copies, "copy", "copies"), counted(self.cells, "cell")
+            where = f" in {counted(self.doubtful_copies, 'copy', 'copies')}" * bool(self.doubtful_copies)
+            refused = f"{counted(self.refused_pages, 'page')} refused"
+            return f"{files}, {copies}, {cells}, {self.doubtful_cells:,} to check{where}, {refused}, {failed}"
+        flagged = f"{self.flagged:,}"
+        if self.flagged_pages:
+            flagged = f"{counted(self.flagged, 'box', 'boxes')} and " * bool(self.flagged)
+            flagged += counted(self.flagged_pages, "page")
+        pages, boxes = counted(self.pages, "page"), counted(self.boxes, "box", "boxes")
+        line = f"{files}, {pages}, {boxes}, {flagged} flagged, {failed}"
+        return f"{line}; {counted(self.flagged_questions, 'question')} to check" if self.flagged_questions else line
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

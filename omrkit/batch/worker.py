@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from omrkit.errors import OmrkitError
+from omrkit.files import fill_standard_descriptors
 
 ORPHAN_CHECK = 0.25  # seconds between a worker's looks at whether its parent still lives
 LAST_MOMENT = 2.0  # seconds for a worker that has closed its pipe to end, so that its own exit status is the one told
@@ -35,6 +36,7 @@ class Worker:
 
     def __init__(self, make: Callable[[], object], *, fork: bool) -> None:
         """`fork` saves the imports and the model's loading, but is safe only where `can_fork` says so."""
+        fill_standard_descriptors()
         self.connection, theirs = Pipe()
         self._process: subprocess.Popen[bytes] | None = None
         with theirs:
@@ -73,8 +75,8 @@ class Worker:
 
 def _fork(connection: Connection, make: Callable[[], object]) -> int:
     parent = os.getpid()
-    # A Ctrl-C in the worker's first instant would unwind it through its parent's code.
-    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    # A signal in the worker's first instant would unwind it through its parent's code.
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
     try:
         return os.fork() or _serve(connection, make, parent)
     finally:
@@ -110,9 +112,10 @@ def _serve(connection: Connection, make: Callable[[], object], parent: int) -> N
     try:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # whatever a library prints must stay out of the results
         if sys.platform != "win32":
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
             threading.Thread(target=_end_with, args=[parent], daemon=True).start()
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # whatever a library prints must stay out of the results
         served = _attempt(make)
         connection.send(served if isinstance(served, Exception) else None)
         while True:

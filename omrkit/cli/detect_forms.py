@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from omrkit import __version__
-from omrkit.cli.running import run_command
+from omrkit.cli.running import run_command, stopping_cleanly
+from omrkit.errors import UsageError
 
 PROGRAM = "detect-forms"
 MOST_PAGE_DIGITS = 6  # above any file's page count, and few enough for a range to be listed
@@ -18,8 +19,9 @@ EXAMPLES = """\
 examples:
   detect-forms claim.pdf
   detect-forms scans/ -o results.csv --resume
-  detect-forms returns/ --like blank.pdf -o answers.csv
-  detect-forms scans/ --review review.html
+  detect-forms scans/ --ocr -o answers.md
+  detect-forms returns/ --like blank.pdf -o answers.xlsx --review review.html
+  detect-forms review-results.json -o answers.xlsx
 
 exit status: 0 when every file was read, 1 when some file failed, 2 for a wrong call"""
 
@@ -45,7 +47,12 @@ def make_parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add("inputs", nargs="+", metavar="FILE_OR_FOLDER", help="folders are searched in depth; - is standard input")
+    add(
+        "inputs",
+        nargs="+",
+        metavar="FILE_OR_FOLDER",
+        help="forms, folders of them, or saved results; - is standard input",
+    )
     add("--version", action="version", version=f"omrkit {__version__}")
 
     add = parser.add_argument_group("reading").add_argument
@@ -56,9 +63,10 @@ def make_parser() -> argparse.ArgumentParser:
     add("--renderer", choices=["pdfium", "poppler"], default="pdfium", help="what draws PDFs (default: pdfium)")
 
     add = parser.add_argument_group("output").add_argument
-    formats = ["table", "json", "jsonl", "csv", "coco"]
+    formats = ["table", "markdown", "json", "jsonl", "csv", "xlsx", "coco"]
     add("--format", choices=formats, help="default: by the extension of OUT, or else table")
     add("-o", "--output", type=Path, metavar="OUT", help="a file, or a folder for coco (default: standard output)")
+    add("--columns", choices=["boxes", "questions"], default="boxes", help="of a --like table (default: boxes)")
     add("--annotate", type=Path, metavar="DIR", help="also save a copy of each file with its boxes marked")
     add("--review", type=Path, metavar="OUT.html", help="also write a page on which to correct the results")
 
@@ -76,21 +84,36 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def expand_patterns(patterns: Sequence[str]) -> list[str]:
+    """As Windows programs do, whose shells leave it to them: only * and ? are special, and scan[1].pdf is a name."""
+    return [name for pattern in patterns for name in sorted(glob.glob(pattern.replace("[", "[[]"))) or [pattern]]  # noqa: PTH207
+
+
+@stopping_cleanly()
 def run(args: argparse.Namespace) -> int:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before NumPy starts a thread a core: the workers are the parallelism
     gc.disable()  # imports make no garbage, yet they set off many searches for it
 
+    from omrkit.batch.finding import holds_results
     from omrkit.batch.options import Options
     from omrkit.batch.run import detect_forms
     from omrkit.detector import Detector
 
     chosen = vars(args).copy()
     given, model = chosen.pop("inputs"), chosen.pop("model")
-    if sys.platform == "win32":  # whose shells leave patterns to the program
-        given = [name for pattern in given for name in sorted(glob.glob(pattern)) or [pattern]]  # noqa: PTH207
+    if sys.platform == "win32":
+        given = expand_patterns(given)
     if chosen["output"] == Path("-"):
         chosen["output"] = None
     settings = {name: chosen.pop(name) for name in ("threshold", "device", "ocr", "renderer", "classes")}
+    if saved := list(filter(holds_results, given)):
+        from omrkit.batch.convert import convert
+
+        gc.enable()
+        if len(saved) < len(given):
+            raise UsageError(f"{saved[0]} holds saved results, which are converted alone: leave out it or the forms")
+        convert(given, Options(**chosen))
+        return 0
     detector = Detector(model, threads=1, **settings)  # so that workers can be forked, with the model loaded
     gc.freeze()  # nor need it be looked for at the end, or in a forked worker, where that would copy every page
     gc.enable()

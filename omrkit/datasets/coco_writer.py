@@ -1,8 +1,8 @@
 """Writes pages and their boxes as a COCO dataset that omrkit and labelling tools both read."""
 
+import io
 import json
 import re
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePath
 from types import TracebackType
@@ -55,7 +55,7 @@ class CocoWriter:
     def add(
         self,
         name: str,
-        picture: Image.Image | Path,
+        picture: Image.Image | bytes,
         boxes: ArrayLike,
         states: ArrayLike,
         details: Mapping[str, Any] | None = None,
@@ -63,15 +63,15 @@ class CocoWriter:
     ) -> Path:
         """Save one page under `name` (.png or .jpg; made safe and unique), and return its path.
 
-        A `picture` that is a path is a finished file, which is moved into the dataset.
+        A `picture` that is bytes is a finished file.
         `boxes` are x0, top, x1, bottom in the picture's pixels; `states` are CHECKED, UNCHECKED or IGNORED.
         `details` and `box_details` are further keys for the image's entry and for each box's.
         """
         path = self._free_path(name)
         with writing(path):
-            if isinstance(picture, Path):
-                with Image.open(shutil.move(picture, path)) as moved:
-                    picture = moved  # its size is all that is needed
+            if isinstance(picture, bytes):
+                path.write_bytes(picture)
+                picture = Image.open(io.BytesIO(picture))  # its size is all that is needed
             else:
                 picture.save(path, quality=JPEG_QUALITY)
         image_id = len(self._images) + 1

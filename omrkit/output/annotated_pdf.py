@@ -1,6 +1,7 @@
 """A copy of a PDF with each box as a Square annotation that any viewer shows."""
 
 import ctypes
+import os
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
@@ -16,12 +17,18 @@ from omrkit.results import Checkbox, Page
 
 LINE = 0.1  # of a box's shorter side: 1 pt for the usual box, and in proportion where a unit is not a point
 AUTHOR = "omrkit"
+TRAILER_BYTES = 64  # enough for "startxref", the offset and "%%EOF"
 
 
 def write_annotated_pdf(
-    name: str, content: Path | bytes, password: str | None, pages: Sequence[Page], target: BinaryIO
+    name: str,
+    content: Path | bytes,
+    password: str | None,
+    pages: Sequence[Page],
+    target: BinaryIO,
+    comment: bytes = b"",
 ) -> None:
-    """Text, fields, other annotations and encryption stay as they are."""
+    """Text, fields, other annotations and encryption stay as they are. `target` must be readable too."""
     with PDFIUM_LOCK, closing(open_document(name, content, password, forms=False)) as document:
         try:
             for page in pages:
@@ -32,6 +39,10 @@ def write_annotated_pdf(
             _save(document, target)
         except pypdfium2.PdfiumError as problem:
             raise ReadError(f"{name} cannot be annotated: it is too damaged to be saved again") from problem
+    target.seek(-TRAILER_BYTES, os.SEEK_END)
+    before, keyword, after = target.read().rpartition(b"startxref")
+    target.seek(-TRAILER_BYTES, os.SEEK_END)
+    target.write(b"%b%%%b\r\n%b%b" % (before, comment, keyword, after))  # here it shifts no object
 
 
 def _annotate(page: pypdfium2.PdfPage, box: Checkbox) -> None:

@@ -1,21 +1,28 @@
 """Marked copies of the inputs: which file each goes to, and the overlays of images."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 from zlib import crc32
 
 from PIL import Image
 
-from omrkit.files import written_aside
+from omrkit.files import digest_of, locked, writing, written_aside
 from omrkit.output.pictures import jpeg_of, render_picture
 from omrkit.reading import SourceFile, SourcePage
 from omrkit.results import Page
 
 MARK = ".annotated"
-LONGEST_NAME = 220  # bytes: leaves room for the endings within the 255 that file systems allow
+LONGEST_NAME = 210  # bytes: leaves room for the endings within the 255 that file systems allow
+NAME_DIGITS = 8  # of the input's digest, in the name of a copy whose usual name is taken
+SIGNATURE_REACH = 128  # bytes from the start of a JPEG or the end of a PDF, where its comment lies
+
+
+def is_marked_copy(name: str) -> bool:
+    return name.endswith((f"{MARK}.pdf", f"{MARK}.jpg"))
 
 
 @dataclass(frozen=True)
@@ -33,31 +40,69 @@ class Annotator:
         return cls(_full(folder), Path(os.path.commonpath(parents)) if on_one_drive else parents[0])
 
     def may_write(self, name: str) -> bool:
-        if not name.endswith((f"{MARK}.pdf", f"{MARK}.jpg")):
-            return False
-        return Path(name).resolve().is_relative_to(self.folder.resolve())
+        return is_marked_copy(name) and Path(name).resolve().is_relative_to(self.folder.resolve())
 
-    def save_overlay(self, file: SourceFile, source_page: SourcePage, page: Page) -> None:
-        overlay = page.draw(Image.fromarray(render_picture(source_page).pixels))
-        number = f".p{page.number}" if file.page_count > 1 else ""
-        with written_aside(self._target(file, f"{number}{MARK}.jpg")) as target:
-            target.write(jpeg_of(overlay, subsampling=0))  # thin lines keep their colour
-
-    def save_pdf(self, file: SourceFile, password: str | None, pages: Sequence[Page]) -> None:
-        from omrkit.output.annotated_pdf import write_annotated_pdf
-
-        assert isinstance(file.content, Path | bytes)
-        with written_aside(self._target(file, f"{MARK}.pdf")) as target:
-            write_annotated_pdf(file.name, file.content, password, pages, target)
-
-    def _target(self, file: SourceFile, ending: str) -> Path:
+    def copy_of(self, file: SourceFile) -> "MarkedCopy":
         path = _full(file.content) if isinstance(file.content, Path) else self.root / file.name.replace("://", "/")
         inside = path.relative_to(self.root if path.is_relative_to(self.root) else path.anchor)
+        return MarkedCopy(file, self.folder / inside.with_name("stdin" if file.name == "-" else inside.name))
+
+
+@dataclass(frozen=True)
+class MarkedCopy:
+    """Each file that it writes is signed with the input's digest, and replaces only a file that is signed alike.
+
+    The `save` methods return the lines to tell the user.
+    """
+
+    file: SourceFile
+    place: Path
+    """The input's path in the mirrored tree."""
+
+    def save_overlay(self, source_page: SourcePage, page: Page) -> list[str]:
+        overlay = page.draw(Image.fromarray(render_picture(source_page).pixels))
+        jpeg = jpeg_of(overlay, subsampling=0, comment=self._signature)  # thin lines keep their colour
         # An image keeps its extension, since form.png and form.tif may lie side by side.
-        name = "stdin" if file.name == "-" else inside.name.removesuffix(".pdf" if ending.endswith(".pdf") else "")
+        numbers = [f".p{page.number}", ".p1"] if self.file.page_count > 1 else [""]
+        return self._save(self.place.name, [f"{number}{MARK}.jpg" for number in numbers], lambda file: file.write(jpeg))
+
+    def save_pdf(self, password: str | None, pages: Sequence[Page]) -> list[str]:
+        from omrkit.output.annotated_pdf import write_annotated_pdf
+
+        write = partial(write_annotated_pdf, self.file.name, self._content, password, pages, comment=self._signature)
+        return self._save(self.place.name.removesuffix(".pdf"), [f"{MARK}.pdf"], write)
+
+    def _save(self, name: str, endings: Sequence[str], write: Callable[[BinaryIO], object]) -> list[str]:
+        """Write to `name` with the first ending, unless another input's copy has it with any of them."""
         if len(encoded := os.fsencode(name)) > LONGEST_NAME:
             name = f"{encoded[: LONGEST_NAME - 9].decode(errors='ignore')}-{crc32(encoded):08x}"
-        return self.folder / inside.with_name(name + ending)
+        usual = [self.place.with_name(name + ending) for ending in endings]
+        own = self.place.with_name(f"{name}.{self._digest[:NAME_DIGITS]}{endings[0]}")
+        with writing(usual[0]), locked(self.place.with_name(name), wait=True):
+            taken = next((path for path in usual if path.exists() and not self._has_signed(path)), None)
+            target = own if taken or own.exists() else usual[0]
+            with written_aside(target, like=target if target.exists() else taken) as file:
+                write(file)
+        return [f"{taken} is the copy of another file, so that of {self.file.name} is {own.name}"] if taken else []
+
+    def _has_signed(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            head = file.read(SIGNATURE_REACH)
+            file.seek(max(0, file.seek(0, os.SEEK_END) - SIGNATURE_REACH))
+            return self._signature in head + file.read()
+
+    @property
+    def _content(self) -> Path | bytes:
+        assert isinstance(self.file.content, Path | bytes)
+        return self.file.content
+
+    @cached_property
+    def _digest(self) -> str:
+        return digest_of(os.fsencode(self.place.name + digest_of(self._content)))
+
+    @property
+    def _signature(self) -> bytes:
+        return f"omrkit copy of {self._digest}".encode()
 
 
 def _full(path: str | Path) -> Path:

@@ -1,16 +1,12 @@
 """The picture of a page that goes into a dataset or a review."""
 
 import io
-import tempfile
-import uuid
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any
 
 from PIL import Image
 
-from omrkit.files import make_folder, writing
 from omrkit.geometry import Transform
 from omrkit.reading import Raster, SourcePage
 
@@ -20,7 +16,7 @@ JPEG_QUALITY = 85  # keeps a pencil tick, at about a third of a megabyte a scann
 
 @dataclass(frozen=True, eq=False)
 class SavedPicture:
-    path: Path
+    jpeg: bytes
     size: tuple[int, int]
     to_page: Transform
     to_pdf: Transform | None
@@ -33,21 +29,10 @@ def render_picture(page: SourcePage) -> Raster:
     return page.render(scale if page.unit == "pt" else min(scale, 1), colour=True)
 
 
-def scratch_folder(parent: Path) -> AbstractContextManager[str]:
-    """Beside the output, so that a picture is moved and not copied, and workers on other machines can reach it."""
-    make_folder(parent)
-    with writing(parent):
-        return tempfile.TemporaryDirectory(prefix=".omrkit-", dir=parent.absolute(), ignore_cleanup_errors=True)
-
-
-def save_picture(page: SourcePage, folder: Path) -> SavedPicture:
-    """Leave a JPEG in `folder` under a new name. There, the pictures of a long file cost no memory as they wait."""
+def save_picture(page: SourcePage) -> SavedPicture:
     raster = render_picture(page)
     picture = Image.fromarray(raster.pixels)
-    path = folder / f"{uuid.uuid4().hex}.jpg"
-    with writing(folder.parent):
-        path.write_bytes(jpeg_of(picture, optimize=True))
-    return SavedPicture(path, picture.size, raster.to_page, page.to_pdf)
+    return SavedPicture(jpeg_of(picture, optimize=True), picture.size, raster.to_page, page.to_pdf)
 
 
 def jpeg_of(picture: Image.Image, **options: Any) -> bytes:

@@ -12,9 +12,10 @@ def test_folders_are_walked_in_name_order_past_stray_files(tmp_path):
     (tmp_path / "in/Thumbs.db").write_bytes(b"\xd0\xcf\x11\xe0")
     (tmp_path / "in/a/loop").symlink_to(tmp_path / "in")
     os.mkfifo(tmp_path / "in/pipe")
+    os.mkfifo(tmp_path / "in/pipe.pdf")
     done = detect_forms("in", "--format", "jsonl", cwd=tmp_path)
     assert [result["source"] for result in results_of(done.stdout)] == wanted
-    assert done.stderr.splitlines()[0] == "passed over 4 files of other kinds"
+    assert done.stderr.splitlines()[0] == "passed over 5 files of other kinds"
 
 
 def test_a_damaged_form_in_a_folder_is_reported_and_not_passed_over(tmp_path):

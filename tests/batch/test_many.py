@@ -97,6 +97,13 @@ def test_a_model_that_is_replaced_during_a_batch_is_refused(detector, tmp_path):
         next(results)
 
 
+def test_a_threshold_that_was_set_later_holds_in_the_workers(tmp_path):
+    detector = omrkit.Detector()
+    detector.threshold = 0.91
+    (result,) = detector.detect_many([path := strip(tmp_path / "a.png")])
+    assert (result, result.model.threshold) == (detector.detect(path), 0.91)
+
+
 def test_a_script_needs_no_main_guard(tmp_path):
     strips(tmp_path, 2)
     (tmp_path / "script.py").write_text(

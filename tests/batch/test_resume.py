@@ -1,3 +1,4 @@
+import json
 import os
 import random
 import resource
@@ -5,9 +6,11 @@ import shutil
 import signal
 import time
 
+import pypdf
 import pytest
 
 from tests.commands import (
+    blank_pdf,
     detect_forms,
     endless_pdf,
     has_ended,
@@ -68,10 +71,11 @@ def test_a_run_killed_at_random_moments_ends_as_an_unbroken_one(tmp_path, suffix
     assert last.stderr.splitlines()[-1] == whole.stderr.splitlines()[-1]
 
 
-def test_ctrl_c_stops_every_process_and_loses_nothing(stuck, tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stops_every_process_and_loses_nothing(stuck, tmp_path, stop):
     workers = stuck.children()
-    os.killpg(stuck.pid, signal.SIGINT)
-    assert stuck.wait() == 130
+    os.killpg(stuck.pid, stop)
+    assert stuck.wait() == 128 + stop
     assert all(map(has_ended, workers))
     assert stuck.stderr.read() == (
         f"detect-forms: stopped\nThe results of 2 files are in {tmp_path}/out.jsonl.part. To go on, add --resume.\n"
@@ -83,8 +87,7 @@ def test_ctrl_c_stops_every_process_and_loses_nothing(stuck, tmp_path):
 def test_finished_files_are_not_read_again(stuck, tmp_path):
     stuck.kill()
     stuck.wait()
-    done = tmp_path / "in/000.png"
-    done.write_bytes(b"x" * done.stat().st_size)
+    (tmp_path / "in/000.png").unlink()
     (tmp_path / "in/z.pdf").unlink()
     strip(tmp_path / "in/z.png", 1500)
     assert "add --resume" in detect_forms("in", "-o", "out.jsonl", status=2).stderr
@@ -121,14 +124,27 @@ def test_a_finished_run_goes_on_with_files_that_arrived_since(tmp_path):
     assert (tmp_path / "out.json").read_text() == detect_forms("in", "--format", "json").stdout
 
 
-def test_results_that_a_power_cut_damaged_are_made_again(tmp_path):
-    strips(tmp_path / "in", 3)
-    detect_forms("in", "-o", "out.jsonl")
-    whole = (tmp_path / "out.jsonl").read_bytes()
-    shutil.move("out.jsonl", "out.jsonl.part")
-    (tmp_path / "out.jsonl.part").write_bytes(whole[:-20] + b"\0" * 20)
-    assert detect_forms("in", "-o", "out.jsonl", "--resume").stderr.startswith("going on after 2 finished files")
-    assert (tmp_path / "out.jsonl").read_bytes() == whole
+def test_rows_outlive_a_correction_and_the_scans_that_they_came_from(tmp_path):
+    strips(tmp_path / "in", 2)
+    detect_forms("in", "-o", "r.csv")
+    corrected = (tmp_path / "r.csv").read_bytes().replace(b",image,", b",review,", 1)
+    assert b",review," in corrected
+    (tmp_path / "r.csv").write_bytes(corrected)
+    shutil.move("in", "archive")
+    strip(tmp_path / "in/000.png", 1500)
+    assert detect_forms("in", "-o", "r.csv", "--resume").stderr.splitlines()[-1].startswith("3 files, 3 pages")
+    assert (tmp_path / "r.csv").read_bytes().startswith(corrected + b"in/000.png,1,")
+
+
+def test_a_failed_file_is_tried_again_as_its_message_advises(tmp_path):
+    writer = pypdf.PdfWriter(clone_from=blank_pdf(tmp_path / "b.pdf", [600]))
+    writer.encrypt("secret")
+    writer.write(tmp_path / "a.pdf")
+    assert "pass --password" in detect_forms(".", "-o", "out.json", status=1).stderr
+    done = detect_forms(".", "-o", "out.json", "--resume", "--password=secret")
+    assert done.stderr.splitlines()[-1] == "2 files, 2 pages, 0 boxes, 0 flagged, 0 failed"
+    results = json.loads((tmp_path / "out.json").read_text())
+    assert [(result["source"], "error" in result) for result in results] == [("./b.pdf", False), ("./a.pdf", False)]
 
 
 def test_a_full_disk_is_named_and_the_run_can_go_on(tmp_path):

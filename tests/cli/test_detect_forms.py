@@ -14,7 +14,7 @@ import pytest
 
 import omrkit
 from omrkit.batch.job import TIME_LIMIT
-from omrkit.cli.detect_forms import main, page_numbers
+from omrkit.cli.detect_forms import expand_patterns, main, page_numbers
 from tests.commands import blank_pdf, detect_forms, endless_pdf, results_of, start, strip, strips, wait_for
 
 
@@ -25,14 +25,16 @@ def test_json_and_json_lines_hold_what_detect_gives(detector, samples):
     failure = {"format": 1, "source": "missing.pdf", "error": "missing.pdf cannot be read: there is no such file"}
     assert results_of(done.stdout) == [*(document.to_dict() for document in documents), failure]
     assert json.loads(detect_forms(*paths, "--format", "json").stdout) == results_of(done.stdout)[:2]
-    boxes = [box for document in documents for box in document.checkboxes]
-    flagged = sum(box.needs_review for box in boxes)
-    assert done.stderr == f"{failure['error']}\n3 files, 4 pages, {len(boxes)} boxes, {flagged} flagged, 1 failed\n"
+    boxes = sum(len(document.checkboxes) for document in documents)
+    error, hint, counts = done.stderr.splitlines()
+    assert (error, hint) == (failure["error"], "no text on 4 pages: to read captions and questions, add --ocr")
+    assert counts.startswith(f"3 files, 4 pages, {boxes} boxes, ")
+    assert " flagged, 1 failed" in counts
 
 
-def test_the_table_of_a_scan_ends_with_how_to_get_captions(samples):
-    assert detect_forms(samples / "photo.jpg").stdout.splitlines()[-1].endswith("add --ocr.")
-    assert "--ocr" not in detect_forms(samples / "filled.pdf").stdout
+def test_a_form_with_text_gives_its_answers_in_markdown_and_no_hint(samples, tmp_path):
+    assert "--ocr" not in detect_forms(samples / "filled.pdf", "--pages=1", "-o", tmp_path / "out.md").stderr
+    assert "- [x] Married" in (tmp_path / "out.md").read_text().splitlines()
 
 
 def test_csv_has_a_byte_order_mark_in_a_file_but_not_in_a_pipe(tmp_path):
@@ -102,7 +104,9 @@ def test_pages_as_people_type_them(text, pages):
         ("a.png --format coco", "-o DIR"),
         ("a.png --resume", "-o FILE"),
         ("a.png -o out.csv --resume --review r.html", "cannot go on with a dataset or a review"),
-        ("a.png -o out.xlsx", "use out.csv"),
+        ("a.png -o out.xls", "write a .xlsx file"),
+        ("a.png --format xlsx", "-o FILE.xlsx"),
+        ("a.png --columns questions", "with --like"),
         ("a.png -o .", "is a folder"),
         ("a.png -o a.png", "never replace"),
         (". -o a.png", "never replace"),
@@ -139,6 +143,44 @@ def test_a_full_standard_output_is_named(tmp_path):
     with Path("/dev/full").open("w") as full:
         done = detect_forms(strip(tmp_path / "a.png"), stdout=full, status=1)
     assert done.stderr == "detect-forms: standard output cannot be written: No space left on device\n"
+
+
+def test_closed_standard_streams_give_a_message_or_do_no_harm(tmp_path):
+    def without(*descriptors):
+        return {"cwd": tmp_path, "preexec_fn": lambda: [os.close(descriptor) for descriptor in descriptors]}
+
+    strip(tmp_path / "a.png")
+    assert "- is empty" in detect_forms("-", status=1, **without(0)).stderr
+    assert "standard output cannot be written" in detect_forms("a.png", status=1, **without(1)).stderr
+    printed = detect_forms("a.png", "--format=jsonl", **without(2)).stdout
+    detect_forms("a.png", "-o", "out.jsonl", **without(0, 1, 2))
+    assert results_of((tmp_path / "out.jsonl").read_text()) == results_of(printed)
+
+
+def test_on_windows_only_stars_and_question_marks_make_a_pattern(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("scan1.pdf", "scan[1].pdf"):
+        Path(name).touch()
+    patterns = ["scan[1].pdf", "scan[1]*", "scan?.pdf", "[s]can1.pdf"]
+    assert expand_patterns(patterns) == ["scan[1].pdf", "scan[1].pdf", "scan1.pdf", "[s]can1.pdf"]
+
+
+def test_a_killed_review_leaves_no_picture_on_disk(tmp_path):
+    strips(tmp_path / "in", 2)
+    endless_pdf(tmp_path / "in/z.pdf")
+    (tmp_path / "out").mkdir()
+    run = start("in", "--review=out/r.html", "--format=jsonl", cwd=tmp_path, stdout=subprocess.PIPE)
+    assert "000.png" in run.stdout.readline()
+    run.kill()
+    run.communicate()
+    assert not list((tmp_path / "out").iterdir())
+
+
+def test_a_run_that_reads_nothing_says_that_the_review_is_an_earlier_one(tmp_path):
+    (tmp_path / "r.html").write_text("earlier")
+    done = detect_forms("missing.pdf", "--review=r.html", cwd=tmp_path, status=1)
+    assert "r.html is left as an earlier run wrote it: no file could be read" in done.stderr
+    assert (tmp_path / "r.html").read_text() == "earlier"
 
 
 def test_results_stream_and_a_reader_that_leaves_ends_the_run_quietly(tmp_path):

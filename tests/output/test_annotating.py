@@ -74,3 +74,26 @@ def test_a_full_disk_ends_the_run_and_leaves_no_broken_copy(name, samples, tmp_p
     done = detect_forms(samples / name, "--pages=1", "--annotate", tmp_path, preexec_fn=fill_disk, status=1)
     assert done.stderr.endswith("cannot be written: File too large\n")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_later_run_replaces_only_the_copy_of_the_same_input(tmp_path):
+    (tmp_path / "feb").mkdir()
+    for width, name in enumerate(["c.pdf", "feb/c.pdf", "feb/c"], 600):
+        blank_pdf(tmp_path / name, [width])
+    strip(tmp_path / "c.png")
+    strip(tmp_path / "feb/c.png", 1500)
+    detect_forms("c.pdf", "c.png", "--annotate=m", cwd=tmp_path)
+    first = {path: path.read_bytes() for path in (tmp_path / "m").iterdir()}
+    for path in first:
+        path.chmod(0o600)
+    assert "c.annotated.pdf is the copy of another file" in detect_forms("feb", "--annotate=m", cwd=tmp_path).stderr
+    assert {path: path.read_bytes() for path in first} == first
+    copies = sorted((tmp_path / "m").iterdir())
+    widths = [pypdf.PdfReader(path, strict=True).pages[0].mediabox.width for path in copies if path.suffix == ".pdf"]
+    assert (len(copies), sorted(widths)) == (5, [600, 601, 602])
+
+    assert "another file" not in detect_forms("c.pdf", "c.png", "--annotate=m", cwd=tmp_path).stderr
+    assert sorted((tmp_path / "m").iterdir()) == copies
+    assert {path.stat().st_mode & 0o777 for path in copies} == {0o600}
+    *_, passed_over, _, counts = detect_forms(tmp_path).stderr.splitlines()
+    assert (passed_over, counts[:8]) == ("passed over 5 marked copies", "5 files,")

@@ -54,10 +54,10 @@ def tab(browser):
 
 
 @pytest.fixture(scope="module")
-def picture(samples, tmp_path_factory):
+def picture(samples):
     """Of a Letter page."""
     with open_source(samples / "blank.pdf") as file, file.page(1) as page:
-        return save_picture(page, tmp_path_factory.mktemp("pictures"))
+        return save_picture(page)
 
 
 @pytest.fixture

@@ -6,9 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from omrkit.output.blocks import read_blocks, shown_source
 from omrkit.output.text import TextFormat
-from omrkit.results import ROW_KEYS, Checkbox, Document, Failure, ModelInfo, Page
-from omrkit.template.copies import LEADING_COLUMNS, Copy
+from omrkit.results import ROW_KEYS, Checkbox, Document, Failure, Group, ModelInfo, Page
+from omrkit.template.columns import LEADING_COLUMNS
+from omrkit.template.copies import Copy
 
 MODEL = ModelInfo("m", "0", 0.5)
 
@@ -20,10 +22,10 @@ def document(caption, source="a.pdf"):
     )
 
 
-def text_of(name, records, columns=ROW_KEYS):
-    form = TextFormat(name, columns)
-    entries = ("".join(form.entry(record, first=not index)) for index, record in enumerate(records))
-    return form.head(starts_a_file=False) + "".join(entries) + form.tail(lacks_captions=False)
+def text_of(name, records, headings=ROW_KEYS, columns="boxes"):
+    form = TextFormat(name, headings, columns)
+    entries = ("".join(form.entry(record)) for record in records)
+    return form.head(starts_a_file=False) + form.separator.join(entries) + form.tail
 
 
 @given(st.text(), st.text() | st.just('"pages": ['))
@@ -61,6 +63,9 @@ def test_the_table_shows_states_doubts_and_no_control_characters():
         "     1  review: a box may have been missed",
         "     2  [x] checked       72.0   140.2    81.5   149.7        0.99          État: Married\\x1b[2J",
         "",
+        "  page  status            question: answer",
+        "     2  answered          État: Married\\x1b[2J",
+        "",
         "c",
         "  error: bad",
     ]
@@ -70,3 +75,39 @@ def test_the_table_of_a_copy_lists_its_answers():
     copy = Copy("a.pdf", (3, 4), {"Yes": True, "No": False, "Maybe": None}, ("Maybe",))
     lines = ["a.pdf (pages 3, 4)", "  [x]          Yes", "  [ ]          No", "  [?]  review  Maybe"]
     assert text_of("table", [copy]).splitlines() == lines
+
+
+def test_markdown_has_each_question_with_its_options():
+    def box(checked, caption, question):
+        return Checkbox(1, (1, 1, 9, 9), checked, 1, caption=caption, question=question)
+
+    boxes = (box(True, "Yes", "Smoker?"), box(True, "No", "Smoker?"), box(False, None, None), box(True, "Cat", "Pets"))
+    page = Page(1, 9, 9, "px", needs_review=True, checkboxes=boxes, groups=(Group((0, 1), exclusive=True),))
+    assert text_of("markdown", [Document("my_form.pdf", MODEL, (page,)), Failure("c", "bad")]) == (
+        "# my_form.pdf\n\n## Page 1\n\n"
+        "### Smoker?\n\n- [x] Yes\n- [x] No\n\nConflict: several marks where the form allows one. Needs review.\n\n"
+        "### Question 2\n\n- [ ] 1\n\nLeft blank.\n\n"
+        "### Pets\n\n- [x] Cat\n\n"
+        "# c\n\nError: bad\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "written"),
+    [
+        ("![a](http://b) <img>", r"!\[a\](http://b) \<img>"),
+        ("*a* _b_ `c` ~d~ #", r"\*a\* \_b\_ \`c\` \~d\~ \#"),
+        ("a\n- [x] b", r"a - \[x\] b"),
+        ("R&D &lt; a_b", r"R&D \&lt; a_b"),
+    ],
+)
+def test_text_is_never_markup_in_markdown(text, written):
+    assert f"- [x] {written}" in text_of("markdown", [document(text)]).splitlines()
+
+
+@given(st.sampled_from(["csv", "json", "jsonl", "table", "markdown"]), st.text(), st.text(min_size=1))
+def test_an_output_splits_into_the_blocks_that_it_was_made_of(name, caption, source):
+    form, records = TextFormat(name), [Failure(source, "bad"), document(caption, source), Failure("c", "bad")]
+    head, blocks = read_blocks(form, text := text_of(name, records))
+    assert [block[:2] for block in blocks] == [(shown_source(form, item.source), bool(item.error)) for item in records]
+    assert head + form.separator.join(block.text for block in blocks) + form.tail == text

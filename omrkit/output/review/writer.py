@@ -67,9 +67,7 @@ class Review:
         pages = tuple(result.pages) if isinstance(result, Document) else ()
         pictured = {}
         for index, (page, picture) in enumerate(zip(pages, pictures, strict=True)):
-            sheet = pictured[page.number] = picture_sheet(
-                result.source, page, picture, self._keep(picture.path.read_bytes())
-            )
+            sheet = pictured[page.number] = picture_sheet(result.source, page, picture, self._keep(picture.jpeg))
             if not self._table:
                 self._sheets.append(
                     {"document": len(self._documents), "page": index} | sheet | plain_sheet(page, picture)

@@ -1,0 +1,82 @@
+"""Saved results as the command's input: they are written in another format, with no detection."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from json import detect_encoding
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from omrkit.batch.destination import Destination, is_stream, to_stream
+from omrkit.batch.finding import STANDARD_INPUT
+from omrkit.batch.options import Options
+from omrkit.batch.progress import say
+from omrkit.batch.tally import Tally
+from omrkit.errors import ReadError, UsageError
+from omrkit.files import locked, written_aside
+from omrkit.output.saved import json_records, load_record
+from omrkit.output.text import TextFormat
+from omrkit.results import ROW_KEYS, Result
+
+if TYPE_CHECKING:
+    from omrkit.output.rows import Record
+
+
+def convert(given: Sequence[str], options: Options) -> None:
+    options.check(given)
+    for name in ("annotate", "review", "dataset", "pages", "resume", "ray"):
+        if getattr(options, name):
+            option = "--format coco" if name == "dataset" else f"--{name}"
+            raise UsageError(f"{option} needs the forms themselves, and {given[0]} holds saved results: leave it out")
+    records = [record for name in given for record in _load(name)]
+    _write(records, TextFormat(options.chosen_format, _headings(records, options), options.columns), options.output)
+    say(str(sum((Tally.of(own) for _, own in groupby(records, lambda record: record.source)), Tally())))
+
+
+def _load(name: str) -> Iterator["Record"]:
+    try:
+        data = sys.stdin.buffer.read() if name == STANDARD_INPUT else Path(name).read_bytes()
+        for value, _ in json_records(data.decode(detect_encoding(data))):  # PowerShell's > writes UTF-16
+            yield load_record(value)
+    except OSError as problem:
+        raise ReadError(f"{name} cannot be read: {problem.strerror}") from problem
+    except UnicodeError as problem:
+        raise ReadError(f"{name} cannot be read as saved results: save it as UTF-8") from problem
+    except ReadError as problem:
+        raise ReadError(f"{name} cannot be read as saved results: {problem}") from problem
+
+
+def _headings(records: Sequence["Record"], options: Options) -> Sequence[str]:
+    if not records:
+        raise ReadError("the saved results are empty")
+    if all(isinstance(record, Result) for record in records):
+        if options.like or options.columns != "boxes":
+            raise UsageError(
+                "these results were saved without --like, so they are no table: read the forms with --like"
+            )
+        return ROW_KEYS
+    tables = {None if isinstance(record, Result) else tuple(record.to_row(options.columns)) for record in records}
+    headings = tables.pop()
+    if tables or headings is None:
+        raise UsageError(
+            "the saved results are not all of one form, so they have no columns in common: convert each alone"
+        )
+    return headings
+
+
+def _write(records: Sequence["Record"], text: TextFormat, path: Path | None) -> None:
+    if path is None or is_stream(path):
+        with to_stream(path, text) as stream:
+            stream.add(records)
+        return
+    with locked(path.resolve(), wait=False):  # only to refuse, rather than wait for, a batch that is writing it
+        pass
+    with written_aside(path) as file:
+        if text.name == "xlsx":
+            from omrkit.output.workbook import write_workbook
+
+            write_workbook(records, file)
+        else:
+            destination = Destination(path, file, text)
+            destination.add(records)
+            destination.finish()

@@ -1,0 +1,284 @@
+"""The file that `-o` names. A run's results gather in OUT.part, and go into OUT only when the run is complete.
+
+With `--resume` they are added to OUT as it then stands, so neither its rows nor a person's corrections are ever lost.
+"""
+
+import json
+import os
+import shutil
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+
+from omrkit.batch.destination import Destination
+from omrkit.batch.identity import Identity, recognise
+from omrkit.batch.journal import Entry, Journal, Run, standing
+from omrkit.batch.tally import Tally, counted
+from omrkit.errors import ReadError, UsageError, WriteError
+from omrkit.files import create, locked, move_into_place, writing
+from omrkit.output.blocks import Block, read_blocks, shown_source
+from omrkit.output.text import TextFormat, encoded
+from omrkit.results import Failure, Result
+
+if TYPE_CHECKING:
+    from omrkit.output.rows import Record
+
+
+class Task(NamedTuple):
+    """An input that is to be read."""
+
+    item: str | Failure
+    identity: Identity
+    """Taken beforehand, since a file may still be growing when it is read."""
+    failure: Entry | None = None
+    """Of an earlier try."""
+
+
+class OutputFile:
+    def __init__(self, path: Path, text: TextFormat, options: dict[str, Any]) -> None:
+        """`options` are those that decide the results."""
+        self._name, self._text = path, text
+        self.path = Path(os.path.realpath(path))
+        self._part = self.path.with_name(f"{self.path.name}.part")
+        self._next = self.path.with_name(f".{self.path.name}.next")
+        self._journal = Journal(self.path)
+        self._held: Run | None = None
+        """What OUT holds."""
+        self._run = Run(options)
+        """What OUT.part holds."""
+
+    @property
+    def entries(self) -> list[Entry]:
+        """A file's each, of those that the output is to hold."""
+        return standing(self._every_entry())
+
+    @contextmanager
+    def opened(self, *, resume: bool, keep_journal: bool) -> Iterator[None]:
+        with locked(self.path, wait=False), ExitStack() as stack:
+            with writing(self._name):
+                self._recover()
+                self._take_up(resume)
+                self._journal.rewrite(filter(None, [self._held, self._run]))
+                if not self._run.entries:
+                    create(self._part, like=self.path)
+                file = self._part.open("ab")
+                stack.callback(_close, file)
+                file.truncate(length := self._run.entries[-1].end if self._run.entries else 0)
+            self._destination = Destination(self._name, file, self._text, length)
+            try:
+                yield
+                with writing(self._name):
+                    file.close()
+                    self._finish(keep_journal)
+            except BaseException as problem:
+                _close(file)
+                self._stop(problem)
+                raise
+
+    def still_to_do(self, found: Iterable[str | Failure]) -> tuple[Iterator[Task], Tally]:
+        """The inputs that have no result yet or have failed, and the counts of the other results."""
+        folder, entries = self.path.parent, self.entries
+        tasks = (Task(item, Identity.of(item if isinstance(item, str) else item.source, folder)) for item in found)
+        if not entries:
+            return tasks, Tally()
+        inputs = list(tasks)
+        failed = {index for index, entry in enumerate(entries) if entry.error}
+        pairs = recognise([task.identity for task in inputs], [entry.identity for entry in entries], failed, folder)
+        to_do = []
+        for at, task in enumerate(inputs):
+            if at in pairs:
+                entries[pairs[at]].identity = task.identity  # it may move again
+            if at not in pairs or pairs[at] in failed:
+                to_do.append(task._replace(failure=entries[pairs[at]] if at in pairs else None))
+        with writing(self._name):
+            self._journal.rewrite(filter(None, [self._held, self._run]))
+        retried = failed.intersection(pairs.values())
+        return iter(to_do), sum((entry.tally for index, entry in enumerate(entries) if index not in retried), Tally())
+
+    def add(self, task: Task, result: Result, records: "Iterable[Record]", tally: Tally) -> None:
+        if task.failure and task.failure.error == result.error:  # its row stands
+            return
+        checksum = self._destination.add(records)
+        retries = task.failure.source if task.failure else None
+        entry = Entry(task.identity, result.source, result.error, tally, retries, self._destination.length, checksum)
+        with writing(self._name):
+            self._journal.record(entry)
+        self._run.entries.append(entry)
+
+    def _recover(self) -> None:
+        """Read the journal, and settle a run that was killed while it replaced the output."""
+        runs = self._journal.read()
+        if runs and runs[-1].finished and self._next.exists():
+            runs[-1].finished = False
+            self._journal.rewrite(runs)
+        self._next.unlink(missing_ok=True)
+        self._unfinished = runs.pop() if runs and not runs[-1].finished else None
+        if runs:
+            entries = [*(runs[0].entries if len(runs) > 1 and runs[-1].adds else ()), *runs[-1].entries]
+            self._held = Run(runs[-1].options, entries=_settled(entries), finished=True)
+            if (
+                not self._unfinished
+                and self._part.exists()
+                and self._intact(runs[-1].entries) == runs[-1].entries != []
+            ):
+                self._part.unlink()
+
+    def _take_up(self, resume: bool) -> None:
+        options, unfinished = self._run.options, self._unfinished
+        if self._part.exists() and not unfinished:
+            raise UsageError(
+                f"{self._part} is in the way, and is not from a run that can be resumed: move or delete it"
+            )
+        if unfinished and self._part.exists() and (unfinished.entries or not unfinished.options):
+            if not resume:
+                raise UsageError(
+                    f"{self._part} holds an unfinished run: add --resume to go on with it, or delete it to start again"
+                )
+            self._journal.check_options(unfinished, options)
+            self._run = replace(unfinished, entries=self._intact(unfinished.entries))
+            self._check_only_torn(unfinished.entries)
+        elif resume:
+            self._run.adds = True
+        if not self._has_content():
+            self._held = None
+        elif self._run.adds:
+            if unfinished and not unfinished.options:
+                self._journal.check_options(unfinished, options)
+            if not self._held:
+                raise UsageError(
+                    f"{self._name} cannot be resumed, because there is no journal of the files that it holds: "
+                    "choose another output, or leave out --resume to replace it"
+                )
+            self._journal.check_options(self._held, options)
+            self._held.entries = self._still_held(self._held.entries)
+
+    def _intact(self, entries: list[Entry]) -> list[Entry]:
+        """The leading entries whose very bytes are in OUT.part."""
+        with self._part.open("rb") as file:
+            for index, entry in enumerate(entries):
+                if zlib.crc32(file.read(entry.end - file.tell())) != entry.checksum:
+                    return entries[:index]
+        return entries
+
+    def _check_only_torn(self, recorded: list[Entry]) -> None:
+        """A power cut leaves zeros or a broken line, and those files are read again. Any other change is a person's."""
+        intact = self._run.entries
+        if len(intact) < len(recorded):
+            with self._part.open("rb") as file:
+                length = recorded[len(intact)].end - file.seek(intact[-1].end if intact else 0)
+                rest = file.read(length)
+            if rest and b"\0" not in rest and (len(rest) == length or rest.endswith((b"\n", b"}"))):
+                raise UsageError(
+                    f"{self._part} has been edited, and going on would undo that: "
+                    "take the edit back, or move the file away to have its inputs read again"
+                )
+
+    def _still_held(self, entries: list[Entry]) -> list[Entry]:
+        """Without the files whose rows have been deleted from OUT, which are so read again."""
+        present = {(block.source, block.failed) for block in self._blocks(self.path)[1]}
+        keys = [self._key(entry) for entry in entries]
+        if not present.issuperset(keys) and not present.issubset(keys):
+            raise UsageError(
+                f"{self._name} cannot be resumed, because its sources are not those that were written to it: "
+                "put them back, or choose another output"
+            )
+        return [entry for entry, key in zip(entries, keys, strict=True) if key in present]
+
+    def _finish(self, keep_journal: bool) -> None:
+        run = self._run
+        if not run.adds and self.path.exists() and all(entry.error for entry in self.entries):
+            run.entries.clear()
+            raise WriteError(f"no file could be read, so {self._name} is left as it was")
+        if not run.entries:
+            return self._stop(None)
+        create(self._next, like=self.path)
+        with self._next.open("wb") as file:
+            self._write_whole(file)
+            file.flush()
+            os.fsync(file.fileno())
+        self._journal.finish()  # it counts only once `_next` has gone
+        move_into_place(self._next, self.path)
+        self._held, self._run = Run(run.options, entries=_settled(self.entries), finished=True), Run(run.options, True)
+        self._part.unlink()
+        if keep_journal:
+            return self._journal.rewrite([self._held])
+        return self._journal.path.unlink()
+
+    def _write_whole(self, file: BinaryIO) -> None:
+        text, replaced = (
+            self._text,
+            Counter(map(self._key, self._every_entry())) - Counter(map(self._key, self.entries)),
+        )
+        adds = self._run.adds and (self._held or self._has_content())
+        if not (adds or replaced or text.name == "xlsx"):
+            with self._part.open("rb") as part:
+                shutil.copyfileobj(part, file)
+            file.write(encoded(text.tail))
+            return
+        head, blocks = self._blocks(self._part, text.tail)
+        if adds:
+            head, earlier = self._blocks(self.path)
+            blocks = [*earlier, *blocks]
+        kept = []
+        for block in blocks:
+            if replaced[block.source, block.failed]:
+                replaced[block.source, block.failed] -= 1
+            else:
+                kept.append(block.text)
+        if text.name == "xlsx":
+            from omrkit.output.saved import load_record
+            from omrkit.output.workbook import write_workbook
+
+            write_workbook((load_record(json.loads(line)) for line in kept), file)
+        else:
+            file.write(encoded(head + text.separator.join(kept) + text.tail))
+
+    def _stop(self, problem: BaseException | None) -> None:
+        """Keep the finished files for `--resume`. If there are none, leave things as they were before the run."""
+        with suppress(OSError, WriteError):  # the journal alone is enough for the next run to settle it
+            if self._run.entries and problem:
+                finished = counted(len(self._run.entries), "file")
+                problem.add_note(f"The results of {finished} are in {self._part}. To go on, add --resume.")
+                self._recover()
+                return
+            self._part.unlink(missing_ok=True)
+            if self._held:
+                self._journal.rewrite([self._held])
+            else:
+                self._journal.path.unlink()
+
+    def _has_content(self) -> bool:
+        return self.path.exists() and self.path.stat().st_size > 0
+
+    def _every_entry(self) -> list[Entry]:
+        return [*(self._held.entries if self._held and self._run.adds else ()), *self._run.entries]
+
+    def _key(self, entry: Entry) -> tuple[str, bool]:
+        return shown_source(self._text, entry.source), entry.error is not None
+
+    def _blocks(self, path: Path, tail: str = "") -> tuple[str, list[Block]]:
+        if self._text.name == "xlsx" and path == self.path:
+            raise UsageError(
+                f"{self._name} is a finished workbook, to which nothing is added: "
+                f"gather a growing batch in a .jsonl file, and convert that with -o {self._name}"
+            )
+        try:
+            return read_blocks(self._text, path.read_bytes().decode() + tail)
+        except (ValueError, ReadError) as problem:
+            cause = "it is no longer UTF-8" if isinstance(problem, UnicodeError) else problem
+            raise UsageError(
+                f"{self._name} cannot be added to, because {cause}: save it as it was written, or choose another output"
+            ) from None
+
+
+def _settled(entries: Iterable[Entry]) -> list[Entry]:
+    return [replace(entry, retries=None) for entry in standing(entries)]
+
+
+def _close(file: BinaryIO) -> None:
+    with suppress(OSError):  # what a full disk left unwritten was never recorded as done
+        file.close()
