@@ -1,6 +1,8 @@
 """One COCO file, checked against its images. Problems are collected, so that a user sees them all at once."""
 
 import json
+import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -14,7 +16,7 @@ from omrkit.datasets.classes import ClassState, state_of_name
 from omrkit.datasets.coco_layout import LabelFile
 from omrkit.datasets.labelled import CHECKED, IGNORED, UNCHECKED, LabelledImage
 from omrkit.errors import DatasetError, ReadError
-from omrkit.geometry import Box, Floats, as_boxes
+from omrkit.geometry import Box, Floats, Transform, as_boxes
 
 EDGE_SLACK = 2.0  # px: how far rounding in a labelling tool pushes a box over the page's edge
 SMALLEST_SIDE = 1.0  # px: anything less is a stray click, or a fraction of the page
@@ -111,10 +113,7 @@ class CocoFile:
             elif states[class_name] != "skip":
                 state = CHECKED if states[class_name] == "checked" else UNCHECKED
                 try:
-                    yield (
-                        _checked_box(note.get("bbox"), width, height),
-                        IGNORED if _flag(note.get("iscrowd")) else state,
-                    )
+                    yield _checked_box(note, width, height), IGNORED if _flag(note.get("iscrowd")) else state
                 except DatasetError as problem:
                     self._report(f"{name} has a box, {note.get('bbox')}, that {problem}")
 
@@ -140,8 +139,18 @@ class CocoFile:
 
 
 def _key(identifier: Any) -> str:
-    """One spelling for an id, which tools write as 7, 7.0 or "7"."""
-    return str(identifier).removesuffix(".0")
+    """One spelling for an id, which tools write as 7, 7.0, "7" or "7.00"."""
+    return re.sub(r"^(\d+)\.0*$", r"\1", str(identifier).strip())
+
+
+def _number(value: Any) -> float:
+    """A number, which may be typed as text. The error ends a sentence about what holds it."""
+    try:
+        if math.isfinite(number := float(value)):
+            return number
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise DatasetError(f"has {value!r} in place of a number: write it as in 1234.5, with no comma and no unit")
 
 
 def _flag(value: Any, default: bool = False) -> bool:
@@ -158,8 +167,10 @@ def _checked_size(path: Path, image: Entry) -> tuple[float, float]:
         raise ReadError(
             f"{image['file_name']} {fault}: a dataset holds one image a page, as detect-forms --format coco writes"
         )
-    # Label Studio gives no size for a page without boxes.
-    stated = _key(image.get("width") or width), _key(image.get("height") or height)
+    try:  # Label Studio gives no size for a page without boxes
+        stated = _key(_number(image.get("width") or width)), _key(_number(image.get("height") or height))
+    except DatasetError as problem:
+        raise ReadError(f"the size of {image['file_name']} {problem}") from problem
     actual = _key(width), _key(height)
     if stated != actual:
         hint = " (was it labelled without its EXIF rotation?)" if stated == actual[::-1] else ""
@@ -167,13 +178,17 @@ def _checked_size(path: Path, image: Entry) -> tuple[float, float]:
     return width, height
 
 
-def _checked_box(bbox: Any, page_width: float, page_height: float) -> Box:
-    try:
-        x, y, width, height = map(float, bbox if isinstance(bbox, list) else ())
-    except (TypeError, ValueError, OverflowError) as problem:
-        raise DatasetError("is not the four numbers x, y, width and height") from problem
+def _checked_box(note: Entry, page_width: float, page_height: float) -> Box:
+    if not isinstance(bbox := note.get("bbox"), list) or len(bbox) != 4:
+        raise DatasetError("is not the four numbers x, y, width and height")
+    x, y, width, height = map(_number, bbox)
     if not (width >= SMALLEST_SIDE and height >= SMALLEST_SIDE):
         raise DatasetError("is less than a pixel wide or high")
+    if isinstance(attributes := note.get("attributes"), dict) and attributes.get("rotation"):
+        # CVAT stores a turned rectangle as it was before the turn, which is about its centre.
+        turn = Transform.rotation(_number(attributes["rotation"])).then(Transform.shift(x + width / 2, y + height / 2))
+        x, y, x1, bottom = turn.box((-width / 2, -height / 2, width / 2, height / 2))
+        width, height = x1 - x, bottom - y
     box = max(x, 0), max(y, 0), min(x + width, page_width), min(y + height, page_height)
     overhangs = (-x, -y, x + width - page_width, y + height - page_height)
     if not (all(overhang <= EDGE_SLACK for overhang in overhangs) and box[0] < box[2] and box[1] < box[3]):

@@ -193,11 +193,35 @@ def test_a_file_that_is_not_coco_is_named(tmp_path, text, message):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_loosely_written_values_mean_the_same(tmp_path, encoding):
     def loosen(content):
-        content["images"][0].update(width=None, height="60")
+        content["images"][0].update(width=None, height=" 60.00", id="0.00")
         content["annotations"][0].update(bbox=["10.0", 10, "10", 12], iscrowd="0")
 
     save(tmp_path)(loosen, encoding)
     assert_is_the_page(read_scored_pages(tmp_path)[0])
+
+
+@pytest.mark.parametrize(
+    ("section", "values", "message"),
+    [
+        ("images", {"width": "80 px"}, "the size of a.png has '80 px' in place of a number"),
+        ("annotations", {"bbox": [10, "10,5", 10, 12]}, "has '10,5' in place of a number"),
+        ("annotations", {"bbox": [float("nan"), 10, 10, 12]}, "has nan in place of a number"),
+        ("annotations", {"attributes": {"rotation": "90°"}}, "has '90°' in place of a number"),
+    ],
+)
+def test_text_that_is_no_plain_number_is_named(tmp_path, section, values, message):
+    save(tmp_path)(lambda content: content[section][0].update(values))
+    with pytest.raises(DatasetError, match=message):
+        read_scored_pages(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("degrees", "expected"),
+    [(0.0, BOXES[0]), (90, [9, 11, 21, 21]), ("270.0", [9, 11, 21, 21]), (30, [7.67, 8.30, 22.33, 23.70])],
+)
+def test_a_box_turned_in_cvat_is_read_as_its_upright_bounds(tmp_path, degrees, expected):
+    save(tmp_path)(lambda content: content["annotations"][0].update(attributes={"rotation": degrees}))
+    assert read_scored_pages(tmp_path)[0].boxes[0].tolist() == pytest.approx(expected, abs=0.01)
 
 
 def test_a_partly_labelled_page_is_scored_but_not_trained_on(tmp_path):
