@@ -18,7 +18,7 @@ from omrkit.datasets.generated import capture
 from omrkit.datasets.generated.blank_forms import BlankForms
 from omrkit.datasets.generated.dice import Dice
 from omrkit.geometry import Pixels
-from omrkit.template.views import VIEW
+from omrkit.template.pair_crops import VIEW
 from omrkit.training.backends.yolo_nas.blocks import Bottleneck, Conv
 from omrkit.training.graph import trace_judge
 from omrkit.training.judge.network import standardised

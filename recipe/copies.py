@@ -17,7 +17,7 @@ from omrkit.datasets.labelled import CHECKED, IGNORED
 from omrkit.datasets.stream import blank_part
 from omrkit.geometry import Floats, Transform, as_boxes, centres, holds, sizes
 from omrkit.reading import open_source
-from omrkit.template.views import Blank, blanks, pairs
+from omrkit.template.pair_crops import Blank, blanks, pairs
 
 PART = (760, 600)  # px: small, so that a mishap is seldom far from a box
 COPIES, BOXES = 4, 14  # of each sheet

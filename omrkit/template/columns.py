@@ -1,13 +1,12 @@
 """The columns of a table: the boxes of a reference form, each with a heading and the question that it belongs to."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from itertools import groupby
 from typing import Any, Literal, NamedTuple, Self
 
 from omrkit.geometry import Box
-from omrkit.results import Checkbox, Document, Page
+from omrkit.results import Checkbox, Document, Group, Page
 
 LEADING_COLUMNS = ("source", "pages", "needs_review", "error")
 LAST_COLUMN = "doubtful"
@@ -34,6 +33,7 @@ class PageSize(NamedTuple):
     number: int
     width: float
     height: float
+    unit: Literal["pt", "px"]
 
 
 @dataclass(frozen=True)
@@ -58,10 +58,10 @@ class Form:
     @classmethod
     def of(cls, document: Document) -> Self:
         """A column for each box, in order. A repeated heading is numbered from its second use, as in "Yes (2)"."""
-        groups = [(page, group) for page in document.pages for group in _groups(page)]
+        groups = [(page, group) for page in document.pages for group in page.groups]
         headings = _unique([_heading(page, group) for page, group in groups])
         grouping = {
-            (page.number, index): (heading, _tidy(page.checkboxes[index].caption) or str(place), group.single)
+            (page.number, index): (heading, _tidy(page.checkboxes[index].caption) or str(place), group.exclusive)
             for (page, group), heading in zip(groups, headings, strict=True)
             for place, index in enumerate(group.options, 1)
         }
@@ -71,7 +71,7 @@ class Form:
             Column(name, *grouping[number, index], number, box.bbox)
             for name, (number, index, box) in zip(names, boxes, strict=True)
         )
-        sizes = (PageSize(page.number, page.width, page.height) for page in document.pages)
+        sizes = (PageSize(page.number, page.width, page.height, page.unit) for page in document.pages)
         return cls(str(document.source), tuple(sizes), tuple(columns))
 
     @cached_property
@@ -93,7 +93,9 @@ class Form:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        pages = (PageSize(page["number"], page["width"], page["height"]) for page in data["pages"])
+        pages = (
+            PageSize(page["number"], page["width"], page["height"], page.get("unit", "px")) for page in data["pages"]
+        )
         columns = (
             Column(item["name"], item["question"], item["option"], bool(item["single"]), item["page"], as_box(item))
             for item in data["columns"]
@@ -107,21 +109,12 @@ def as_box(item: Mapping[str, Any]) -> Box:
     return x0, top, x1, bottom
 
 
-class _Group(NamedTuple):
-    options: Sequence[int]
-    single: bool
-
-
-def _groups(page: Page) -> Iterable[_Group]:
-    runs = groupby(range(len(page.checkboxes)), lambda index: page.checkboxes[index].question or index)
-    return [_Group(list(run), False) for _, run in runs]
-
-
-def _heading(page: Page, group: _Group) -> str:
-    first = page.checkboxes[group.options[0]]
-    if len(group.options) == 1:
-        return _name(first, group.options[0] + 1)
-    return _tidy(first.question) or f"page {page.number} boxes {min(group.options) + 1}-{max(group.options) + 1}"
+def _heading(page: Page, group: Group) -> str:
+    boxes = [page.checkboxes[index] for index in group.options]
+    if len(boxes) == 1:
+        return _name(boxes[0], group.options[0] + 1)
+    text = next(filter(None, (_tidy(box.question) for box in boxes)), None)
+    return text or f"page {page.number} boxes {group.options[0] + 1}-{group.options[-1] + 1}"
 
 
 def _name(box: Checkbox, place: int) -> str:

@@ -5,6 +5,7 @@ import numpy as np
 from omrkit.geometry import Floats, Transform
 
 STIFFNESS = (0.01, 0.02)  # how dearly shear and perspective are bought, against a miss of the points' whole spread
+POINTS_AT_ONCE = 256  # so that memory grows with the points, and not with their pairs
 
 
 def fitted(source: Floats, target: Floats, weights: Floats | None = None) -> Transform:
@@ -36,9 +37,15 @@ def misses(transform: Transform, source: Floats, target: Floats) -> Floats:
 
 def nearest(expected: Floats, found: Floats) -> tuple[np.ndarray, Floats]:
     """Each point's nearest in `found`, or -1 where that is nearer to another; and how far it is."""
-    distances = np.linalg.norm(expected[:, None] - found, axis=2)
-    partners = distances.argmin(1)
-    return np.where(distances.argmin(0)[partners] == np.arange(len(expected)), partners, -1), distances.min(1)
+    partners, gaps = _nearest(expected, found)
+    return np.where(_nearest(found, expected)[0][partners] == np.arange(len(expected)), partners, -1), gaps
+
+
+def _nearest(points: Floats, others: Floats) -> tuple[np.ndarray, Floats]:
+    mine, theirs = points @ [1, 1j], others @ [1, 1j]
+    blocks = (mine[start : start + POINTS_AT_ONCE] for start in range(0, len(mine), POINTS_AT_ONCE))
+    partners = np.concatenate([np.abs(block[:, None] - theirs).argmin(1) for block in blocks])
+    return partners, np.abs(mine - theirs[partners])
 
 
 def is_plausible(transform: Transform, width: float, height: float) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from PIL import Image, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter
 
 from omrkit.geometry import Floats, Transform
 from omrkit.reading.page import Raster
@@ -30,6 +30,12 @@ class Ink:
         ink = np.maximum(tones - np.asarray(small), 0) * (255 / np.maximum(tones, DARKEST_PAPER))
         to_raster = Transform.scaling(grey.width / width, grey.height / height)
         return cls(Image.fromarray(ink.astype(np.uint8)), to_raster.then(raster.to_page))
+
+    def without(self, page_polygon: Floats) -> "Ink":
+        """The same with no ink inside a polygon [N, 2]."""
+        picture = self.picture.copy()
+        ImageDraw.Draw(picture).polygon(self.to_page.inverse().points(page_polygon).ravel().tolist(), fill=0)
+        return Ink(picture, self.to_page)
 
     @property
     def is_blank(self) -> bool:

@@ -23,7 +23,7 @@ ROUNDS = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Overlay:
+class Registration:
     """How a page of the reference lies in a copy. Both spaces are those of their ink."""
 
     transform: Transform
@@ -35,7 +35,7 @@ class Overlay:
     """Whether the copy shows the reference's print at each of `places`."""
     agreement: float
     """The share of the reference's print that the copy shows."""
-    likeness: float
+    similarity: float
 
     def points(self, points: Floats) -> Floats:
         weights = _nearness(points, self.anchors)
@@ -65,14 +65,19 @@ class Patches:
     def __len__(self) -> int:
         return len(self._patches)
 
-    def overlay(self, copy: Ink, transform: Transform) -> Overlay | None:
+    @property
+    def extent(self) -> Floats:
+        """The bounds of the patches, as a box."""
+        return np.concatenate([self._centres.min(0) - PATCH / 2, self._centres.max(0) + PATCH / 2])
+
+    def register(self, copy: Ink, transform: Transform) -> Registration | None:
         """Improve a rough map, and say how well the print then agrees. None where it plainly does not."""
         spectra = np.fft.rfft2(self._patches, (WINDOW, WINDOW)).conj()
         for attempt in range(ROUNDS):
             if not is_plausible(transform, *self._size):
                 return None
-            shifts, likeness = self._sought(copy, transform, spectra)
-            alike = likeness > ALIKE
+            shifts, similarity = self._sought(copy, transform, spectra)
+            alike = similarity > ALIKE
             if alike.sum() < max(4, 0.15 * len(self)):
                 return None
             source, target = self._centres[alike], self._centres[alike] + shifts[alike]
@@ -86,9 +91,9 @@ class Patches:
         alike &= np.linalg.norm(left, axis=1) < CURL
         in_view = holds(np.array([[0, 0, *copy.picture.size]]), transform.points(self._centres))[0]
         counted = max(in_view.sum(), 0.7 * len(self))  # a photo may cut off an edge, but not half of the page
-        same = alike & (likeness > SAME_PRINT)
-        places, shares = self._centres, (same.sum() / counted, likeness[alike].sum() / counted)
-        return Overlay(transform, places[alike], left[alike], places[in_view], same[in_view], *shares)
+        same = alike & (similarity > SAME_PRINT)
+        places, shares = self._centres, (same.sum() / counted, similarity[alike].sum() / counted)
+        return Registration(transform, places[alike], left[alike], places[in_view], same[in_view], *shares)
 
     def _sought(self, copy: Ink, transform: Transform, spectra: np.ndarray) -> tuple[Floats, Floats]:
         """Where each patch is found, from where it was expected, and the correlation there."""

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 import omrkit
 from omrkit.geometry import Transform, as_boxes
 from omrkit.reading import open_source
-from omrkit.template.views import blanks, pairs
+from omrkit.template.pair_crops import blanks, pairs
 from tests.questions.paper import Paper
 
 OPTIONS = ("Cash at the desk", "Card by telephone", "Cheque in the post", "Standing order", "Employer pays")

@@ -15,7 +15,7 @@ FILE = BUNDLED.with_name("comparer.onnx")
 AT_ONCE = 32
 
 
-def compare(pairs: Pixels) -> Floats:
+def classify_pairs(pairs: Pixels) -> Floats:
     """Logits [N, 3] for checked, unchecked and nothing."""
     batches = (pairs[start : start + AT_ONCE] for start in range(0, len(pairs), AT_ONCE))
     name = _session().get_inputs()[0].name

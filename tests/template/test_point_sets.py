@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from omrkit.geometry import Transform, as_boxes, centres
-from omrkit.template.constellation import place_by_boxes
+from omrkit.template.point_sets import align_by_boxes
 
 SIZE = (600, 800)
 
@@ -18,14 +18,14 @@ def test_a_grid_is_not_shifted_or_turned_though_a_box_is_missing(turn, skew, sca
     boxes, tilted = grid(80, 100), Transform(np.array([[1, 0, 0], [0, 1, 0], [0, tilt, 1]]))
     view = Transform.shift(-300, -400).then(Transform.rotation(turn + skew)).then(tilted)
     true = view.then(Transform.scaling(scale)).then(Transform.shift(300, 400)).boxes(boxes)
-    transform, _ = place_by_boxes(boxes, SIZE, np.delete(true, missing, axis=0), SIZE)
+    transform, _ = align_by_boxes(boxes, SIZE, np.delete(true, missing, axis=0), SIZE)
     assert np.abs(transform.points(centres(boxes)) - centres(true)).max() < 2
 
 
 def test_a_page_that_looks_the_same_upside_down_is_not_guessed():
-    assert place_by_boxes(grid(235, 305), SIZE, grid(235, 305), SIZE) is None
+    assert align_by_boxes(grid(235, 305), SIZE, grid(235, 305), SIZE) is None
 
 
 def test_other_boxes_do_not_fit():
     corners = np.random.default_rng(0).uniform(0, 590, (50, 2))
-    assert place_by_boxes(grid(80, 100), SIZE, np.hstack([corners, corners + 10]), SIZE) is None
+    assert align_by_boxes(grid(80, 100), SIZE, np.hstack([corners, corners + 10]), SIZE) is None

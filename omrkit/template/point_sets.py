@@ -27,7 +27,7 @@ class Fit(NamedTuple):
     """For each box of the reference, the found box that it falls on, or -1."""
 
 
-def place_by_boxes(boxes: Floats, size: Size, found: Floats, found_size: Size) -> tuple[Transform, float] | None:
+def align_by_boxes(boxes: Floats, size: Size, found: Floats, found_size: Size) -> tuple[Transform, float] | None:
     """The map from a reference page to a copy's, and how good it is. None where there is none, or more than one."""
     fits = fits_by_boxes(boxes, size, found, found_size)
     if not fits or (len(fits) > 1 and fits[0].score - fits[1].score < CLEAR_LEAD):

@@ -1,0 +1,137 @@
+"""Which page of the reference a page shows, and where on it that page's boxes are to be expected."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from omrkit.geometry import Box, Floats, Transform, carried, centres
+from omrkit.template.ink import Ink
+from omrkit.template.landmarks import Landmarks
+from omrkit.template.patches import Registration
+from omrkit.template.point_sets import FEW_BOXES, Size, align_by_boxes, fits_by_boxes
+from omrkit.template.reference_page import Print, ReferencePage
+
+COPY_SIDE = (
+    900  # px of a copy's ink map: more than the reference's, since a photographed page does not fill its picture
+)
+SCALES = ((1.0, 0.88), (0.77, 0.67, 0.58, 1.14), (0.5, 1.3, 1.5, 1.75))  # of a copy's print, in the order tried
+SAME_FORM = 0.6  # the share of the reference's print that a copy must show
+SAME_FORM_AT_LEAST = 0.35  # will do where the print at the boxes agrees: a reference may show handwriting or a desk
+SAME_AT_BOXES = 0.68  # the mean share of the print around the boxes from which it agrees
+CHANGED = 0.35  # the share of the print around a box under which its words may be others
+MOST_CHANGED = 0.4  # of the boxes on a page of this form
+PLAINLY_SAME = 0.65  # the similarity from which no other scale is tried
+BEYOND_DOUBT = 0.85  # and from which no other way of laying the same page is
+RIVAL_VOTES = 0.45  # of the best guess's, from which another page is looked at too
+MOST_TRIED = 6  # guesses at each set of scales
+TIE = 0.01  # in similarity, between pages of the reference that look the same
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    index: int
+    """Of the reference's page."""
+    transform: Transform
+    """From its page coordinates to the copy's, for a sheet that lies flat."""
+    warp: Callable[[Floats], Floats]
+    """The same for points [N, 2], following the sheet's bends."""
+    similarity: float
+    changed: tuple[int, ...] = ()
+    """The boxes around which the print is not the reference's."""
+
+    def boxes(self, reference_boxes: Floats) -> Floats:
+        """Where boxes [N, 4] of the reference's page are in the copy."""
+        flat = carried(reference_boxes, self.transform)
+        return flat + np.tile(self.warp(centres(reference_boxes)) - centres(flat), 2)
+
+
+class Target(NamedTuple):
+    """What registration uses of the page of a copy."""
+
+    ink: Ink
+    boxes: Floats
+    size: Size
+
+
+def align(form: Sequence[ReferencePage], target: Target) -> list[Alignment]:
+    """The page of the form that a page shows; several where the form repeats a page; none for a page of another."""
+    alignments = _by_print(form, target) or _by_boxes(form, target)
+    if not alignments:
+        return []
+    best = max(alignments, key=lambda alignment: alignment.similarity)
+    x0, top, x1, bottom = extent(form, best)
+
+    def is_tied(other: Alignment) -> bool:
+        ((x, y),) = centres(np.array([extent(form, other)]))
+        return other.similarity > best.similarity - TIE and x0 <= x <= x1 and top <= y <= bottom
+
+    return sorted(filter(is_tied, alignments), key=lambda alignment: alignment.index)
+
+
+def extent(form: Sequence[ReferencePage], alignment: Alignment) -> Box:
+    """The bounds of a reference page's print in the copy."""
+    return alignment.transform.box(form[alignment.index].extent)
+
+
+def _by_print(form: Sequence[ReferencePage], target: Target) -> list[Alignment]:
+    prints = {index: page.print for index, page in enumerate(form) if page.print}
+    alignments: dict[int, Alignment] = {}
+    for guesses in _guesses(form, prints, target) if prints else ():
+        for index, transform in guesses:
+            to_beat = alignments[index].similarity if index in alignments else 0
+            if to_beat > BEYOND_DOUBT or not (registration := prints[index].patches.register(target.ink, transform)):
+                continue
+            alignment = _accepted(index, form[index].boxes, prints[index].to_ink, registration, target.ink)
+            if alignment and alignment.similarity > to_beat:
+                alignments[index] = alignment
+        if any(alignment.similarity > PLAINLY_SAME for alignment in alignments.values()):
+            break
+    return list(alignments.values())
+
+
+def _guesses(
+    form: Sequence[ReferencePage], prints: dict[int, Print], target: Target
+) -> Iterator[list[tuple[int, Transform]]]:
+    """Rounds of pages of the form, each with a rough map from its ink to the copy's. The likelier rounds come first."""
+    landmarks = Landmarks(target.ink)
+    for scales in SCALES:
+        guesses = [(guess, at) for at, known in prints.items() for guess in known.landmarks.guesses(landmarks, scales)]
+        guesses.sort(key=lambda entry: -entry[0].votes)
+        rivals = [(at, guess.transform) for guess, at in guesses if guess.votes >= RIVAL_VOTES * guesses[0][0].votes]
+        yield rivals[:MOST_TRIED]
+    yield [
+        (index, known.to_ink.inverse().then(fit.transform).then(target.ink.to_page.inverse()))
+        for index, known in prints.items()
+        for fit in fits_by_boxes(form[index].boxes, form[index].size, target.boxes, target.size)[:2]
+    ]
+
+
+def _accepted(index: int, boxes: Floats, to_ink: Transform, registration: Registration, ink: Ink) -> Alignment | None:
+    """None where too little of the print is the same."""
+    near = registration.agreement_near(to_ink.points(centres(boxes)))
+    changed = tuple(np.flatnonzero(near < CHANGED).tolist())
+    same_at_boxes = len(near) >= FEW_BOXES and near.mean() >= SAME_AT_BOXES
+    least = SAME_FORM_AT_LEAST if same_at_boxes else SAME_FORM
+    if registration.agreement < least or len(changed) > max(FEW_BOXES, MOST_CHANGED * len(near)):
+        return None
+
+    def warp(points: Floats) -> Floats:
+        return ink.to_page.points(registration.points(to_ink.points(points)))
+
+    transform = to_ink.then(registration.transform).then(ink.to_page)
+    return Alignment(index, transform, warp, registration.similarity, changed)
+
+
+def _by_boxes(form: Sequence[ReferencePage], target: Target) -> list[Alignment]:
+    alignments = []
+    for index, known in enumerate(form):
+        if known.print:
+            continue
+        if not len(known.boxes) and not len(target.boxes):
+            alignments.append(Alignment(index, same := Transform.scaling(1), same.points, similarity=0))
+        elif fit := align_by_boxes(known.boxes, known.size, target.boxes, target.size):
+            transform, similarity = fit
+            alignments.append(Alignment(index, transform, transform.points, similarity))
+    return alignments

@@ -1,0 +1,138 @@
+"""Change detection on the words beside each box, which tells another edition of a form from a copy of it."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from PIL import Image
+
+from omrkit.geometry import Floats, Transform, carried, holds
+from omrkit.inference.prepare import PAPER
+from omrkit.reading.levelled import seen_through
+from omrkit.reading.page import Raster
+from omrkit.template.ink import Ink, blurred
+
+LONG_SIDE = 1100  # px of the page, as are all lengths here: about 100 dpi, which a fax still holds
+TILE = np.array([32, 14])  # across and down: a short word
+STRIDE = 16  # between the tiles of a line
+STRIDE_UP = 4  # finer, to land on a line of words wherever it is
+SEARCH = 3  # by which a tile is sought around its place
+BLUR = 0.8  # evens out the sharpness of a PDF and of a scan
+MAX_REACH = 400  # from a box to its words: a grid's row has its label at the far side
+MAX_TILES_BESIDE = 14  # a long caption
+MAX_TILES_ABOVE = 3  # a column's heading
+MIN_TEXTURE = 0.35  # of the page's densest print, from which a tile holds words
+# Fitted to generated copies of tune forms, with and without two captions swapped; docs/like.md has the rates.
+MIN_CORRELATION_LOSS = 0.35
+MIN_INK_LOSS = 0.175
+# What a badly blurred copy still reaches. They stand in for the page's usual figures where most of its words differ.
+WORST_USUAL_CORRELATION = 0.8
+WORST_USUAL_INK_LOSS = 0.25
+
+Corners = NDArray[np.int_]
+
+
+class Wording:
+    """Tiles of a reference page's print: the words on either side of each box, and the nearest above it."""
+
+    def __init__(self, raster: Raster, page_boxes: Floats, skew: float) -> None:
+        """`raster` is the whole page, and `skew` the radians by which its print is turned, but for quarter turns."""
+        height, width = raster.pixels.shape[:2]
+        for quarter in (0, 90):
+            level = Transform.scaling(LONG_SIDE / max(width, height)).then(
+                Transform.rotation(quarter - np.degrees(skew))
+            )
+            x0, top, x1, bottom = level.box((0, 0, width, height))
+            self.to_page = level.then(Transform.shift(-x0, -top)).inverse().then(raster.to_page)
+            """From a frame in which the lines of words are level."""
+            self._size = max(round(x1 - x0), 2 * TILE[0]), max(round(bottom - top), 2 * TILE[0])
+            ink = self._ink(raster, self.to_page)
+            if _lines_are_level(ink):
+                break
+        detail = blurred(ink, BLUR)
+        links = np.array(list(_tiles_of_boxes(detail, carried(page_boxes, self.to_page.inverse()))), int).reshape(-1, 3)
+        self._corners, tile_of_link = np.unique(links[:, 1:], axis=0, return_inverse=True)
+        self._box_of_link, self._tile_of_link = links[:, 0], tile_of_link.ravel()
+        self._tiles = _cut(detail, self._corners, 0)
+
+    def changed(self, copy: Raster, transform: Transform, warp: Callable[[Floats], Floats]) -> NDArray[np.int_]:
+        """The indexes of the boxes beside which a copy has other words.
+
+        `transform` and `warp` lead from the reference's page coordinates to the copy's: flat, and with its bends.
+        """
+        on_copy = warp(self.to_page.points(self._corners + TILE / 2))
+        height, width = copy.pixels.shape[:2]
+        inner = np.array([[0, 0, width, height]]) + TILE[0] * np.array([1, 1, -1, -1])
+        seen = np.flatnonzero(holds(inner, copy.to_page.inverse().points(on_copy))[0])
+        if not len(seen):
+            return seen
+        to_copy = self.to_page.then(transform)
+        corners = np.rint(to_copy.inverse().points(on_copy[seen]) - TILE / 2).astype(int)
+        windows = _cut(blurred(self._ink(copy, to_copy), BLUR), corners, SEARCH)
+        correlation, ink_loss = _compared(self._tiles[seen], windows)
+        # Handwriting over a word lowers the correlation too, but only other words take the reference's ink away.
+        differs = correlation < max(np.median(correlation), WORST_USUAL_CORRELATION) - MIN_CORRELATION_LOSS
+        differs &= ink_loss > min(np.median(ink_loss), WORST_USUAL_INK_LOSS) + MIN_INK_LOSS
+        return np.unique(self._box_of_link[np.isin(self._tile_of_link, seen[differs])])
+
+    def _ink(self, raster: Raster, to_page: Transform) -> Image.Image:
+        grey = Image.fromarray(raster.pixels).convert("L")
+        level = seen_through(grey, to_page.then(raster.to_page.inverse()), self._size, PAPER)
+        return Ink.of(Raster(np.asarray(level), to_page), max(self._size)).picture
+
+
+def _lines_are_level(ink: Image.Image) -> bool:
+    """Lines of words stay apart when they are smeared along their length, and run together when smeared across."""
+    along, across = (np.asarray(ink.reduce(cell), np.float32) for cell in ((12, 3), (3, 12)))
+    return bool(np.diff(along, axis=0).std() >= np.diff(across, axis=1).std())
+
+
+def _tiles_of_boxes(detail: Floats, boxes: Floats) -> Iterator[tuple[int, int, int]]:
+    """A box's index and a tile's left and top, for the first run of words to its right, to its left and above it."""
+    strokes = np.abs(np.diff(detail, axis=1, append=detail[:, -1:]))
+    for x0, top, x1, bottom in np.rint(boxes + SEARCH * np.array([-1, -1, 1, 1])).astype(int).clip(0).tolist():
+        strokes[top:bottom, x0:x1] = 0
+    width, height = TILE
+    sums = np.pad(strokes, (1, 0)).cumsum(0, dtype=np.float64).cumsum(1)
+    texture = sums[height:, width:] - sums[:-height, width:] - sums[height:, :-width] + sums[:-height, :-width]
+    has_words = texture > MIN_TEXTURE * np.quantile(texture[::STRIDE_UP, ::STRIDE], 0.98) + 1
+    along, up = np.arange(SEARCH, MAX_REACH, STRIDE), np.arange(0, MAX_REACH, STRIDE_UP)
+    for index, (x0, top, x1, bottom) in enumerate(boxes.tolist()):
+        line, column = (top + bottom - height) / 2, (x0 + x1 - width) / 2
+        for xs, ys, most in (
+            (x1 + along, line, MAX_TILES_BESIDE),
+            (x0 - width - along, line, MAX_TILES_BESIDE),
+            (column, top - height - up, MAX_TILES_ABOVE),
+        ):
+            ray = np.stack(np.broadcast_arrays(xs, ys), axis=1).round().astype(int)
+            ray = ray[((ray >= 0) & (ray < has_words.shape[::-1])).all(1)]
+            printed = np.append(has_words[ray[:, 1], ray[:, 0]], False)
+            start = printed.argmax()
+            yield from ((index, x, y) for x, y in ray[start : start + min(most, printed[start:].argmin())].tolist())
+
+
+def _cut(picture: Floats, corners: Corners, margin: int) -> Floats:
+    """Tiles [N, height, width] with a margin. One that would cross the picture's edge is moved in."""
+    size = TILE + 2 * margin
+    x, y = (corners - margin).clip(0, picture.shape[::-1] - size).T
+    return sliding_window_view(picture, size[::-1])[y, x]
+
+
+def _compared(tiles: Floats, windows: Floats) -> tuple[Floats, Floats]:
+    """Each tile's correlation where it fits its window best, and the share of its ink that the window lacks there."""
+    width, height = TILE
+    shifted, roots = (sliding_window_view(array, (height, width), (1, 2)) for array in (windows, np.sqrt(windows + 4)))
+    wanted = _without_rules(np.sqrt(tiles + 4))
+    products = np.einsum("nyxhw,nhw->nyx", roots, wanted)
+    energy = np.einsum("nyxhw,nyxhw->nyx", roots, roots) - np.square(np.einsum("nyxhw->nyxh", roots)).sum(3) / width
+    correlation = products / np.sqrt(energy.clip(0) * np.square(wanted).sum((1, 2))[:, None, None] + 1)
+    down, across = np.divmod(correlation.reshape(len(tiles), -1).argmax(1), 2 * SEARCH + 1)
+    found, weights = shifted[np.arange(len(tiles)), down, across], _without_rules(tiles).clip(0)
+    gain = np.median((found * tiles).sum((1, 2)) / (np.square(tiles).sum((1, 2)) + 1)) + 1e-3
+    lost = ((tiles - found / gain).clip(0) * weights).sum((1, 2))
+    return correlation.max((1, 2)), lost / ((tiles * weights).sum((1, 2)) + 1)
+
+
+def _without_rules(tiles: Floats) -> Floats:
+    return np.asarray(tiles - tiles.mean(2, keepdims=True))

@@ -1,0 +1,128 @@
+"""One page of a file, read against a reference: the pages of the form that it shows, and their cells."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from omrkit.detector import Detector
+from omrkit.geometry import Box, Floats, Transform, as_boxes, centres, holds, sizes
+from omrkit.inference.locate import find_boxes
+from omrkit.inference.model import Model
+from omrkit.questions.attach import whole_page
+from omrkit.reading.page import Raster, SourcePage
+from omrkit.results import Checkbox, Page
+from omrkit.template.alignment import COPY_SIDE, Alignment, Target, align, extent
+from omrkit.template.cells import Cell, partners_of, read_cells
+from omrkit.template.fitting import nearest
+from omrkit.template.ink import Ink
+from omrkit.template.reference_page import ReferencePage
+
+MAX_PAGES_A_SHEET = 8  # at the smallest scale that is searched, few more fit
+MIN_BOXES_LEFT = 0.5  # of a reference page's, outside the pages found so far, from which another is sought
+NEIGHBOUR_REACH = 3.0  # box sides within which a box shares the doubt about another's words
+MAX_SIZE_RATIO = 1.5  # between an added box and the nearest of the reference's
+
+
+class Doubt(NamedTuple):
+    """A reason to check the questions of some boxes, whatever their marks look like."""
+
+    boxes: Sequence[int]
+    note: str
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A page of a copy, taken as one page of the reference."""
+
+    transform: Transform
+    """From that page's coordinates to the copy's."""
+    boxes: Floats
+    cells: tuple[Cell, ...]
+    doubts: tuple[Doubt, ...]
+
+
+@dataclass(frozen=True)
+class PageMatch:
+    page: Page
+    parts: tuple[dict[int, Reading], ...]
+    """The pages of the form that it shows, in reading order: mostly one, and none for a page of another form.
+
+    Each is read as every page of the reference that it may be, counted from 0.
+    """
+    is_blank: bool
+
+
+def match_page(form: Sequence[ReferencePage], page: SourcePage, detector: Detector) -> PageMatch:
+    findings = find_boxes(page, detector.model, detector.threshold)
+    found, raster = detector.page_from(page, findings, ocr=False), whole_page(page, findings.raster)
+    ink = Ink.of(raster, COPY_SIDE)
+    if ink.is_blank and not found.checkboxes:
+        return PageMatch(found, (), is_blank=True)
+    boxes = as_boxes([box.bbox for box in found.checkboxes])
+    parts = _parts(form, Target(ink, boxes, (page.width, page.height)))
+    extents = as_boxes([extent(form, part[0]) for part in parts])
+    readings = []
+    for at, part in enumerate(parts):
+        elsewhere = holds(np.delete(extents, at, axis=0), centres(boxes)).any(0)
+        is_own = holds(extents[[at]], centres(boxes))[0] | ~elsewhere
+        own = [box for box, kept in zip(found.checkboxes, is_own, strict=True) if kept]
+        readings.append({way.index: _read(form[way.index], way, page, raster, own, detector.model) for way in part})
+    return PageMatch(found, tuple(readings), is_blank=False)
+
+
+def _parts(form: Sequence[ReferencePage], target: Target) -> list[list[Alignment]]:
+    """Each page of the form that is found is painted out, and what is left is searched while it has boxes enough."""
+    parts: list[list[Alignment]] = []
+    fewest = min(len(page.boxes) for page in form if len(page.boxes))
+    while len(parts) < MAX_PAGES_A_SHEET and (part := align(form, target)):
+        parts.append(part)
+        known, transform = form[part[0].index], part[0].transform
+        covered = holds(as_boxes(known.extent), transform.inverse().points(centres(target.boxes)))[0]
+        if (~covered).sum() < MIN_BOXES_LEFT * fewest:
+            break
+        target = Target(target.ink.without(_corners(known.extent, transform)), target.boxes[~covered], target.size)
+    if len(parts) > 1:
+        to_upright = parts[0][0].transform.inverse()
+        places = to_upright.boxes([extent(form, part[0]) for part in parts])
+        columns, rows = np.rint((centres(places) - centres(places)[0]) / sizes(places)[0]).T
+        parts = [parts[at] for at in np.lexsort((columns, rows))]
+    return parts
+
+
+def _corners(box: Box, transform: Transform) -> Floats:
+    x0, top, x1, bottom = box
+    return transform.points([[x0, top], [x1, top], [x1, bottom], [x0, bottom]])
+
+
+def _read(
+    known: ReferencePage, way: Alignment, page: SourcePage, raster: Raster, found: Sequence[Checkbox], model: Model
+) -> Reading:
+    expected, doubts = way.boxes(known.boxes), []
+    if page.damage:
+        doubts.append(Doubt(range(len(expected)), f"page {page.number} is damaged: {page.damage}"))
+    changed = {*way.changed, *(known.print.wording.changed(raster, way.transform, way.warp) if known.print else ())}
+    if changed:
+        note = f"on page {page.number}, the words at some boxes are not the reference's: it may be another edition"
+        doubts.append(Doubt(_with_neighbours(known.boxes, sorted(changed)), note))
+    if (beside := _beside_added_marks(expected, way.boxes(known.left_out), found)) is not None:
+        doubts.append(Doubt(beside, f"page {page.number} has a checked box that the reference has no column for"))
+    return Reading(way.transform, expected, read_cells(page, model, known, way, found), tuple(doubts))
+
+
+def _with_neighbours(boxes: Floats, chosen: list[int]) -> list[int]:
+    """Where "Agree" and "Agree fully" change places, only one of them loses any words."""
+    _, gaps = nearest(centres(boxes), centres(boxes[chosen]))
+    return np.flatnonzero(gaps <= NEIGHBOUR_REACH * sizes(boxes).max(1)).tolist()
+
+
+def _beside_added_marks(expected: Floats, left_out: Floats, found: Sequence[Checkbox]) -> list[int] | None:
+    """The expected boxes nearest to the checked ones that the reference lacks. None if there are no such marks."""
+    explained = {*partners_of(expected, found), *partners_of(left_out, found)}
+    added = as_boxes([box.bbox for box in found if box.checked and box not in explained])
+    if not len(added) or not len(expected):
+        return [] if len(added) else None
+    beside = [int(np.linalg.norm(centres(expected) - middle, axis=1).argmin()) for middle in centres(added)]
+    ratios = np.sqrt(sizes(added).prod(1) / sizes(expected[beside]).prod(1))
+    return [at for at, ratio in zip(beside, ratios, strict=True) if max(ratio, 1 / ratio) < MAX_SIZE_RATIO] or None

@@ -1,0 +1,67 @@
+"""What is worked out once for each page of a reference, so that any number of copies can be compared with it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from omrkit.geometry import Box, Floats, Transform, as_boxes, overlaps
+from omrkit.inference.findings import PageFindings
+from omrkit.questions.attach import whole_page
+from omrkit.reading.page import SourcePage
+from omrkit.results import Page
+from omrkit.template.editions import Wording
+from omrkit.template.ink import Ink
+from omrkit.template.landmarks import Landmarks
+from omrkit.template.pair_crops import Blank, blanks
+from omrkit.template.patches import Patches
+from omrkit.template.point_sets import Size
+
+REFERENCE_SIDE = 700  # px of its ink map; letters are just told apart
+MIN_PATCHES = 6  # with less print than this, a page is known by its boxes
+SAME_BOX = 0.3  # IoU
+
+
+@dataclass(frozen=True, eq=False)
+class Print:
+    """What a page's picture gives."""
+
+    to_ink: Transform
+    landmarks: Landmarks
+    patches: Patches
+    wording: Wording
+    blanks: Sequence[Blank]
+
+
+@dataclass(frozen=True, eq=False)
+class ReferencePage:
+    boxes: Floats
+    """Its columns, [N, 4]."""
+    size: Size
+    extent: Box
+    """The bounds of its print and boxes."""
+    print: Print | None = None
+    left_out: Floats = field(default_factory=lambda: as_boxes([]))
+    """What looks like a box on it and has no column, as the user may have dropped it."""
+
+    @classmethod
+    def of_boxes(cls, page: Page) -> Self:
+        """For a result whose source is lost."""
+        size = page.width, page.height
+        return cls(as_boxes([box.bbox for box in page.checkboxes]), size, (0, 0, *size))
+
+    @classmethod
+    def of(cls, page: Page, shown: SourcePage, findings: PageFindings, seen: Page) -> Self:
+        """`page` holds the columns of `shown`. `findings` and `seen` are what detection makes of it now."""
+        raster, size = whole_page(shown, findings.raster), (page.width, page.height)
+        ink = Ink.of(raster, REFERENCE_SIDE)
+        if len(patches := Patches(ink)) < MIN_PATCHES:
+            return cls.of_boxes(page)
+        boxes, landmarks = as_boxes([box.bbox for box in page.checkboxes]), Landmarks(ink)
+        empty = blanks(shown, boxes, [box.checked for box in page.checkboxes]) if len(boxes) else ()
+        known = Print(ink.to_page.inverse(), landmarks, patches, Wording(raster, boxes, landmarks.skew), empty)
+        printed = np.concatenate([ink.to_page.boxes(patches.extent), boxes])
+        x0, top, x1, bottom = *printed[:, :2].min(0).tolist(), *printed[:, 2:].max(0).tolist()
+        others = as_boxes([*(box.bbox for box in seen.checkboxes), *findings.half_seen])
+        return cls(boxes, size, (x0, top, x1, bottom), known, others[~(overlaps(others, boxes) > SAME_BOX).any(1)])

@@ -1,0 +1,130 @@
+"""Copies that are not quite what the reference is: another edition, two on a sheet, or read with a saved reference."""
+
+import json
+import shutil
+
+import pytest
+from PIL import Image, ImageDraw
+
+import omrkit
+from omrkit.inference.model import BUNDLED
+from tests.questions.paper import HEIGHT, Paper
+
+CONSENT = ("I agree", "I do not agree")
+PAYMENT = ("Cash at the desk", "Card by telephone", "Cheque in the post")
+AGREE, DISAGREE = (f"May we keep your address?: {option}" for option in CONSENT)
+
+
+def edition(consent=CONSENT, payment=PAYMENT, ticks=()):
+    paper = Paper().lines(72, 80, "Membership of the reading room", "Please answer every question, and send this back.")
+    paper.lines(
+        72, 130, "The room opens at nine on weekdays, and at ten on Saturdays.", "Bags must be left in a locker."
+    )
+    paper.lines(72, 200, "May we keep your address?", *(f"[] {option}" for option in consent), pitch=20)
+    paper.lines(72, 320, "How will you pay?", *(f"[] {option}" for option in payment), pitch=20)
+    paper.lines(72, 480, "We keep your answers for one year and show them to nobody else.", "Ask at the desk for help.")
+    paper.lines(300, 600, "Signed for the trustees of the library,", "whose offices are in the old Corn Exchange.")
+    for at in ticks:
+        x0, top, x1, bottom = paper.boxes[at]
+        paper.canvas.lines([(x0, HEIGHT - top, x1, HEIGHT - bottom), (x0, HEIGHT - bottom, x1, HEIGHT - top)])
+    return paper
+
+
+def checked(copy):
+    return [at for at, answer in enumerate(copy.answers.values()) if answer]
+
+
+@pytest.fixture(scope="module")
+def blank(tmp_path_factory):
+    path = tmp_path_factory.mktemp("form") / "blank.pdf"
+    path.write_bytes(edition().pdf())
+    return path
+
+
+@pytest.fixture(scope="module")
+def reference(blank, detector):
+    return omrkit.Reference.load(blank, detector)
+
+
+@pytest.fixture(params=["PDF", "scan"])
+def read(request, reference, detector):
+    return lambda paper: reference.read(paper.pdf() if request.param == "PDF" else paper.scanned(182)[0], detector)
+
+
+def test_an_unchanged_copy_has_its_answers_by_question_and_no_flag(read):
+    (copy,) = read(edition(ticks=[1, 2]))
+    assert list(copy.to_row("questions").items())[2:] == [
+        ("needs_review", False),
+        ("error", None),
+        ("May we keep your address?", "I do not agree"),
+        ("How will you pay?", "Cash at the desk"),
+        ("doubtful", ""),
+    ]
+
+
+@pytest.mark.parametrize("consent", [CONSENT[::-1], ("I object", "I do not agree")], ids=["reordered", "reworded"])
+def test_other_words_at_a_box_flag_its_question(read, consent):
+    (copy,) = read(edition(consent, ticks=[0, 2]))
+    assert copy.doubtful == (AGREE, DISAGREE)
+    assert "another edition" in copy.notes[0]
+
+
+def test_an_added_option_that_is_checked_flags_its_question(read):
+    (copy,) = read(edition(payment=(*PAYMENT, "Employer pays"), ticks=[0, 5]))
+    assert copy.to_check("questions") == ["How will you pay?"]
+    assert "no column" in copy.notes[0]
+
+
+@pytest.mark.parametrize("degrees", [0, 180])
+def test_two_copies_on_one_sheet_are_two_rows(reference, detector, degrees):
+    left, right = (edition(ticks=ticks).scanned()[0] for ticks in ([0, 2], [1, 4]))
+    sheet = Image.new("L", (2 * left.width, left.height))
+    sheet.paste(left)
+    sheet.paste(right, (left.width, 0))
+    copies = reference.read(sheet.resize((2400, 1553)).rotate(degrees), detector)
+    assert [(copy.pages, checked(copy), copy.needs_review) for copy in copies] == [
+        ((1,), [0, 2], False),
+        ((1,), [1, 4], False),
+    ]
+
+
+def test_a_copy_of_the_bundled_model_gives_the_same_cells(reference, detector, tmp_path):
+    picture, boxes = edition().scanned()
+    for tone, (x0, top, x1, bottom) in zip((200, 215, 225, 235, 245), boxes, strict=True):
+        ImageDraw.Draw(picture).line([(x0 - 10, bottom + 2), (x1 + 30, top - 8)], tone, 2)
+    same = omrkit.Detector(shutil.copy(BUNDLED, tmp_path))
+    assert reference.read(picture, same) == reference.read(picture, detector)
+
+
+def test_a_saved_table_is_a_reference_with_its_corrections(reference, detector, tmp_path, caplog):
+    row = reference.read(edition().pdf(), detector)[0].to_dict()
+    row["form"]["columns"][0].update(name="Consent", option="yes")
+    del row["form"]["columns"][4]
+    (tmp_path / "table.jsonl").write_text(f"{json.dumps(row)}\n" * 2)
+    saved = omrkit.Reference.load(tmp_path / "table.jsonl", detector)
+    (copy,) = saved.read(edition(ticks=[0, 4]).scanned(3)[0], detector)
+    assert saved.columns == ("Consent", *reference.columns[1:4])
+    assert (copy.questions[0].answer, checked(copy), copy.needs_review, caplog.text) == (("yes",), [0], False, "")
+
+
+def test_a_result_whose_boxes_were_mostly_drawn_in_review_is_a_reference(blank, detector, tmp_path, caplog):
+    result = detector.detect(blank).to_dict()
+    boxes = result["pages"][0]["checkboxes"]
+    drawn = [boxes[0] | {"bbox": [400, y, 410, y + 10], "state_from": "review"} for y in range(200, 440, 20)]
+    boxes += drawn
+    (tmp_path / "form.json").write_text(json.dumps(result))
+    assert (len(omrkit.Reference.load(tmp_path / "form.json", detector).columns), caplog.text) == (17, "")
+
+
+def test_a_result_whose_source_is_another_form_now_says_so(blank, detector, tmp_path, caplog):
+    (tmp_path / "form.json").write_text(json.dumps(detector.detect(blank).to_dict() | {"source": "form.pdf"}))
+    (tmp_path / "form.pdf").write_bytes(Paper().lines(300, 500, "Colour?", "[] Red", "[] Blue", pitch=20).pdf())
+    omrkit.Reference.load(tmp_path / "form.json", detector)
+    assert "gone or has changed" in caplog.text
+
+
+@pytest.mark.parametrize(("width", "is_poor"), [(1275, False), (560, True)])
+def test_a_coarse_reference_is_said_to_be_poor(detector, caplog, width, is_poor):
+    picture = edition().scanned()[0]
+    omrkit.Reference.load(picture.resize((width, width * picture.height // picture.width)), detector)
+    assert ("poor reference" in caplog.text) == is_poor
