@@ -6,8 +6,9 @@ most two: the one that the output holds, and the one in progress.
 
 import json
 import os
+import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -53,6 +54,30 @@ class Run:
         yield from map(astuple, self.entries)
         if self.finished:
             yield FINISHED
+
+    def is_all_in(self, part: Path) -> bool:
+        return bool(self.entries) and self._first_change(part) is None
+
+    def as_far_as_in(self, part: Path) -> Self:
+        """Without the files whose results a power cut has left as zeros or a broken line. Refuses any other change."""
+        if (change := self._first_change(part)) is None:
+            return self
+        index, found, length = change
+        if found and b"\0" not in found and (len(found) == length or found.endswith((b"\n", b"}"))):
+            raise UsageError(
+                f"{part} has been edited, and going on would undo that: "
+                "take the edit back, or move the file away to have its inputs read again"
+            )
+        return replace(self, entries=self.entries[:index])
+
+    def _first_change(self, part: Path) -> tuple[int, bytes, int] | None:
+        """The index of the first entry whose bytes differ, the bytes that are there, and how many were written."""
+        with part.open("rb") as file:
+            for index, entry in enumerate(self.entries):
+                found = file.read(length := entry.end - file.tell())
+                if zlib.crc32(found) != entry.checksum:
+                    return index, found, length
+        return None
 
 
 class Journal:

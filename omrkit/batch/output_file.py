@@ -6,7 +6,6 @@ With `--resume` they are added to OUT as it then stands, so neither its rows nor
 import json
 import os
 import shutil
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -50,10 +49,12 @@ class OutputFile:
         """What OUT holds."""
         self._run = Run(options)
         """What OUT.part holds."""
+        self._unfinished: Run | None = None
+        """What the journal said of OUT.part at the start."""
 
     @property
     def entries(self) -> list[Entry]:
-        """A file's each, of those that the output is to hold."""
+        """One for each file that the output is to hold."""
         return standing(self._every_entry())
 
     @contextmanager
@@ -94,6 +95,11 @@ class OutputFile:
                 entries[pairs[at]].identity = task.identity  # it may move again
             if at not in pairs or pairs[at] in failed:
                 to_do.append(task._replace(failure=entries[pairs[at]] if at in pairs else None))
+        if to_do and self._text.name == "xlsx" and self._adds_to_rows:
+            raise UsageError(
+                f"{self._name} is a finished workbook, to which nothing is added: "
+                f"gather a growing batch in a .jsonl file, and convert that with -o {self._name}"
+            )
         with writing(self._name):
             self._journal.rewrite(filter(None, [self._held, self._run]))
         retried = failed.intersection(pairs.values())
@@ -118,13 +124,10 @@ class OutputFile:
         self._next.unlink(missing_ok=True)
         self._unfinished = runs.pop() if runs and not runs[-1].finished else None
         if runs:
-            entries = [*(runs[0].entries if len(runs) > 1 and runs[-1].adds else ()), *runs[-1].entries]
-            self._held = Run(runs[-1].options, entries=_settled(entries), finished=True)
-            if (
-                not self._unfinished
-                and self._part.exists()
-                and self._intact(runs[-1].entries) == runs[-1].entries != []
-            ):
+            last = runs[-1]
+            earlier = runs[0].entries if last.adds and last is not runs[0] else []
+            self._held = Run(last.options, entries=_settled([*earlier, *last.entries]), finished=True)
+            if not self._unfinished and self._part.exists() and last.is_all_in(self._part):
                 self._part.unlink()
 
     def _take_up(self, resume: bool) -> None:
@@ -139,8 +142,7 @@ class OutputFile:
                     f"{self._part} holds an unfinished run: add --resume to go on with it, or delete it to start again"
                 )
             self._journal.check_options(unfinished, options)
-            self._run = replace(unfinished, entries=self._intact(unfinished.entries))
-            self._check_only_torn(unfinished.entries)
+            self._run = unfinished.as_far_as_in(self._part)
         elif resume:
             self._run.adds = True
         if not self._has_content():
@@ -154,28 +156,8 @@ class OutputFile:
                     "choose another output, or leave out --resume to replace it"
                 )
             self._journal.check_options(self._held, options)
-            self._held.entries = self._still_held(self._held.entries)
-
-    def _intact(self, entries: list[Entry]) -> list[Entry]:
-        """The leading entries whose very bytes are in OUT.part."""
-        with self._part.open("rb") as file:
-            for index, entry in enumerate(entries):
-                if zlib.crc32(file.read(entry.end - file.tell())) != entry.checksum:
-                    return entries[:index]
-        return entries
-
-    def _check_only_torn(self, recorded: list[Entry]) -> None:
-        """A power cut leaves zeros or a broken line, and those files are read again. Any other change is a person's."""
-        intact = self._run.entries
-        if len(intact) < len(recorded):
-            with self._part.open("rb") as file:
-                length = recorded[len(intact)].end - file.seek(intact[-1].end if intact else 0)
-                rest = file.read(length)
-            if rest and b"\0" not in rest and (len(rest) == length or rest.endswith((b"\n", b"}"))):
-                raise UsageError(
-                    f"{self._part} has been edited, and going on would undo that: "
-                    "take the edit back, or move the file away to have its inputs read again"
-                )
+            if self._text.name != "xlsx":
+                self._held.entries = self._still_held(self._held.entries)
 
     def _still_held(self, entries: list[Entry]) -> list[Entry]:
         """Without the files whose rows have been deleted from OUT, which are so read again."""
@@ -194,7 +176,8 @@ class OutputFile:
             run.entries.clear()
             raise WriteError(f"no file could be read, so {self._name} is left as it was")
         if not run.entries:
-            return self._stop(None)
+            self._stop(None)
+            return
         create(self._next, like=self.path)
         with self._next.open("wb") as file:
             self._write_whole(file)
@@ -205,22 +188,20 @@ class OutputFile:
         self._held, self._run = Run(run.options, entries=_settled(self.entries), finished=True), Run(run.options, True)
         self._part.unlink()
         if keep_journal:
-            return self._journal.rewrite([self._held])
-        return self._journal.path.unlink()
+            self._journal.rewrite([self._held])
+        else:
+            self._journal.path.unlink()
 
     def _write_whole(self, file: BinaryIO) -> None:
-        text, replaced = (
-            self._text,
-            Counter(map(self._key, self._every_entry())) - Counter(map(self._key, self.entries)),
-        )
-        adds = self._run.adds and (self._held or self._has_content())
-        if not (adds or replaced or text.name == "xlsx"):
+        text = self._text
+        replaced = Counter(map(self._key, self._every_entry())) - Counter(map(self._key, self.entries))
+        if not (self._adds_to_rows or replaced or text.name == "xlsx"):
             with self._part.open("rb") as part:
                 shutil.copyfileobj(part, file)
             file.write(encoded(text.tail))
             return
         head, blocks = self._blocks(self._part, text.tail)
-        if adds:
+        if self._adds_to_rows:
             head, earlier = self._blocks(self.path)
             blocks = [*earlier, *blocks]
         kept = []
@@ -251,6 +232,10 @@ class OutputFile:
             else:
                 self._journal.path.unlink()
 
+    @property
+    def _adds_to_rows(self) -> bool:
+        return self._run.adds and (self._held is not None or self._has_content())
+
     def _has_content(self) -> bool:
         return self.path.exists() and self.path.stat().st_size > 0
 
@@ -261,11 +246,6 @@ class OutputFile:
         return shown_source(self._text, entry.source), entry.error is not None
 
     def _blocks(self, path: Path, tail: str = "") -> tuple[str, list[Block]]:
-        if self._text.name == "xlsx" and path == self.path:
-            raise UsageError(
-                f"{self._name} is a finished workbook, to which nothing is added: "
-                f"gather a growing batch in a .jsonl file, and convert that with -o {self._name}"
-            )
         try:
             return read_blocks(self._text, path.read_bytes().decode() + tail)
         except (ValueError, ReadError) as problem:

@@ -29,6 +29,8 @@ class Tally:
     doubtful_copies: int = 0
     cells: int = 0
     doubtful_cells: int = 0
+    missing_cells: int = 0
+    """Those on pages that a copy lacks."""
     refused_pages: int = 0
 
     @classmethod
@@ -63,13 +65,14 @@ class Tally:
             doubtful_copies=int(copy.needs_review),
             cells=len(copy.answers),
             doubtful_cells=len(copy.to_check()),
+            missing_cells=sum(name not in copy.places for name in copy.doubtful),
         )
 
     @property
     def suggests_a_poor_reference(self) -> bool:
         rows = self.copies + self.refused_pages
-        shares = self.refused_pages / max(rows, 1), self.doubtful_cells / max(self.cells, 1)
-        return rows >= FEWEST_ROWS and max(shares) >= POOR_REFERENCE
+        doubtful = (self.doubtful_cells - self.missing_cells) / max(self.cells - self.missing_cells, 1)
+        return rows >= FEWEST_ROWS and max(self.refused_pages / rows, doubtful) >= POOR_REFERENCE
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(*(getattr(self, name) + getattr(other, name) for name in self.__slots__))

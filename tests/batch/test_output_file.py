@@ -12,6 +12,7 @@ import traceback
 from collections import Counter
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from omrkit.batch.finding import Finder
@@ -280,11 +281,21 @@ def test_an_output_that_cannot_be_added_to_is_left_alone(change, cause):
     assert {path: path.read_bytes() for path in Path().iterdir() if path.is_file()} == before
 
 
-def stopped_after_two_files():
+def test_a_workbook_is_resumed_until_it_is_finished():
+    stopped_after_two_files("xlsx")
+    assert [run("xlsx"), run("xlsx")] == [[3], []]
+    scans(4)
+    with pytest.raises(UsageError, match="finished workbook"):
+        run("xlsx")
+    with Path("out").open("rb") as file:
+        assert [row[8] for row in openpyxl.load_workbook(file).active.values] == ["caption", "scan1", "scan2", "scan3"]
+
+
+def stopped_after_two_files(form="csv"):
     scans(1, 2)
     Path("scans/3.png").write_bytes(b"\xff")
     with pytest.raises(UnicodeError):
-        run("csv")
+        run(form)
     scans(3)
 
 

@@ -67,6 +67,13 @@ def test_like_gives_a_row_a_copy(samples, tmp_path):
     assert "no such file" in failed["error"]
 
 
+def test_a_reference_that_most_pages_do_not_match_is_called_poor(samples, tmp_path):
+    strips(tmp_path, 5)
+    *_, advice, counts = detect_forms(tmp_path, "--like", samples / "photo.jpg", "--jobs=1").stderr.splitlines()
+    assert "photo.jpg may be a poor reference" in advice
+    assert counts == "5 files, 0 copies, 0 cells, 0 to check, 5 pages refused, 0 failed"
+
+
 def test_a_password_opens_an_encrypted_file(tmp_path):
     writer = pypdf.PdfWriter(clone_from=blank_pdf(tmp_path / "plain.pdf", [600]))
     writer.encrypt("sésame")
