@@ -61,7 +61,7 @@ def image_pdf(data, **keys):
 def test_spoiled_pixels_are_noticed_and_nothing_is_printed(kind, mode, options, words, capfd):
     content = saved(SPECKLES.convert(mode), kind, **options)
     assert damages(content) == [None]
-    assert words in damages(spoiled(content, b"\xff\xd3" * 8) if words == "JPEG" else spoiled(content, bytes(16)))[0]
+    assert words in damages(spoiled(content, b"\xff\xd3" * 8) if words == "JPEG" else spoiled(content, bytes(3)))[0]
     assert not capfd.readouterr().err
 
 

@@ -1,5 +1,5 @@
-import cv2
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -10,6 +10,7 @@ sides = st.tuples(st.integers(1, 150), st.floats(1, 3))
 
 @given(sides, sides)
 def test_it_is_opencvs_area_resize_within_rounding(across, down):
+    cv2 = pytest.importorskip("cv2")
     pixels = np.random.default_rng(0).integers(0, 256, (int(np.prod(down)), int(np.prod(across))), np.uint8)
     size, box = (across[0], down[0]), [0, 0, *pixels.shape[::-1]]
     expected = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
