@@ -1,6 +1,7 @@
 """The review page, in a real Chromium."""
 
 import json
+import random
 import shutil
 import subprocess
 import zipfile
@@ -8,6 +9,7 @@ from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
+import openpyxl
 import pytest
 
 import omrkit
@@ -33,6 +35,7 @@ OFFLINE = [
 MARKUP = "</script><img src=x onerror=\"document.title='run'\"> $style <!--"
 PIXELS_A_POINT = 200 / 72
 MODEL = ModelInfo("m", "0", 0.5)
+RANDOM_KEYS = 80
 PHONE = {"width": 390, "height": 780}
 
 
@@ -338,7 +341,7 @@ def test_zoom_and_turn_keep_the_selected_box_in_view_and_its_card_is_a_step_back
     for _ in range(4):
         button(tab, "Turn").click()
         halo(tab)
-    button(tab, "Card").click()
+    button(tab, "To card").click()
     playwright.expect(tab.locator(".card").nth(1)).to_be_in_viewport(ratio=0.99)
     press(tab, "c")
     assert [box.checked for box in saved_pages(tab)[0].checkboxes] == [False, True]
@@ -558,6 +561,42 @@ def test_a_copy_opens_upright_and_all_its_guesses_can_be_kept(tab, show, referen
     tab.get_by_label("Reviewed").check()
     (page,) = read_scored_pages(save(tab, "dataset"))
     np.testing.assert_allclose(page.boxes / PIXELS_A_POINT, sideways.boxes([box.bbox for box in FORM]), atol=0.02)
+
+
+@pytest.mark.parametrize("is_table", [False, True], ids=["plain", "table"])
+def test_whatever_keys_are_pressed_the_results_load_and_undo_takes_it_all_back(tab, show, reference, stack, is_table):
+    load, rng = Copy.from_dict if is_table else result_from_dict, random.Random(0)
+    if is_table:
+        show(*stack, reference=reference, columns="questions")
+    else:
+        show(document([replace(box, needs_review=True) for box in FORM], groups=(Group((0, 1), True, 0.9),)))
+    before = saved(tab, load)
+    keys = [*"ccuunnpb[]zyrtm+-", "Delete", "Space", "Shift+ArrowUp", "Shift+ArrowRight", *["ArrowRight"] * 3]
+    press(tab, *rng.choices(keys, k=RANDOM_KEYS))
+    assert saved(tab, load) != before
+    while button(tab, "Undo").is_enabled():
+        press(tab, *"zzzz")
+    assert saved(tab, load) == before
+
+
+def test_the_whole_way_from_a_stack_to_a_workbook_and_a_corrected_reference(tab, samples, tmp_path):
+    stack, page = (samples / "scan.pdf", "--columns", "questions", "--jobs", 1), tmp_path / "review.html"
+    detect_forms(*stack, "--like", samples / "blank.pdf", "--review", page)
+    tab.goto(page.as_uri())
+    rename(tab, "Marital status", "=Status")
+    rename(tab, "Married", "1-2")
+    drag(tab, *on_screen(tab, 1, (560, 20), (570, 30)))
+    rename(tab, "page 1 added box", "Corner")
+    tab.locator(".card", has_text="Corner").get_by_text("☒ Checked").click()
+    results = save(tab, "results")
+    detect_forms(results, "-o", tmp_path / "answers.xlsx")
+    headings, row = openpyxl.load_workbook(tmp_path / "answers.xlsx")["Questions"].values
+    assert (row[headings.index("=Status")], row[headings.index("Corner")]) == ("1-2", "1")
+
+    again = detect_forms(*stack, "--like", results, "--review", page)
+    assert "gone or has changed" not in again.stderr
+    tab.goto(page.as_uri())
+    assert tab.locator("thead button").all_text_contents() == list(headings[4:-1])
 
 
 def test_the_whole_way_from_detecting_to_a_new_model(tab, samples, tmp_path):
