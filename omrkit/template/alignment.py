@@ -6,19 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omrkit.geometry import Box, Floats, Transform, carried, centres
+from omrkit.geometry import Box, Floats, Transform, carried, centres, overlaps
 from omrkit.template.ink import Ink
 from omrkit.template.landmarks import Landmarks
 from omrkit.template.patches import Registration
 from omrkit.template.point_sets import FEW_BOXES, Size, align_by_boxes, fits_by_boxes
-from omrkit.template.reference_page import Print, ReferencePage
+from omrkit.template.reference_page import SAME_BOX, Print, ReferencePage
 
 COPY_SIDE = (
     900  # px of a copy's ink map: more than the reference's, since a photographed page does not fill its picture
 )
 SCALES = ((1.0, 0.88), (0.77, 0.67, 0.58, 1.14), (0.5, 1.3, 1.5, 1.75))  # of a copy's print, in the order tried
-SAME_FORM = 0.6  # the share of the reference's print that a copy must show
-SAME_FORM_AT_LEAST = 0.35  # will do where the print at the boxes agrees: a reference may show handwriting or a desk
+MIN_AGREEMENT = 0.6  # the share of the reference's print that a copy must show
+# Less will do where more speaks for the page, since a reference may show handwriting or a desk as well as print.
+MIN_AGREEMENT_WITH_SUPPORT = 0.35  # the print at its boxes agrees, or its few boxes are found
+MIN_AGREEMENT_WITH_BOXES = 0.2  # its many boxes are found
+MIN_BOXES_FOUND = 0.7  # the share that must be where the print puts them
 SAME_AT_BOXES = 0.68  # the mean share of the print around the boxes from which it agrees
 CHANGED = 0.35  # the share of the print around a box under which its words may be others
 MOST_CHANGED = 0.4  # of the boxes on a page of this form
@@ -38,8 +41,6 @@ class Alignment:
     warp: Callable[[Floats], Floats]
     """The same for points [N, 2], following the sheet's bends."""
     similarity: float
-    changed: tuple[int, ...] = ()
-    """The boxes around which the print is not the reference's."""
 
     def boxes(self, reference_boxes: Floats) -> Floats:
         """Where boxes [N, 4] of the reference's page are in the copy."""
@@ -83,7 +84,7 @@ def _by_print(form: Sequence[ReferencePage], target: Target) -> list[Alignment]:
             to_beat = alignments[index].similarity if index in alignments else 0
             if to_beat > BEYOND_DOUBT or not (registration := prints[index].patches.register(target.ink, transform)):
                 continue
-            alignment = _accepted(index, form[index].boxes, prints[index].to_ink, registration, target.ink)
+            alignment = _accepted(index, form[index].boxes, prints[index].to_ink, registration, target)
             if alignment and alignment.similarity > to_beat:
                 alignments[index] = alignment
         if any(alignment.similarity > PLAINLY_SAME for alignment in alignments.values()):
@@ -108,20 +109,25 @@ def _guesses(
     ]
 
 
-def _accepted(index: int, boxes: Floats, to_ink: Transform, registration: Registration, ink: Ink) -> Alignment | None:
+def _accepted(
+    index: int, boxes: Floats, to_ink: Transform, registration: Registration, target: Target
+) -> Alignment | None:
     """None where too little of the print is the same."""
-    near = registration.agreement_near(to_ink.points(centres(boxes)))
-    changed = tuple(np.flatnonzero(near < CHANGED).tolist())
-    same_at_boxes = len(near) >= FEW_BOXES and near.mean() >= SAME_AT_BOXES
-    least = SAME_FORM_AT_LEAST if same_at_boxes else SAME_FORM
-    if registration.agreement < least or len(changed) > max(FEW_BOXES, MOST_CHANGED * len(near)):
-        return None
 
     def warp(points: Floats) -> Floats:
-        return ink.to_page.points(registration.points(to_ink.points(points)))
+        return target.ink.to_page.points(registration.points(to_ink.points(points)))
 
-    transform = to_ink.then(registration.transform).then(ink.to_page)
-    return Alignment(index, transform, warp, registration.similarity, changed)
+    transform = to_ink.then(registration.transform).then(target.ink.to_page)
+    alignment = Alignment(index, transform, warp, registration.similarity)
+    near, is_many = registration.agreement_near(to_ink.points(centres(boxes))), len(boxes) >= FEW_BOXES
+    found = (overlaps(alignment.boxes(boxes), target.boxes) > SAME_BOX).any(1)
+    if len(boxes) and found.mean() >= MIN_BOXES_FOUND:
+        least = MIN_AGREEMENT_WITH_BOXES if is_many else MIN_AGREEMENT_WITH_SUPPORT
+    elif (near < CHANGED).sum() > max(FEW_BOXES, MOST_CHANGED * len(boxes)):
+        return None
+    else:
+        least = MIN_AGREEMENT_WITH_SUPPORT if is_many and near.mean() >= SAME_AT_BOXES else MIN_AGREEMENT
+    return alignment if registration.agreement >= least else None
 
 
 def _by_boxes(form: Sequence[ReferencePage], target: Target) -> list[Alignment]:

@@ -1,16 +1,17 @@
 """Change detection on the words beside each box, which tells another edition of a form from a copy of it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from PIL import Image
 
-from omrkit.geometry import Floats, Transform, carried, holds
+from omrkit.geometry import Floats, Transform, carried, centres, holds
 from omrkit.inference.prepare import PAPER
 from omrkit.reading.levelled import seen_through
 from omrkit.reading.page import Raster
+from omrkit.template.fitting import nearest
 from omrkit.template.ink import Ink, blurred
 
 LONG_SIDE = 1100  # px of the page, as are all lengths here: about 100 dpi, which a fax still holds
@@ -29,6 +30,11 @@ MIN_INK_LOSS = 0.175
 # What a badly blurred copy still reaches. They stand in for the page's usual figures where most of its words differ.
 WORST_USUAL_CORRELATION = 0.8
 WORST_USUAL_INK_LOSS = 0.25
+CAPTION_START = 40  # from a box to the middle of its caption's second tile
+MARK_REACH = 70  # from a checked box, within which a tile may hold a part of its mark
+MIN_STROKES = 0.5  # of a tile's own, from which other words stand there. Bare paper may be a field left empty
+OTHER_BOXES = 8  # at which a tile is sought that is not in its place
+MAX_MOVED_LOSS = 0.1  # of correlation, for a tile that is found at another box
 
 Corners = NDArray[np.int_]
 
@@ -36,7 +42,7 @@ Corners = NDArray[np.int_]
 class Wording:
     """Tiles of a reference page's print: the words on either side of each box, and the nearest above it."""
 
-    def __init__(self, raster: Raster, page_boxes: Floats, skew: float) -> None:
+    def __init__(self, raster: Raster, page_boxes: Floats, checked: Sequence[bool], skew: float) -> None:
         """`raster` is the whole page, and `skew` the radians by which its print is turned, but for quarter turns."""
         height, width = raster.pixels.shape[:2]
         for quarter in (0, 90):
@@ -51,10 +57,24 @@ class Wording:
             if _lines_are_level(ink):
                 break
         detail = blurred(ink, BLUR)
-        links = np.array(list(_tiles_of_boxes(detail, carried(page_boxes, self.to_page.inverse()))), int).reshape(-1, 3)
-        self._corners, tile_of_link = np.unique(links[:, 1:], axis=0, return_inverse=True)
-        self._box_of_link, self._tile_of_link = links[:, 0], tile_of_link.ravel()
+        self._boxes = carried(page_boxes, self.to_page.inverse())
+        links = np.array(list(_tiles_of_boxes(detail, self._boxes)), int).reshape(-1, 3)
+        self._corners, first_link, tile_of_link = np.unique(
+            links[:, 1:], axis=0, return_index=True, return_inverse=True
+        )
+        self._box_of_link, self._tile_of_link, self._owners = links[:, 0], tile_of_link.ravel(), links[first_link, 0]
         self._tiles = _cut(detail, self._corners, 0)
+        self._is_print = np.full(len(self._tiles), True)
+        """On a filled copy, only the start of a caption, far from any mark, is sure not to be handwriting."""
+        if any(checked) and len(links):
+            middles, (x1, y) = (
+                self._corners + TILE / 2,
+                (self._boxes[self._owners, 2], centres(self._boxes)[self._owners, 1]),
+            )
+            starts_caption = (
+                (np.abs(middles[:, 1] - y) < SEARCH) & (middles[:, 0] > x1) & (middles[:, 0] - x1 < CAPTION_START)
+            )
+            self._is_print = starts_caption & (nearest(middles, centres(self._boxes)[list(checked)])[1] > MARK_REACH)
 
     def changed(self, copy: Raster, transform: Transform, warp: Callable[[Floats], Floats]) -> NDArray[np.int_]:
         """The indexes of the boxes beside which a copy has other words.
@@ -68,13 +88,27 @@ class Wording:
         if not len(seen):
             return seen
         to_copy = self.to_page.then(transform)
-        corners = np.rint(to_copy.inverse().points(on_copy[seen]) - TILE / 2).astype(int)
-        windows = _cut(blurred(self._ink(copy, to_copy), BLUR), corners, SEARCH)
-        correlation, ink_loss = _compared(self._tiles[seen], windows)
+        corners = np.rint(to_copy.inverse().points(on_copy) - TILE / 2).astype(int)
+        detail = blurred(self._ink(copy, to_copy), BLUR)
+        correlation, ink_loss, strokes = _compared(self._tiles[seen], _cut(detail, corners[seen], SEARCH))
+        usual = max(np.median(correlation), WORST_USUAL_CORRELATION)
         # Handwriting over a word lowers the correlation too, but only other words take the reference's ink away.
-        differs = correlation < max(np.median(correlation), WORST_USUAL_CORRELATION) - MIN_CORRELATION_LOSS
+        differs = correlation < usual - MIN_CORRELATION_LOSS
         differs &= ink_loss > min(np.median(ink_loss), WORST_USUAL_INK_LOSS) + MIN_INK_LOSS
-        return np.unique(self._box_of_link[np.isin(self._tile_of_link, seen[differs])])
+        is_replaced = differs & self._is_print[seen] & (strokes > MIN_STROKES)
+        moved_from = max(usual - MAX_MOVED_LOSS, WORST_USUAL_CORRELATION)
+        moved = [
+            at for at in seen[differs & ~is_replaced] if self._at_other_boxes(at, corners[at], detail) > moved_from
+        ]
+        changed = [*seen[is_replaced], *moved]
+        return np.unique(self._box_of_link[np.isin(self._tile_of_link, changed)])
+
+    def _at_other_boxes(self, tile: int, corner: Corners, detail: Floats) -> float:
+        """A tile's best correlation at the same offset from the nearest boxes, to which only print moves."""
+        steps = centres(self._boxes) - centres(self._boxes)[self._owners[tile]]
+        steps = steps[np.argsort(np.square(steps).sum(1))[: OTHER_BOXES + 1]]
+        windows = _cut(detail, corner + np.rint(steps).astype(int), SEARCH)
+        return float(_compared(self._tiles[[tile] * len(steps)], windows)[0].max())
 
     def _ink(self, raster: Raster, to_page: Transform) -> Image.Image:
         grey = Image.fromarray(raster.pixels).convert("L")
@@ -119,8 +153,11 @@ def _cut(picture: Floats, corners: Corners, margin: int) -> Floats:
     return sliding_window_view(picture, size[::-1])[y, x]
 
 
-def _compared(tiles: Floats, windows: Floats) -> tuple[Floats, Floats]:
-    """Each tile's correlation where it fits its window best, and the share of its ink that the window lacks there."""
+def _compared(tiles: Floats, windows: Floats) -> tuple[Floats, Floats, Floats]:
+    """Three figures [N] for each tile, where it fits its window best.
+
+    They are the correlation, the share of its ink that the window lacks, and the window's strokes over its own.
+    """
     width, height = TILE
     shifted, roots = (sliding_window_view(array, (height, width), (1, 2)) for array in (windows, np.sqrt(windows + 4)))
     wanted = _without_rules(np.sqrt(tiles + 4))
@@ -131,7 +168,8 @@ def _compared(tiles: Floats, windows: Floats) -> tuple[Floats, Floats]:
     found, weights = shifted[np.arange(len(tiles)), down, across], _without_rules(tiles).clip(0)
     gain = np.median((found * tiles).sum((1, 2)) / (np.square(tiles).sum((1, 2)) + 1)) + 1e-3
     lost = ((tiles - found / gain).clip(0) * weights).sum((1, 2))
-    return correlation.max((1, 2)), lost / ((tiles * weights).sum((1, 2)) + 1)
+    strokes = _without_rules(found / gain).clip(0).sum((1, 2)) / (weights.sum((1, 2)) + 1)
+    return correlation.max((1, 2)), lost / ((tiles * weights).sum((1, 2)) + 1), strokes
 
 
 def _without_rules(tiles: Floats) -> Floats:

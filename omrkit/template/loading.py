@@ -57,7 +57,7 @@ def weakness_of(document: Document) -> str | None:
     """Why copies may be refused or misread with this reference, or None if it is a fair one."""
     in_pixels = as_boxes([box.bbox for page in document.pages if page.unit == "px" for box in page.checkboxes])
     if len(in_pixels) and (side := np.median(sizes(in_pixels).mean(1))) < MIN_BOX_SIDE:
-        return f"its boxes are only {side:.0f} pixels wide"
+        return f"its boxes are only {int(side)} pixels wide"
     doubtful = sum(box.needs_review for box in document.checkboxes)
     if doubtful > max(2, MAX_DOUBTFUL_SHARE * len(document.checkboxes)):
         return f"{doubtful} of its {len(document.checkboxes)} boxes are doubtful, and some columns may be false"

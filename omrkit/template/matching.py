@@ -104,10 +104,9 @@ def _read(
     expected, doubts = way.boxes(known.boxes), []
     if page.damage:
         doubts.append(Doubt(range(len(expected)), f"page {page.number} is damaged: {page.damage}"))
-    changed = {*way.changed, *(known.print.wording.changed(raster, way.transform, way.warp) if known.print else ())}
-    if changed:
+    if known.print and len(changed := known.print.wording.changed(raster, way.transform, way.warp)):
         note = f"on page {page.number}, the words at some boxes are not the reference's: it may be another edition"
-        doubts.append(Doubt(_with_neighbours(known.boxes, sorted(changed)), note))
+        doubts.append(Doubt(_with_neighbours(known.boxes, changed.tolist()), note))
     if (beside := _beside_added_marks(expected, way.boxes(known.left_out), found)) is not None:
         doubts.append(Doubt(beside, f"page {page.number} has a checked box that the reference has no column for"))
     return Reading(way.transform, expected, read_cells(page, model, known, way, found), tuple(doubts))

@@ -59,8 +59,12 @@ class ReferencePage:
         if len(patches := Patches(ink)) < MIN_PATCHES:
             return cls.of_boxes(page)
         boxes, landmarks = as_boxes([box.bbox for box in page.checkboxes]), Landmarks(ink)
-        empty = blanks(shown, boxes, [box.checked for box in page.checkboxes]) if len(boxes) else ()
-        known = Print(ink.to_page.inverse(), landmarks, patches, Wording(raster, boxes, landmarks.skew), empty)
+        checked = [box.checked for box in page.checkboxes]
+        wording, empty = (
+            Wording(raster, boxes, checked, landmarks.skew),
+            blanks(shown, boxes, checked) if checked else (),
+        )
+        known = Print(ink.to_page.inverse(), landmarks, patches, wording, empty)
         printed = np.concatenate([ink.to_page.boxes(patches.extent), boxes])
         x0, top, x1, bottom = *printed[:, :2].min(0).tolist(), *printed[:, 2:].max(0).tolist()
         others = as_boxes([*(box.bbox for box in seen.checkboxes), *findings.half_seen])
