@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from omrkit.geometry import Box, Floats, Transform, carried, centres, overlaps
+from omrkit.reading.page import Raster
 from omrkit.template.ink import Ink
 from omrkit.template.landmarks import Landmarks
 from omrkit.template.patches import Registration
@@ -51,6 +52,7 @@ class Alignment:
 class Target(NamedTuple):
     """What registration uses of the page of a copy."""
 
+    raster: Raster
     ink: Ink
     boxes: Floats
     size: Size
@@ -84,7 +86,7 @@ def _by_print(form: Sequence[ReferencePage], target: Target) -> list[Alignment]:
             to_beat = alignments[index].similarity if index in alignments else 0
             if to_beat > BEYOND_DOUBT or not (registration := prints[index].patches.register(target.ink, transform)):
                 continue
-            alignment = _accepted(index, form[index].boxes, prints[index].to_ink, registration, target)
+            alignment = _accepted(index, form[index].boxes, prints[index], registration, target)
             if alignment and alignment.similarity > to_beat:
                 alignments[index] = alignment
         if any(alignment.similarity > PLAINLY_SAME for alignment in alignments.values()):
@@ -109,25 +111,26 @@ def _guesses(
     ]
 
 
-def _accepted(
-    index: int, boxes: Floats, to_ink: Transform, registration: Registration, target: Target
-) -> Alignment | None:
+def _accepted(index: int, boxes: Floats, known: Print, registration: Registration, target: Target) -> Alignment | None:
     """None where too little of the print is the same."""
 
     def warp(points: Floats) -> Floats:
-        return target.ink.to_page.points(registration.points(to_ink.points(points)))
+        return target.ink.to_page.points(registration.points(known.to_ink.points(points)))
 
-    transform = to_ink.then(registration.transform).then(target.ink.to_page)
+    transform = known.to_ink.then(registration.transform).then(target.ink.to_page)
     alignment = Alignment(index, transform, warp, registration.similarity)
-    near, is_many = registration.agreement_near(to_ink.points(centres(boxes))), len(boxes) >= FEW_BOXES
-    found = (overlaps(alignment.boxes(boxes), target.boxes) > SAME_BOX).any(1)
-    if len(boxes) and found.mean() >= MIN_BOXES_FOUND:
-        least = MIN_AGREEMENT_WITH_BOXES if is_many else MIN_AGREEMENT_WITH_SUPPORT
-    elif (near < CHANGED).sum() > max(FEW_BOXES, MOST_CHANGED * len(boxes)):
+    near, is_many = registration.agreement_near(known.to_ink.points(centres(boxes))), len(boxes) >= FEW_BOXES
+    most_changed = max(FEW_BOXES, MOST_CHANGED * len(boxes))
+    print_agrees = registration.agreement >= (
+        MIN_AGREEMENT_WITH_SUPPORT if is_many and near.mean() >= SAME_AT_BOXES else MIN_AGREEMENT
+    )
+    if print_agrees and (near < CHANGED).sum() <= most_changed:
+        return alignment
+    if not len(boxes) or registration.agreement < (MIN_AGREEMENT_WITH_BOXES if is_many else MIN_AGREEMENT_WITH_SUPPORT):
         return None
-    else:
-        least = MIN_AGREEMENT_WITH_SUPPORT if is_many and near.mean() >= SAME_AT_BOXES else MIN_AGREEMENT
-    return alignment if registration.agreement >= least else None
+    if (overlaps(alignment.boxes(boxes), target.boxes) > SAME_BOX).any(1).mean() < MIN_BOXES_FOUND:
+        return None
+    return alignment if len(known.wording.changed(target.raster, transform, warp)) <= most_changed else None
 
 
 def _by_boxes(form: Sequence[ReferencePage], target: Target) -> list[Alignment]:

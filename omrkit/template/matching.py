@@ -63,7 +63,7 @@ def match_page(form: Sequence[ReferencePage], page: SourcePage, detector: "Detec
     if ink.is_blank and not found.checkboxes:
         return PageMatch(found, (), is_blank=True)
     boxes = as_boxes([box.bbox for box in found.checkboxes])
-    parts = _parts(form, Target(ink, boxes, (page.width, page.height)))
+    parts = _parts(form, Target(raster, ink, boxes, (page.width, page.height)))
     extents = as_boxes([extent(form, part[0]) for part in parts])
     readings = []
     for at, part in enumerate(parts):
@@ -84,7 +84,9 @@ def _parts(form: Sequence[ReferencePage], target: Target) -> list[list[Alignment
         covered = holds(as_boxes(known.extent), transform.inverse().points(centres(target.boxes)))[0]
         if (~covered).sum() < MIN_BOXES_LEFT * fewest:
             break
-        target = Target(target.ink.without(_corners(known.extent, transform)), target.boxes[~covered], target.size)
+        target = target._replace(
+            ink=target.ink.without(_corners(known.extent, transform)), boxes=target.boxes[~covered]
+        )
     if len(parts) > 1:
         to_upright = parts[0][0].transform.inverse()
         places = to_upright.boxes([extent(form, part[0]) for part in parts])
