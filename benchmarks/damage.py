@@ -7,6 +7,7 @@ import random
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +83,10 @@ class Original:
     def __init__(self, content: bytes, detector: Detector) -> None:
         self.content, self._detector = content, detector
         self._digests = [digest for _, digest in pages_of(content)]
-        self._document = detector.detect(content)
+
+    @cached_property
+    def _document(self) -> Document:
+        return self._detector.detect(self.content)
 
     def outcome(self, copy: bytes) -> str:
         """Only pages that have changed with no word of damage are detected."""

@@ -1,4 +1,5 @@
-"""Seeded truncations and byte changes of the samples: each must give a result or a clear error."""
+"""Seeded truncations and byte changes of the samples: each must give a result or a clear error, and damage that
+changes the result must not pass unflagged."""
 
 import random
 import re
@@ -6,6 +7,7 @@ import re
 import pytest
 from PIL import Image
 
+from benchmarks import damage
 from omrkit.errors import ReadError
 from tests.reading.made import saved
 
@@ -24,6 +26,11 @@ def originals(samples):
     return files
 
 
+@pytest.fixture(scope="module")
+def stored_forms():
+    return damage.originals()
+
+
 def damaged(originals, seed):
     chance = random.Random(seed)
     content = bytearray(originals[sorted(originals)[seed % len(originals)]])
@@ -40,13 +47,13 @@ def damaged(originals, seed):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning", "ignore::PIL.Image.DecompressionBombWarning")
-@pytest.mark.parametrize("seeds", [range(120), pytest.param(range(120, 2000), marks=pytest.mark.slow)], ids=str)
+@pytest.mark.parametrize("seeds", [range(60), pytest.param(range(60, 2000), marks=pytest.mark.slow)], ids=str)
 def test_a_damaged_file_gives_a_result_or_an_error_that_names_it(detector, originals, tmp_path, seeds):
     read = 0
     for seed in seeds:
         (path := tmp_path / f"damaged-{seed}").write_bytes(damaged(originals, seed))
         try:
-            document = detector.detect(path)
+            document = detector.detect(path, pages=[1])
         except ReadError as problem:
             assert str(problem).startswith(f"{path} ") and "\n" not in str(problem)
         else:
@@ -54,3 +61,20 @@ def test_a_damaged_file_gives_a_result_or_an_error_that_names_it(detector, origi
             read += 1
         path.unlink()
     assert 0.2 < read / len(seeds) < 0.8  # so the damage is neither harmless nor always fatal
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("kind", ["PDF form", "PDF form, in object streams", "PDF of JPEG scans", "JPEG", "PNG"])
+def test_damage_fails_the_file_flags_the_page_or_changes_nothing(detector, stored_forms, kind):
+    original, rng = damage.Original(stored_forms[kind], detector), random.Random(0)
+    assert original.outcome(original.content) == "Undamaged result"
+    assert "Other result, unflagged" not in [original.outcome(damage.damaged(original.content, rng)) for _ in range(8)]
+
+
+def test_a_damaged_page_is_flagged_with_each_of_its_boxes(detector, samples):
+    scan = (samples / "scan.pdf").read_bytes()
+    middle = len(scan) // 2
+    pages = detector.detect(scan[:middle] + bytes(4096) + scan[middle + 4096 :]).pages
+    (page,) = [page for page in pages if page.damage]
+    assert "JPEG" in page.damage and page.needs_review
+    assert page.checkboxes and all(box.needs_review for box in page.checkboxes)

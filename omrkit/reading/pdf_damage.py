@@ -32,7 +32,8 @@ _BLANKED = re.compile(rb"\0{16}")  # legal as white space, but no program writes
 _TRANSPORT = {"ASCII85Decode", "ASCIIHexDecode", "FlateDecode", "LZWDecode", "RunLengthDecode"}  # qpdf undoes these
 _FILTERS = _TRANSPORT | {"DCTDecode", "CCITTFaxDecode", "JPXDecode", "JBIG2Decode", "Crypt"}
 _SHORT_FILTERS = {"A85", "AHx", "Fl", "LZW", "RL", "DCT", "CCF"}
-_NOT_DRAWN = {"/Parent", "/Metadata", "/PieceInfo", "/Thumb", "/Alternates", "/Resources", "/Ref", "/OPI", "/AF"}
+# Keys that lead to nothing that is drawn, or only to numbers. Resources are followed where content names them.
+_NOT_FOLLOWED = {"/Parent", "/Metadata", "/PieceInfo", "/Alternates", "/OPI", "/AF", "/Widths", "/W", "/Resources"}
 
 
 class DamageError(Exception):
@@ -68,7 +69,7 @@ class DamageSearch:
         return None
 
     def _heed_warnings(self) -> None:
-        warnings = "\n".join(self.pdf.get_warnings())
+        warnings = "\n".join(self.pdf.get_warnings()).replace(self.pdf.filename, "")
         self.is_repaired |= bool(_REPAIR.search(warnings))
         if _BAD_SYNTAX.search(warnings):
             raise DamageError(GARBLED)
@@ -89,10 +90,10 @@ class DamageSearch:
 
     def _page_parts(self, page: Dictionary) -> Iterator[Any]:
         self._values(page, "/Annots", "/Resources", "/MediaBox", "/CropBox", "/Rotate")
-        streams = listed(*self._values(page, "/Contents") or [None])
-        if not all(isinstance(stream, Stream) for stream in streams):
-            raise DamageError(MISSING)
-        yield from streams
+        for contents in self._values(page, "/Contents"):
+            if contents is None or not all(isinstance(stream, Stream) for stream in listed(contents)):
+                raise DamageError(MISSING)
+            yield contents
         yield from self._resources(page, content_of(page.get("/Contents")), inherited(page, "/Resources"))
         for annotation in listed(page.get("/Annots")):
             if annotation is None:
@@ -113,13 +114,14 @@ class DamageSearch:
     def _resources(self, owner: Object, content: bytes, resources: Any) -> Iterator[Any]:
         if _BLANKED.search(content) and b"ID" not in content:  # an inline image may hold anything
             raise DamageError(GARBLED)
+        is_page = not isinstance(owner, Stream)  # a group may borrow its page's resources
         for category, resource in used_resources(content, resources):
             if resource is not None:
                 yield resource
-            elif category == "/Font" and owner.get("/Type") == Name.Page:
+            elif category == "/Font" and is_page:
                 self._missing()
-            elif category == "/XObject" and resources is not None:  # unless it was only words in a string
-                drawn = pikepdf.parse_content_stream(owner, "Do")
+            elif category == "/XObject" and (is_page or at(resources, category) is not None):
+                drawn = pikepdf.parse_content_stream(owner, "Do")  # since it may have been only words in a string
                 if any(at(resources, category, *use.operands) is None for use in drawn):
                     raise DamageError(MISSING)
 
@@ -134,7 +136,7 @@ class DamageSearch:
         if isinstance(node, Array):
             return [item for item in node if isinstance(item, Object)]
         inner = [
-            value if value is not None else self._missing() for key, value in node.items() if key not in _NOT_DRAWN
+            value if value is not None else self._missing() for key, value in node.items() if key not in _NOT_FOLLOWED
         ]
         if isinstance(node, Stream):
             self._check_data(node)

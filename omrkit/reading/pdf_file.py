@@ -8,6 +8,7 @@ import pypdfium2
 import pypdfium2.raw as raw
 
 from omrkit.errors import OmrkitError, ReadError, UsageError
+from omrkit.reading.decoding import opened
 from omrkit.reading.limits import check_pages
 from omrkit.reading.page import SourceFile
 from omrkit.reading.pdf_objects import PASSED_OVER, PdfObjects
@@ -30,15 +31,16 @@ class PdfFile(SourceFile):
         check_length(name, content)
         with self._reading():
             self._document = open_document(name, content, password)
+            self._file = opened(content)
             try:
                 self.page_count = len(self._document)
                 check_pages(name, self.page_count)
                 if self.page_count < 1:
                     raise ReadError(f"{name} is not a readable PDF: it has no pages, and may be damaged")
-                self._objects = PdfObjects(content, password, self._document)
+                self._objects = PdfObjects(self._file, password, self._document)
                 self._refuse_if_hollow()
             except BaseException:
-                self._document.close()
+                self.close()
                 raise
         size = content.stat().st_size if isinstance(content, Path) else len(content)
         least, most = PAGES_AN_OPENING
@@ -107,5 +109,5 @@ class PdfFile(SourceFile):
         with PDFIUM_LOCK:
             for page in list(self._open_pages):
                 page.close()
-            self._objects.close()
+            self._file.close()
             self._document.close()

@@ -3,14 +3,14 @@
 import io
 import logging
 from contextlib import suppress
-from pathlib import Path
+from typing import IO
 
 import pikepdf
 import pypdfium2
 import pypdfium2.raw as raw
 from pikepdf import Dictionary
 
-from omrkit.reading.decoding import CUT_SHORT, opened
+from omrkit.reading.decoding import CUT_SHORT
 from omrkit.reading.pdf_damage import DamageSearch
 from omrkit.reading.pdfium import ends_in_an_update
 
@@ -20,12 +20,12 @@ logging.getLogger("pikepdf").addHandler(logging.NullHandler())  # its complaints
 
 
 class PdfObjects:
-    """The caller holds PDFium's lock, since pikepdf is no safer between threads."""
+    """The caller keeps the file open and holds PDFium's lock, since pikepdf is no safer between threads."""
 
-    def __init__(self, content: Path | bytes, password: str | None, document: pypdfium2.PdfDocument) -> None:
-        self._file, self._password = opened(content), password
+    def __init__(self, file: IO[bytes], password: str | None, document: pypdfium2.PdfDocument) -> None:
+        self._file, self._password = file, password
         self._copy: bytes | None = None
-        self._file_damage = CUT_SHORT if ends_in_an_update(content) else None
+        self._file_damage = CUT_SHORT if ends_in_an_update(file) else None
         self._open(document)
 
     def _open(self, document: pypdfium2.PdfDocument) -> None:
@@ -65,7 +65,3 @@ class PdfObjects:
         if found:  # qpdf complains of an object only once, and another page may share it
             self._open(document)
         return self._file_damage or found
-
-    def close(self) -> None:
-        self.pdf.close()
-        self._file.close()

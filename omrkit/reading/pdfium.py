@@ -6,6 +6,7 @@ import re
 import sys
 import threading
 from pathlib import Path
+from typing import IO
 
 import pypdfium2
 import pypdfium2.raw as raw
@@ -72,17 +73,17 @@ def check_length(name: str, content: Path | bytes) -> None:
 
 
 def damage(content: Path | bytes) -> str:
-    return "the file is damaged" if END in _tail(content, TAIL_BYTES) else CUT_SHORT
+    with opened(content) as file:
+        return "the file is damaged" if END in _tail(file, TAIL_BYTES) else CUT_SHORT
 
 
-def ends_in_an_update(content: Path | bytes) -> bool:
+def ends_in_an_update(file: IO[bytes]) -> bool:
     """Whether objects follow the last whole revision. The file then reads as it was before it was filled in."""
-    tail = _tail(content, TAIL_BYTES)
-    _, end, rest = (tail if END in tail else _tail(content, sys.maxsize)).rpartition(END)
+    tail = _tail(file, TAIL_BYTES)
+    _, end, rest = (tail if END in tail else _tail(file, sys.maxsize)).rpartition(END)
     return bool(end) and b"startxref" not in rest and re.search(rb"\d \d+ obj", rest) is not None
 
 
-def _tail(content: Path | bytes, length: int) -> bytes:
-    with opened(content) as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - length))
-        return file.read()
+def _tail(file: IO[bytes], length: int) -> bytes:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - length))
+    return file.read()

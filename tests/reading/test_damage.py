@@ -118,6 +118,7 @@ LOSSES = {
     "zeros in a compressed drawing": overwritten(drawn_pdf(), drawn_pdf().rindex(b"endstream") - 200, bytes(64)),
     "an object's head": overwritten(PLAIN, PLAIN.rindex(b" 0 obj"), b"?????"),
     "one wrong offset": with_wrong_offset(PLAIN),
+    "a reference to nothing": re.sub(rb"(?s)(.*/Contents )\d", rb"\g<1>9", PLAIN),
     "a picture that is not there": drawn_pdf(b"/Scan Do"),
 }
 
