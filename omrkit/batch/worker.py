@@ -25,7 +25,7 @@ _BOOTSTRAP = "import sys; sys.path[:] = sys.argv[3:]; from omrkit.batch.worker i
 def can_fork() -> bool:
     """Whether this process has a single thread. Only Linux can tell, and elsewhere a fork is unsafe anyway."""
     threads = Path("/proc/self/task")
-    return threads.is_dir() and len(list(threads.iterdir())) == 1
+    return sys.platform == "linux" and threads.is_dir() and len(list(threads.iterdir())) == 1
 
 
 class Worker:

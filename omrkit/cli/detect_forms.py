@@ -15,6 +15,7 @@ from omrkit.errors import UsageError
 
 PROGRAM = "detect-forms"
 MOST_PAGE_DIGITS = 6  # above any file's page count, and few enough for a range to be listed
+REUSED_IMAGE_BLOCKS = 4  # of Pillow's memory: fresh ones from the kernel cost an eighth of a marked photo's time
 EXAMPLES = """\
 examples:
   detect-forms claim.pdf
@@ -92,6 +93,7 @@ def expand_patterns(patterns: Sequence[str]) -> list[str]:
 @stopping_cleanly()
 def run(args: argparse.Namespace) -> int:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before NumPy starts a thread a core: the workers are the parallelism
+    os.environ.setdefault("PILLOW_BLOCKS_MAX", str(REUSED_IMAGE_BLOCKS))
     gc.disable()  # imports make no garbage, yet they set off many searches for it
 
     from omrkit.batch.finding import holds_results

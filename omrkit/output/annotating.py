@@ -11,7 +11,7 @@ from zlib import crc32
 from PIL import Image
 
 from omrkit.files import digest_of, locked, writing, written_aside
-from omrkit.output.pictures import jpeg_of, render_picture
+from omrkit.output.pictures import jpeg_of, render_preview
 from omrkit.reading import SourceFile, SourcePage
 from omrkit.results import Page
 
@@ -60,8 +60,8 @@ class MarkedCopy:
     """The input's path in the mirrored tree."""
 
     def save_overlay(self, source_page: SourcePage, page: Page) -> list[str]:
-        overlay = page.draw(Image.fromarray(render_picture(source_page).pixels))
-        jpeg = jpeg_of(overlay, subsampling=0, comment=self._signature)  # thin lines keep their colour
+        overlay = page.draw(Image.fromarray(render_preview(source_page).pixels))
+        jpeg = jpeg_of(overlay, comment=self._signature)
         # An image keeps its extension, since form.png and form.tif may lie side by side.
         numbers = [f".p{page.number}", ".p1"] if self.file.page_count > 1 else [""]
         return self._save(self.place.name, [f"{number}{MARK}.jpg" for number in numbers], lambda file: file.write(jpeg))

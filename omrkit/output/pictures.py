@@ -11,6 +11,7 @@ from omrkit.geometry import Transform
 from omrkit.reading import Raster, SourcePage
 
 LONG_SIDE = 2200  # px: a Letter page at 200 dpi, which is as close as detection and training usually look
+SHORTEST_PREVIEW_SIDE = 1400  # px, of the long side: small print is still legible
 JPEG_QUALITY = 85  # keeps a pencil tick, at about a third of a megabyte a scanned page
 
 
@@ -27,6 +28,13 @@ def render_picture(page: SourcePage) -> Raster:
     """In colour, with square pixels. An image is never enlarged across."""
     scale = LONG_SIDE / max(page.width, page.height * page.pixel_aspect)
     return page.render(scale if page.unit == "pt" else min(scale, 1), colour=True)
+
+
+def render_preview(page: SourcePage) -> Raster:
+    """Likewise, to be looked at. A large image is halved where that suits, which a JPEG's decoder does for nothing."""
+    side = max(page.width, page.height * page.pixel_aspect)
+    halved = [factor for factor in (2, 4, 8) if SHORTEST_PREVIEW_SIDE <= side / factor <= LONG_SIDE]
+    return page.render(1 / halved[0], colour=True) if halved else render_picture(page)
 
 
 def save_picture(page: SourcePage) -> SavedPicture:

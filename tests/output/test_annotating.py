@@ -9,6 +9,8 @@ from PIL import Image
 
 from omrkit.drawing import UNCHECKED
 from omrkit.output.annotated_pdf import write_annotated_pdf
+from omrkit.output.annotating import Annotator
+from omrkit.reading import open_source
 from omrkit.results import Checkbox, Page
 from tests.commands import blank_pdf, detect_forms, results_of, strip
 
@@ -74,6 +76,17 @@ def test_a_full_disk_ends_the_run_and_leaves_no_broken_copy(name, samples, tmp_p
     done = detect_forms(samples / name, "--pages=1", "--annotate", tmp_path, preexec_fn=fill_disk, status=1)
     assert done.stderr.endswith("cannot be written: File too large\n")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("width", "reduced"), [(2000, 2000), (2600, 2200), (4032, 2016)])
+def test_a_large_image_is_reduced_and_its_outlines_stay_in_place(width, reduced, tmp_path):
+    Image.new("L", (width, 200), 255).save(tmp_path / "a.jpg")
+    page = Page(1, width, 200, "px", checkboxes=(Checkbox(1, (width / 2, 50, width / 2 + 80, 130), False, 1),))
+    with open_source(tmp_path / "a.jpg") as file, file.page(1) as source_page:
+        Annotator(tmp_path, tmp_path).copy_of(file).save_overlay(source_page, page)
+    with Image.open(tmp_path / "a.jpg.annotated.jpg") as copy:
+        _, columns = np.nonzero(np.asarray(copy.convert("L")) < 160)
+        assert (copy.width, columns.min()) == (reduced, pytest.approx(reduced / 2 - 4, abs=1))
 
 
 def test_a_later_run_replaces_only_the_copy_of_the_same_input(tmp_path):
