@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pikepdf import Array, Dictionary
+from pikepdf import Array, Dictionary, Object
 
 from omrkit.reading.pdf_keys import DEEPEST_TREE, at, dictionaries, listed, text
 
@@ -10,7 +10,7 @@ MOST_TERMS = 1000  # of one visibility expression; a damaged one may hold itself
 
 
 class Layers:
-    def __init__(self, root: Dictionary) -> None:
+    def __init__(self, root: Object) -> None:
         settings = at(root, "/OCProperties", "/D")
         self._starts_on = text(at(settings, "/BaseState")) != "OFF"
         self._exceptions = {group.objgen for group in dictionaries(at(settings, "/OFF" if self._starts_on else "/ON"))}

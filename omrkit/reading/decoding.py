@@ -4,10 +4,9 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from omrkit.errors import OmrkitError, ReadError
@@ -20,7 +19,7 @@ class CutShortError(Exception):
     """The file ends before its content does."""
 
 
-def opened(content: Path | bytes) -> IO[bytes]:
+def opened(content: Path | bytes) -> BinaryIO:
     return content.open("rb") if isinstance(content, Path) else io.BytesIO(content)
 
 
@@ -40,9 +39,8 @@ def decoding(name: str, kind: str) -> Iterator[None]:
         raise ReadError(f"{name} is not a readable {kind}: {cause}") from problem
 
 
-def white_level(values: NDArray[np.number]) -> float:
+def white_level(brightest: float) -> float:
     """The value of white in an image of more than eight bits, few of which say how many they use."""
-    brightest = float(values.max())
     return next((level for level in WHITE_LEVELS if brightest <= level), brightest)
 
 
@@ -51,10 +49,11 @@ def on_paper(image: Image.Image, colour: bool) -> Image.Image:
     mode = "RGB" if colour else "L"
     if image.mode.startswith("I;16"):
         deep = np.asarray(image)
-        image = Image.fromarray((deep >> max(0, int(white_level(deep)).bit_length() - 8)).astype(np.uint8))
+        tones = np.linspace(0, 255, int(white_level(deep.max())) + 1).round().astype(np.uint8)
+        image = Image.fromarray(tones[deep])
     elif image.mode in ("I", "F"):
         values = np.nan_to_num(np.asarray(image, np.float32), posinf=0).clip(0)
-        image = Image.fromarray((values * (255 / white_level(values)) + 0.5).astype(np.uint8))
+        image = Image.fromarray((values * (255 / white_level(values.max())) + 0.5).astype(np.uint8))
     elif image.mode == "LAB":
         image = image.getchannel("L")
     elif image.has_transparency_data:

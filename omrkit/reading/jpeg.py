@@ -39,7 +39,8 @@ class Jpeg:
             if self.header.mode != "CMYK":
                 return Image.fromarray(pixels if colour else pixels[..., 0]), reduction
         image = JpegImageFile(io.BytesIO(self._data))  # Pillow decodes on past a warning, and knows Adobe's CMYK
-        drafted = image.draft("RGB" if colour else "L", tuple(max(1, side // reduction) for side in image.size))
+        least = max(1, image.width // reduction), max(1, image.height // reduction)
+        drafted = image.draft("RGB" if colour else "L", least)
         image.load()
         return on_paper(image, colour), round(self.header.width / drafted[1][2]) if drafted else 1
 

@@ -2,24 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import Any, BinaryIO
 
 import pikepdf
 from pikepdf import Array, Dictionary, Name, Object, Stream
 
-from omrkit.reading.fax import GROUP_3, GROUP_4, fax_damage
-from omrkit.reading.flate import flate_damage
-from omrkit.reading.jpeg import jpeg_damage
-from omrkit.reading.limits import MOST_PIXELS
-from omrkit.reading.pdf_keys import at, content_of, inherited, integer, lineage, listed, text, used_resources
+from omrkit.reading.pdf_keys import at, content_of, inherited, integer, lineage, listed, used_resources
+from omrkit.reading.pdf_streams import FLATE, JPEG, filters_of, stream_damage
 
 MISSING = "part of its content is missing"
 GARBLED = "part of its content is garbled"
 LENGTH_SLACK = 32  # bytes by which a sound stream may fall short of its /Length: line ends, and AES's padding
 NEXT_PART_BYTES = 24  # enough for the start of an object
+QPDF_ERRORS = (pikepdf.PdfError, pikepdf.PasswordError, pikepdf.DataDecodingError, RuntimeError, ValueError, TypeError)
 PACKED = 2  # the type of a cross-reference entry for an object inside a stream
-FAX_COLUMNS = 1728  # the default of /Columns
-END_OF_LINE = re.compile(rb"\0+[\x01-\x1f]")  # with which Group 3 data starts, where it marks its lines
 
 _REPAIR = re.compile("Attempting to reconstruct cross-reference table")
 _BAD_SYNTAX = re.compile(
@@ -29,9 +25,6 @@ _BAD_SYNTAX = re.compile(
 _NO_END = re.compile(r"offset (\d+)\): expected endobj")
 _NEXT_PART = re.compile(rb"\d+\s+\d+\s+obj|xref")  # where that follows, the writer has only left out the keyword
 _BLANKED = re.compile(rb"\0{16}")  # legal as white space, but no program writes it
-_TRANSPORT = {"ASCII85Decode", "ASCIIHexDecode", "FlateDecode", "LZWDecode", "RunLengthDecode"}  # qpdf undoes these
-_FILTERS = _TRANSPORT | {"DCTDecode", "CCITTFaxDecode", "JPXDecode", "JBIG2Decode", "Crypt"}
-_SHORT_FILTERS = {"A85", "AHx", "Fl", "LZW", "RL", "DCT", "CCF"}
 # Keys that lead to nothing that is drawn, or only to numbers. Resources are followed where content names them.
 _NOT_FOLLOWED = {"/Parent", "/Metadata", "/PieceInfo", "/Alternates", "/OPI", "/AF", "/Widths", "/W", "/Resources"}
 
@@ -41,7 +34,7 @@ class DamageError(Exception):
 
 
 class DamageSearch:
-    def __init__(self, pdf: pikepdf.Pdf, file: IO[bytes], *, is_repaired: bool = False) -> None:
+    def __init__(self, pdf: pikepdf.Pdf, file: BinaryIO, *, is_repaired: bool = False) -> None:
         self._file = file
         self.pdf, self.pages = pdf, [page.obj for page in pdf.pages]
         self.is_repaired = is_repaired
@@ -51,20 +44,23 @@ class DamageSearch:
         self._file_damage = self._search(self._shared_parts())
 
     def on_page(self, number: int, with_jpegs: bool) -> str | None:
-        """Objects that an earlier call has seen are not looked at again."""
+        """Objects that an earlier call found sound are not looked at again."""
         self._with_jpegs = with_jpegs
         return self._file_damage or self._search(self._page_parts(self.pages[number - 1]))
 
     def _search(self, parts: Iterator[Any]) -> str | None:
         try:
-            for part in parts:
-                waiting = [part]
-                while waiting:
-                    waiting += self._checked(waiting.pop())
-            self._heed_warnings()
+            try:
+                for part in parts:
+                    waiting = [part]
+                    while waiting:
+                        waiting += self._checked(waiting.pop())
+            finally:
+                self._heed_warnings()
         except DamageError as problem:
+            self._seen.clear()
             return str(problem)
-        except (pikepdf.PdfError, pikepdf.DataDecodingError, RuntimeError, ValueError, TypeError):
+        except QPDF_ERRORS:
             return GARBLED
         return None
 
@@ -82,7 +78,7 @@ class DamageSearch:
         """The streams in which other objects are packed, and the layers."""
         table = self.pdf.get_xref_table()
         for number in {entry.obj_stream_number for entry in table.values() if entry.type == PACKED}:
-            yield self.pdf.get_object(number, 0)
+            yield self.pdf.get_object(integer(number), 0)
         for number, generation in table:
             if generation:  # rare, and if it is wrong, only asking for it makes qpdf repair the table
                 self.pdf.get_object(number, generation)
@@ -135,9 +131,9 @@ class DamageSearch:
             self._seen.add(node.objgen)
         if isinstance(node, Array):
             return [item for item in node if isinstance(item, Object)]
-        inner = [
-            value if value is not None else self._missing() for key, value in node.items() if key not in _NOT_FOLLOWED
-        ]
+        inner = [value for key, value in node.items() if key not in _NOT_FOLLOWED]
+        if any(value is None for value in inner):
+            self._missing()
         if isinstance(node, Stream):
             self._check_data(node)
             if "/BBox" in node:  # a form, a pattern or an appearance: it has content of its own
@@ -158,42 +154,10 @@ class DamageSearch:
             raise DamageError(MISSING)
 
     def _check_data(self, stream: Stream) -> None:
-        data, filters = stream.read_raw_bytes(), [text(name) for name in listed(stream.get("/Filter"))]
-        if len(data) < integer(stream.get("/Length")) - LENGTH_SLACK and "FlateDecode" not in filters:
+        data, filters = stream.read_raw_bytes(), filters_of(stream)
+        if len(data) < integer(stream.get("/Length")) - LENGTH_SLACK and not set(filters) & set(FLATE):
             self._missing()
-        for index, name in enumerate(filters):
-            parameters = (listed(stream.get("/DecodeParms"))[index:] or [None])[0]
-            if name not in _FILTERS | _SHORT_FILTERS:
-                raise DamageError(GARBLED)
-            if damage := self._data_damage(stream, name, data, parameters):
-                raise DamageError(damage)
-            if name in _TRANSPORT and (name != "FlateDecode" or index + 1 < len(filters)):
-                with pikepdf.new() as scratch:
-                    data = Stream(scratch, data, Filter=Name(f"/{name}")).read_bytes(
-                        pikepdf.StreamDecodeLevel.specialized
-                    )
-            elif name != "Crypt":
-                return
-
-    def _data_damage(self, stream: Stream, name: str | None, data: bytes, parameters: Any) -> str | None:
-        if name == "FlateDecode":
-            return flate_damage(data)
-        if name == "DCTDecode" and not self._with_jpegs:
+        if set(filters) & set(JPEG) and not self._with_jpegs:
             self._seen.discard(stream.objgen)
-        elif name == "DCTDecode":
-            return jpeg_damage(data)
-        elif name == "CCITTFaxDecode":
-            return _fax_damage(data, integer(stream.get("/Height")), parameters)
-        return None
-
-
-def _fax_damage(data: bytes, height: int, parameters: Any) -> str | None:
-    """libtiff reads neither Group 4 with its lines padded to bytes nor Group 3 without ends of lines."""
-    width, k = integer(at(parameters, "/Columns")) or FAX_COLUMNS, integer(at(parameters, "/K"))
-    if not 0 < width * height <= MOST_PIXELS:
-        return None
-    if k < 0 and not at(parameters, "/EncodedByteAlign"):
-        return fax_damage(data, (width, height), GROUP_4)
-    if k >= 0 and END_OF_LINE.match(data):
-        return fax_damage(data, (width, height), GROUP_3, options=int(k > 0))
-    return None
+        elif damage := stream_damage(stream, data):
+            raise DamageError(damage)

@@ -1,4 +1,4 @@
-"""A PDF, read a page at a time in memory that does not grow with its length."""
+"""A PDF, read a page at a time, so that the data of its pages does not pile up in memory."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +11,8 @@ from omrkit.errors import OmrkitError, ReadError, UsageError
 from omrkit.reading.decoding import opened
 from omrkit.reading.limits import check_pages
 from omrkit.reading.page import SourceFile
-from omrkit.reading.pdf_objects import PASSED_OVER, PdfObjects
+from omrkit.reading.pdf_damage import QPDF_ERRORS
+from omrkit.reading.pdf_objects import PdfObjects
 from omrkit.reading.pdf_page import PdfPage
 from omrkit.reading.pdfium import PDFIUM_LOCK, check_length, damage, open_document
 
@@ -53,7 +54,7 @@ class PdfFile(SourceFile):
                 yield
             except OmrkitError:
                 raise
-            except (pypdfium2.PdfiumError, *PASSED_OVER) as problem:
+            except (pypdfium2.PdfiumError, *QPDF_ERRORS) as problem:
                 raise ReadError(f"{self.name} is not a readable PDF: {damage(self.content)}{part}") from problem
 
     def _refuse_if_hollow(self) -> None:

@@ -8,7 +8,8 @@ from pikepdf import Array, Dictionary, Name, Object, Stream, String
 
 DEEPEST_TREE = 32  # parents; a damaged file may have a loop of them
 
-_USES = re.compile(rb"(/[^\s/<>\[\]()%\0]+)\s+(?:[-+.\d]+\s+)?(Do|Tf|gs|cs|CS|sh|scn|SCN)\b")
+_NAME = rb"/(?:[^\s/<>\[\](){}%#\0]|#(?!00)[\da-fA-F]{2})++"
+_USES = re.compile(rb"(%b)\s+(?:[-+.\d]+\s+)?(Do|Tf|gs|cs|CS|sh|scn|SCN)\b" % _NAME)
 _CATEGORIES = {b"Do": "/XObject", b"Tf": "/Font", b"gs": "/ExtGState", b"sh": "/Shading"}
 _CATEGORIES |= {b"cs": "/ColorSpace", b"CS": "/ColorSpace", b"scn": "/Pattern", b"SCN": "/Pattern"}
 
@@ -26,7 +27,7 @@ def inherited(node: Any, key: str) -> Any:
     return next((value for ancestor in lineage(node) if (value := ancestor.get(key)) is not None), None)
 
 
-def at(node: Any, *keys: str | Name) -> Any:
+def at(node: Any, *keys: Any) -> Any:
     """The value at the end of a path of keys, or None."""
     for key in keys:
         node = node.get(key) if isinstance(node, Dictionary | Stream) else None
@@ -60,5 +61,4 @@ def content_of(streams: Any) -> bytes:
 def used_resources(content: bytes, resources: Any) -> Iterator[tuple[str, Any]]:
     """The category and the value of each resource that content names. Pages often share one list of them all."""
     for name, operator in dict.fromkeys(_USES.findall(content)):
-        if b"#" not in re.sub(rb"#(?!00)[\da-fA-F]{2}", b"", name) and not {*b"{}"} & {*name}:
-            yield _CATEGORIES[operator], at(resources, _CATEGORIES[operator], Object.parse(name))
+        yield _CATEGORIES[operator], at(resources, _CATEGORIES[operator], Object.parse(name))

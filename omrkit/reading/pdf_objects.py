@@ -3,7 +3,7 @@
 import io
 import logging
 from contextlib import suppress
-from typing import IO
+from typing import BinaryIO
 
 import pikepdf
 import pypdfium2
@@ -11,10 +11,8 @@ import pypdfium2.raw as raw
 from pikepdf import Dictionary
 
 from omrkit.reading.decoding import CUT_SHORT
-from omrkit.reading.pdf_damage import DamageSearch
+from omrkit.reading.pdf_damage import GARBLED, MISSING, QPDF_ERRORS, DamageSearch
 from omrkit.reading.pdfium import ends_in_an_update
-
-PASSED_OVER = (pikepdf.PdfError, pikepdf.PasswordError, RuntimeError, ValueError)  # how qpdf gives up on a file
 
 logging.getLogger("pikepdf").addHandler(logging.NullHandler())  # its complaints name no file
 
@@ -22,7 +20,7 @@ logging.getLogger("pikepdf").addHandler(logging.NullHandler())  # its complaints
 class PdfObjects:
     """The caller keeps the file open and holds PDFium's lock, since pikepdf is no safer between threads."""
 
-    def __init__(self, file: IO[bytes], password: str | None, document: pypdfium2.PdfDocument) -> None:
+    def __init__(self, file: BinaryIO, password: str | None, document: pypdfium2.PdfDocument) -> None:
         self._file, self._password = file, password
         self._copy: bytes | None = None
         self._file_damage = CUT_SHORT if ends_in_an_update(file) else None
@@ -30,7 +28,7 @@ class PdfObjects:
 
     def _open(self, document: pypdfium2.PdfDocument) -> None:
         self._searches: list[DamageSearch] = []
-        with suppress(*PASSED_OVER):
+        with suppress(*QPDF_ERRORS):
             try:  # a batch has one password, and pikepdf warns where a file needs none
                 pdf = pikepdf.open(self._file, inherit_page_attributes=False)
             except pikepdf.PasswordError:
@@ -62,6 +60,6 @@ class PdfObjects:
             if len(self._searches) == 1:  # PDFium has trusted a table that qpdf found wrong
                 self._add_copy(document)
             found = self._searches[1].on_page(number, with_jpegs)
-        if found:  # qpdf complains of an object only once, and another page may share it
+        if found in (GARBLED, MISSING):  # qpdf complains of an object only once, and another page may share it
             self._open(document)
         return self._file_damage or found

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from decimal import Decimal
-from typing import Self
 
 import numpy as np
 import pypdfium2
 import pypdfium2.raw as raw
+from pikepdf import Name
 
 from omrkit.errors import ReadError, UsageError
 from omrkit.geometry import Box, Pixels, Transform
 from omrkit.reading.page import Raster, SourcePage, Window
+from omrkit.reading.pdf_keys import at, listed
 from omrkit.reading.pdf_objects import PdfObjects
 from omrkit.reading.pdf_scan import NotPlainJpegError, Scan, check_blank_page, check_images, plain_jpeg_scan
 from omrkit.reading.pdfium import PDFIUM_LOCK
@@ -27,7 +28,12 @@ class PdfPage(SourcePage):
     to_pdf: Transform
 
     def __init__(
-        self, name: str, number: int, pdfium: pypdfium2.PdfPage, objects: PdfObjects, on_close: Callable[[Self], None]
+        self,
+        name: str,
+        number: int,
+        pdfium: pypdfium2.PdfPage,
+        objects: PdfObjects,
+        on_close: Callable[["PdfPage"], None],
     ) -> None:
         self.name, self.number, self.pdfium = name, number, pdfium
         self._objects, self._on_close = objects, on_close
@@ -50,7 +56,7 @@ class PdfPage(SourcePage):
     def look_for_scan(self) -> None:
         check_images(self.name, self.number, self.pdfium)
         self._scan = plain_jpeg_scan(self.pdfium, self.dictionary, self.to_pdf.inverse())
-        self.picture = self._scan and self._scan.picture
+        self.picture = self._scan.picture if self._scan else None
 
     def look_for_damage(self) -> None:
         self.damage = self._objects.damage(self.document, self.number, with_jpegs=not self._scan)
@@ -74,24 +80,19 @@ class PdfPage(SourcePage):
 
     def has_widgets(self) -> bool:
         with PDFIUM_LOCK:
-            for index in range(raw.FPDFPage_GetAnnotCount(self.pdfium)):
-                annotation = raw.FPDFPage_GetAnnot(self.pdfium, index)
-                kind = raw.FPDFAnnot_GetSubtype(annotation)
-                raw.FPDFPage_CloseAnnot(annotation)
-                if kind == raw.FPDF_ANNOT_WIDGET:
-                    return True
-        return False
+            return any(
+                at(annotation, "/Subtype") == Name.Widget for annotation in listed(self.dictionary.get("/Annots"))
+            )
 
     def _draw(self, window: Window, colour: bool) -> Pixels:
         if self.picture:
             try:
                 return self.picture.draw(window, colour)
-            except (
-                NotPlainJpegError
-            ):  # PDFium forgives some faults of scanners, and shows what it can of a damaged JPEG
-                self.picture = None
+            except NotPlainJpegError:
+                self.picture = None  # PDFium forgives some faults of scanners, and shows what it can of a damaged JPEG
             finally:
-                self.damage = self.damage or (self._scan and self._scan.jpeg.damage)
+                if self._scan and not self.damage:
+                    self.damage = self._scan.jpeg.damage
         pixels = self._draw_with_pdfium(window, colour)
         if window.is_whole_page and pixels.min() == pixels.max():
             with PDFIUM_LOCK:

@@ -22,6 +22,7 @@ SUBFILE_TYPE, THUMBNAIL_OR_MASK = 254, 0b101  # the tag, and its bits for what i
 LAYOUT_TAGS = range(256, 340)  # those that say how the pixels are stored
 VALUE_BYTES = {3: 2, 4: 4, 5: 8, 16: 8}  # by type: short, long, rational and long8
 MIN_IS_WHITE = 0
+TWELVE_BITS = 4095  # the least range that is assumed, lest a blank page's noise be stretched into ink
 GROUP_3_OPTIONS = 292  # the tag
 JPEG, DEFLATE = 7, (8, 32946)  # values of the compression tag
 
@@ -49,15 +50,21 @@ class TiffFile(SourceFile):
             orientation = tags.get(ExifTags.Base.Orientation)
             image.load()
             image.info[APPLIED_ORIENTATION] = orientation
-            if image.mode.startswith("I;16") and tags.get(TiffImagePlugin.PHOTOMETRIC_INTERPRETATION) == MIN_IS_WHITE:
-                deep = np.asarray(image)
-                image.paste(Image.fromarray(int(white_level(deep)) - deep))  # Pillow inverts only shallower pictures
-            elif image.mode == "RGB" and tags[TiffImagePlugin.BITSPERSAMPLE][0] == 16:  # Pillow keeps the high bytes
-                high = np.asarray(image)
-                image.paste(Image.fromarray(high * np.uint8(255 // max(1, int(white_level(high.max() * 256.0)) >> 8))))
+            _set_depth(image, tags)
             page = ImagePage(self.name, number, image)
             page.damage = damage
             return page
+
+
+def _set_depth(image: Image.Image, tags: Any) -> None:
+    """Put right what Pillow makes of 16 bits a sample, of which a scanner may use only 12."""
+    if image.mode.startswith("I;16") and tags.get(TiffImagePlugin.PHOTOMETRIC_INTERPRETATION) == MIN_IS_WHITE:
+        deep = np.asarray(image)  # Pillow inverts only shallower pictures
+        image.paste(Image.fromarray(int(white_level(max(deep.max(), TWELVE_BITS))) - deep))
+    elif image.mode == "RGB" and tags[TiffImagePlugin.BITSPERSAMPLE][0] == 16:
+        high = np.asarray(image)  # Pillow keeps only the high bytes
+        white = int(white_level(max(int(high.max()) << 8, TWELVE_BITS))) >> 8
+        image.paste(Image.fromarray(high * np.uint8(255 // white)))
 
 
 def _damage(file: IO[bytes], tags: Any) -> str | None:

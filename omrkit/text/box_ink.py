@@ -17,7 +17,7 @@ MIDDLE = 0.5  # of a box's side: clear of its outline
 def view_of(page_boxes: Floats) -> tuple[float, Box]:
     """The scale and the region at which to draw a page."""
     side = float(np.median(sizes(page_boxes).max(1)))
-    x0, top, x1, bottom = (*(page_boxes[:, :2].min(0) - side), *(page_boxes[:, 2:].max(0) + side))
+    x0, top, x1, bottom = np.hstack([page_boxes[:, :2].min(0) - side, page_boxes[:, 2:].max(0) + side]).tolist()
     return min(BOX_PIXELS / side, math.sqrt(MOST_PIXELS / ((x1 - x0) * (bottom - top)))), (x0, top, x1, bottom)
 
 

@@ -22,7 +22,7 @@ class Touching:
 
 def touching(a: Floats, b: Floats) -> Touching:
     order = np.argsort(a[:, 1], kind="stable")
-    parts = [(order[:0], order[:0], np.zeros(0))]
+    parts: list[tuple[NDArray[np.intp], NDArray[np.intp], Floats]] = [(order[:0], order[:0], np.zeros(0))]
     for start in range(0, len(a), BAND):
         band = order[start : start + BAND]
         (near,) = np.nonzero(((b[:, :2] < a[band, 2:].max(0)) & (b[:, 2:] > a[band, :2].min(0))).all(1))

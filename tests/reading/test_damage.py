@@ -130,8 +130,14 @@ def test_lost_content_is_noticed_on_its_page_in_whatever_order_pages_are_read(lo
         assert [bool(file.page(number).damage) for number in (2, 1, 2)] == [True, False, True]
 
 
+def test_a_drawing_with_no_checksum_is_no_damage():
+    pdf = boxed_pdf()
+    pdf.pages[0].Contents.write(zlib.compress(DRAWING)[:-4], filter=Name.FlateDecode)
+    assert damages(written(pdf, stream_decode_level=pikepdf.StreamDecodeLevel.none)) == [None]
+
+
 def test_words_that_look_like_a_picture_s_name_are_no_damage():
-    assert damages(drawn_pdf(b"BT (Yes/No Do you smoke?) Tj ET")) == [None, None]
+    assert damages(drawn_pdf(b"BT (Yes/No Do you smoke? /#x Do /{ Do) Tj ET")) == [None, None]
 
 
 def test_a_page_that_the_count_leaves_out_is_not_lost_in_silence():

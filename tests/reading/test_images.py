@@ -75,6 +75,12 @@ def test_every_kind_of_image_shows_the_same_page(kind, colour):
         assert (ink(raster), page.damage) == (approx(BOX), None)
 
 
+def test_a_blank_deep_page_that_counts_from_white_stays_blank():
+    noise = Image.fromarray(np.random.default_rng(0).integers(0, 60, SIZE, np.uint16))
+    with open_source(saved(noise, "TIFF", tiffinfo={262: 0})) as file:
+        assert file.page(1).render(1).pixels.min() > 250
+
+
 def test_without_pillow_heif_only_a_heic_fails(monkeypatch):
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
     assert ink_in(FILES["AVIF"]) == approx(BOX)
