@@ -165,7 +165,7 @@ def test_each_flagged_box_takes_one_key_press(tab, review):
     assert tab.inner_text("#done") == ""
     press(tab, *["c", "u", "Delete", "Space", "Enter"] * 4, "c")
     assert tab.inner_text("#progress") == "21 of 21 flagged boxes done, 0 of 2 pages reviewed"
-    assert "All flagged boxes are done" in tab.inner_text("#message")
+    assert "All cards are done" in tab.inner_text("#message")
     press(tab, "u", "Delete")  # there is no card left for these to overwrite
     first, second = saved_pages(tab)
     missed = first.checkboxes[1]
@@ -202,6 +202,14 @@ def test_work_and_its_undo_and_redo_survive_a_reload(tab, review):
     boxes = saved_pages(tab)[0].checkboxes
     assert [(box.checked, box.needs_review) for box in boxes[:3]] == [(True, False), (False, False), (False, True)]
     assert len(boxes) == 20
+
+
+def test_a_browser_with_no_room_for_edits_says_so_and_still_saves(tab, review):
+    fill = "for (let size = 2 ** 23; size >= 1; size /= 2) try { localStorage[size] = 'x'.repeat(size); } catch {}"
+    tab.evaluate(f"() => {{ {fill} }}")
+    press(tab, "c")
+    assert tab.get_by_role("alert").inner_text().startswith("This browser cannot keep your work")
+    assert saved_pages(tab)[0].checkboxes[0].checked
 
 
 def test_edits_that_the_released_page_kept_are_still_there(tab, review):
@@ -324,6 +332,24 @@ def test_a_finger_selects_deletes_undoes_and_adds(tab, review):
     assert added.checked
 
 
+def test_a_finger_scrolls_the_page_and_draws_only_after_add_box(tab, review):
+    tab.set_viewport_size(PHONE)
+    screen = tab.context.new_cdp_session(tab)
+
+    def swipe(*points):
+        for at, (x, y) in enumerate(on_screen(tab, 2, *points)):
+            touch = {"type": "touchMove" if at else "touchStart", "touchPoints": [{"x": x, "y": y}]}
+            screen.send("Input.dispatchTouchEvent", touch)
+        screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    button(tab, "Add box").nth(1).tap()
+    swipe((300, 300), (320, 320), (340, 330))
+    swipe((65, 205), (70, 260), (95, 305))
+    *found, drawn = saved_pages(tab)[1].checkboxes
+    assert tuple(found) == SURE
+    np.testing.assert_allclose(drawn.bbox, (300, 300, 340, 330), atol=2)
+
+
 def test_a_click_that_only_selected_a_box_to_delete_it_is_undone_with_that(tab, review):
     click(tab, 2, (65, 205))
     press(tab, "Delete", "z")
@@ -378,7 +404,7 @@ def test_the_dataset_holds_only_ticked_pages_and_leaves_open_doubts_uncounted(ta
 
 @pytest.mark.skipif(not shutil.which("unzip"), reason="needs unzip")
 def test_unzip_keeps_an_accented_name(tab, show, tmp_path):
-    show(document(SURE[:0], "données/réponse.pdf"))
+    show(document([], "données/réponse.pdf"))
     tab.get_by_label("Reviewed").check()
     subprocess.run(["unzip", "-q", save(tab, "dataset"), "-d", tmp_path / "out"], check=True)
     (image,) = (tmp_path / "out" / "images").iterdir()
@@ -417,7 +443,7 @@ def test_a_review_with_no_page_lists_its_failures(tab, show, tmp_path):
 
 def test_waiting_pictures_have_no_name_on_the_disk(picture, tmp_path):
     with closing(Review(tmp_path / "review.html")) as review:
-        review.add(document(SURE[:0]), [picture])
+        review.add(document([]), [picture])
         assert list(tmp_path.iterdir()) == []
 
 
@@ -546,6 +572,15 @@ def test_questions_are_renamed_regrouped_and_given_a_missed_box(tab, show, refer
     tab.locator(".option [data-field]").last.focus()
     tab.locator(".columns .selected select").select_option(label="Marital status")
     assert cells(saved_copies(tab)[0], "questions") == {"Marital status": "Single; 3", "Rating": "", "doubtful": ""}
+
+
+def test_the_cells_of_a_missing_page_stay_flagged_and_the_page_says_so(tab, show, reference):
+    note = "the form's page 1 is missing"
+    lacking = Copy("a.pdf", (), dict.fromkeys(reference.columns), reference.columns, notes=(note,), form=reference.form)
+    show((document([]), [lacking]), reference=reference)
+    assert "1 copy lacks a page" in tab.inner_text("#done")
+    assert note in tab.inner_text("#warnings")
+    assert saved_copies(tab) == [lacking]
 
 
 def test_a_copy_opens_upright_and_all_its_guesses_can_be_kept(tab, show, reference):

@@ -59,7 +59,7 @@ const cardWatcher = new IntersectionObserver(
 function newCard(card) {
   const made = Object.assign(fromTemplate("card"), { card });
   $(".about a", made).append(pageLabel(card.page));
-  $(".note", made).textContent = card.page.result.notes?.join(" ") ?? "";
+  $(".note", made).textContent = notesOn(card.page);
   if (card.page.kind === "copy") $('[data-choice="gone"]', made).remove();
   return made;
 }

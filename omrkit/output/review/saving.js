@@ -18,7 +18,7 @@ const saving = (() => {
       show();
       const open = allCards().filter(isOpen).length;
       const left = open ? `, with ${counted(open, ...FLAGGED_THING)} still flagged` : "";
-      say(`Saved ${name}${left}. For a workbook, run detect-forms on it with -o answers.xlsx`);
+      say([`Saved ${name}${left}.`, ...beyondCards(), "For a workbook, run detect-forms on it with -o answers.xlsx"].join(" "));
     },
     dataset() {
       const count = reviewedPictures().length;

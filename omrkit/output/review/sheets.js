@@ -47,7 +47,7 @@ function addSheet(page) {
   for (const part of page.element.querySelectorAll("[data-for]")) if (!part.dataset.for.includes(page.kind)) part.remove();
   $("h3", page.element).append(pageLabel(page));
   const lost = page.picture === null && "The reference's file is gone, so only its boxes are shown.";
-  $(".note", page.element).textContent = lost || page.found?.damage || page.result?.error || page.result?.notes?.join(" ") || "";
+  $(".note", page.element).textContent = lost || notesOn(page);
   $(page.kind === "reference" ? "#reference" : "#pages").append(page.element);
   sheetWatcher.observe(page.element);
 }

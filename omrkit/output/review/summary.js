@@ -5,11 +5,21 @@ const MAX_OPEN_LIST = 3; // lines; a longer list of failures starts folded, so t
 
 let openBefore = 0;
 
+/** What stays flagged however the cards are answered, as sentences. */
+function beyondCards() {
+  const needed = referencePages.filter((page) => page.boxes.some(isKept));
+  const lacksPage = (shown, row) => !review.documents[row].error && needed.some(({ number }) => shown.every((page) => page.form_page !== number));
+  const [unseen, incomplete] = [pages.filter(needsLook).length, pagesOfResult.filter(lacksPage).length];
+  return [
+    unseen && `${counted(unseen, "page is", "pages are")} flagged as a whole: look over each, and tick “Reviewed”.`,
+    incomplete && `${counted(incomplete, "copy lacks", "copies lack")} a page, whose cells stay empty and flagged.`,
+  ].filter(Boolean);
+}
+
 function whatIsLeft(cards) {
-  const unseen = pages.filter(needsLook).length;
-  const look = unseen ? ` ${counted(unseen, "page is", "pages are")} flagged as a whole: look over and tick “Reviewed”.` : "";
-  if (!cards.length) return `No ${FLAGGED_THING[0]} is flagged.${look}`;
-  return `✓ All flagged ${FLAGGED_THING[1]} are done.${look} ${saving.isSaved() ? "The results are saved." : "Now press “Save results”."}`;
+  if (!cards.length) return ["There is no card to answer.", ...beyondCards()].join(" ");
+  const next = saving.isSaved() ? "The results are saved." : "Now press “Save results”.";
+  return ["✓ All cards are done.", ...beyondCards(), next].join(" ");
 }
 
 function showProgress() {
@@ -35,10 +45,6 @@ function problemLine(source, text, page) {
 function* warningsOf(result, shown) {
   for (const page of shown.filter((page) => page.found?.damage)) yield [`page ${page.number} is damaged: ${page.found.damage}`, page];
   for (const note of result.notes ?? []) yield [note, shown[0]];
-  for (const { number, columns } of result.error ? [] : referencePages) {
-    const isMissing = columns.length && !shown.some((page) => page.form_page === number);
-    if (isMissing) yield [`page ${number} of the form is missing, so its cells stay empty and flagged`, shown[0]];
-  }
 }
 
 function listProblems(section, heading, lines) {
