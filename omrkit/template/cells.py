@@ -6,8 +6,9 @@ from hashlib import sha256
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from omrkit.geometry import Floats, Pixels, Transform, as_boxes, centres, holds, sizes
+from omrkit.geometry import Floats, Transform, as_boxes, centres, holds, sizes
 from omrkit.inference.model import BUNDLED, Model
 from omrkit.reading.page import SourcePage
 from omrkit.results import Checkbox
@@ -18,12 +19,12 @@ from omrkit.template.pair_crops import blanks, pairs
 from omrkit.template.reference_page import ReferencePage
 
 MAX_OFFSET = 0.7  # box sizes between where a box is expected and where it is found
-CHECKED_WEIGHT = 0.7  # of the detector's logit beside the pair classifier's
-UNCHECKED_WEIGHT = 0.35  # less: with no blank to compare, the detector overlooks a faint mark and is sure of it
 MAX_CONFIDENCE = 0.995  # at which the detector's logit stops
-UNREAD_BELOW = 0.5  # logits between the two states, for a box that the detector missed
-DOUBTFUL_BELOW = 2.5  # logits between the two states
-STILL_DOUBTFUL_BELOW = 4.5  # a box that the detector flagged takes more to clear
+MAX_LOGIT = 8  # of the pair classifier, beyond which its certainty means nothing more
+AMBIGUOUS_LOGIT = 3  # at which a pair is half ambiguous
+# Of `_features`, for the log odds that a box is checked. recipe/cell_weights.py fits them.
+WEIGHTS = np.array([0.11, 1.29, 0.15, -0.04, 3.43, -1.94])
+DOUBTFUL_BELOW = 5.2  # log odds: a cell is flagged if more than one such in 200 is wrong
 
 
 class Cell(NamedTuple):
@@ -34,17 +35,44 @@ class Cell(NamedTuple):
 UNKNOWN = Cell(None, doubtful=True)
 
 
+class Evidence(NamedTuple):
+    """What is known of the boxes of a page that the pair classifier was asked about."""
+
+    boxes: list[int]
+    """Their indexes among the reference page's."""
+    features: Floats
+    """[N, len(WEIGHTS)]."""
+    is_there: NDArray[np.bool_]
+    """Whether the pair classifier sees a box at all."""
+
+
 def read_cells(
     page: SourcePage, model: Model, known: ReferencePage, alignment: Alignment, found: Sequence[Checkbox]
 ) -> tuple[Cell, ...]:
     """A cell for each box of the reference's page `known`, from the boxes `found` on a copy's page and its picture."""
-    expected = alignment.boxes(known.boxes)
-    partners = partners_of(expected, found)
+    partners = partners_of(alignment.boxes(known.boxes), found)
     cells = [Cell(box.checked, box.needs_review) if box else UNKNOWN for box in partners]
+    asked, features, is_there = evidence(page, known, alignment, partners)
+    for at, odds, is_seen in zip(asked, (features @ WEIGHTS).tolist(), is_there, strict=True):
+        box = partners[at]
+        is_sure = box is not None and not box.needs_review
+        is_overruled = box is not None and is_sure and box.checked != (odds > 0)
+        if is_sure and model.sha256 != _bundled_sha256():  # it may have been trained on what counts as a mark here
+            cells[at] = cells[at]._replace(doubtful=is_overruled)
+        elif box or is_seen:
+            cells[at] = Cell(odds > 0, is_overruled or abs(odds) < DOUBTFUL_BELOW)
+    return tuple(cells)
+
+
+def evidence(
+    page: SourcePage, known: ReferencePage, alignment: Alignment, partners: Sequence[Checkbox | None]
+) -> Evidence:
+    """Run the pair classifier on each box that is in view, unless a form field gives its state."""
+    expected = alignment.boxes(known.boxes)
     in_view = holds(as_boxes((0, 0, page.width, page.height)), centres(expected))[0]
     asked = [at for at, box in enumerate(partners) if in_view[at] and (not box or (known.print and not box.field))]
     if not asked:
-        return tuple(cells)
+        return Evidence([], np.zeros((0, len(WEIGHTS))), np.zeros(0, bool))
     if known.print:
         bends = (centres(expected) - alignment.transform.points(centres(known.boxes)))[asked]
         boxes, empty = known.boxes, known.print.blanks
@@ -52,14 +80,12 @@ def read_cells(
     else:  # with no picture of the reference, the copy's own empty boxes stand in for it
         boxes = expected
         empty, ways = (
-            blanks(page, boxes, [cell.checked is not False for cell in cells]),
+            blanks(page, boxes, [not box or box.checked for box in partners]),
             [Transform.scaling(1)] * len(asked),
         )
-    crops = pairs(page, boxes[asked], [empty[at] for at in asked], ways)
-    is_bundled = model.sha256 == _bundled_sha256()
-    for at, cell in zip(asked, _fused(crops, [partners[at] for at in asked], is_bundled), strict=True):
-        cells[at] = cell
-    return tuple(cells)
+    checked, unchecked, nothing = classify_pairs(pairs(page, boxes[asked], [empty[at] for at in asked], ways)).T
+    features = _features(checked - unchecked, [partners[at] for at in asked])
+    return Evidence(asked, features, np.logaddexp(checked, unchecked) > nothing)
 
 
 def partners_of(expected: Floats, found: Sequence[Checkbox]) -> list[Checkbox | None]:
@@ -72,22 +98,17 @@ def partners_of(expected: Floats, found: Sequence[Checkbox]) -> list[Checkbox | 
     return [found[at] if at >= 0 and is_near else None for at, is_near in zip(partners, gaps < reach, strict=True)]
 
 
-def _fused(crops: Pixels, partners: Sequence[Checkbox | None], is_bundled: bool) -> list[Cell]:
-    return [_weighed(box, logits, is_bundled) for box, logits in zip(partners, classify_pairs(crops), strict=True)]
+def _features(odds: Floats, partners: Sequence[Checkbox | None]) -> Floats:
+    """[N, 6] from the pair classifier's log odds [N] and the detector's boxes.
 
-
-def _weighed(box: Checkbox | None, logits: Floats, is_bundled: bool) -> Cell:
-    """Combine a pair's logits [3] with the detector's state and confidence, where that found the box."""
-    checked, unchecked, nothing = logits.tolist()
-    odds = checked - unchecked
-    if box is None:
-        is_read = np.logaddexp(checked, unchecked) > nothing and abs(odds) >= UNREAD_BELOW
-        return Cell(odds > 0, abs(odds) < DOUBTFUL_BELOW) if is_read else UNKNOWN
-    confidence = min(max(box.confidence, 0.5), MAX_CONFIDENCE)
-    odds += (CHECKED_WEIGHT if box.checked else -UNCHECKED_WEIGHT) * float(np.log(confidence / (1 - confidence)))
-    if not is_bundled and not box.needs_review:  # it may have been trained on what counts as a mark on this form
-        return Cell(box.checked, doubtful=(odds > 0) != box.checked)
-    return Cell(odds > 0, abs(odds) < (STILL_DOUBTFUL_BELOW if box.needs_review else DOUBTFUL_BELOW))
+    The last two say how ambiguous the page's other boxes are: whoever ticks wide of one box does so at the next.
+    """
+    confidence = np.array([box.confidence if box else 0 for box in partners]).clip(0.5, MAX_CONFIDENCE)
+    sureness, checked = np.log(confidence / (1 - confidence)), np.array([bool(box and box.checked) for box in partners])
+    bounded = odds.clip(-MAX_LOGIT, MAX_LOGIT)
+    ambiguity = 1 / (1 + np.exp(np.abs(bounded) - AMBIGUOUS_LOGIT))
+    others = (ambiguity.sum() - ambiguity) / (len(odds) + 1)
+    return np.stack([np.ones(len(odds)), odds, sureness * checked, sureness * ~checked, others, others * bounded], 1)
 
 
 @cache

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from omrkit.geometry import Floats, Transform, carried, centres, holds
@@ -26,7 +26,7 @@ MAX_TILES_ABOVE = 3  # a column's heading
 MIN_TEXTURE = 0.35  # of the page's densest print, from which a tile holds words
 # Fitted to generated copies of tune forms, with and without two captions swapped; docs/like.md has the rates.
 MIN_CORRELATION_LOSS = 0.35
-MIN_INK_LOSS = 0.175
+MIN_INK_LOSS = 0.15
 # What a badly blurred copy still reaches. They stand in for the page's usual figures where most of its words differ.
 WORST_USUAL_CORRELATION = 0.8
 WORST_USUAL_INK_LOSS = 0.25
@@ -34,13 +34,13 @@ CAPTION_START = 40  # from a box to the middle of its caption's second tile
 MARK_REACH = 70  # from a checked box, within which a tile may hold a part of its mark
 MIN_STROKES = 0.5  # of a tile's own, from which other words stand there. Bare paper may be a field left empty
 OTHER_BOXES = 8  # at which a tile is sought that is not in its place
-MAX_MOVED_LOSS = 0.1  # of correlation, for a tile that is found at another box
+MAX_SAME_LOSS = 0.1  # of correlation, under the usual one, for a tile that plainly shows the same words
 
 Corners = NDArray[np.int_]
 
 
 class Wording:
-    """Tiles of a reference page's print: the words on either side of each box, and the nearest above it."""
+    """Tiles of a reference page's print: the words on either side of each box, and the nearest line above it."""
 
     def __init__(self, raster: Raster, page_boxes: Floats, checked: Sequence[bool], skew: float) -> None:
         """`raster` is the whole page, and `skew` the radians by which its print is turned, but for quarter turns."""
@@ -90,13 +90,18 @@ class Wording:
         to_copy = self.to_page.then(transform)
         corners = np.rint(to_copy.inverse().points(on_copy) - TILE / 2).astype(int)
         detail = blurred(self._ink(copy, to_copy), BLUR)
-        correlation, ink_loss, strokes = _compared(self._tiles[seen], _cut(detail, corners[seen], SEARCH))
+        tiles, windows = self._tiles[seen], _cut(detail, corners[seen], SEARCH)
+        correlation, found = _best_fit(tiles, windows)
         usual = max(np.median(correlation), WORST_USUAL_CORRELATION)
-        # Handwriting over a word lowers the correlation too, but only other words take the reference's ink away.
         differs = correlation < usual - MIN_CORRELATION_LOSS
-        differs &= ink_loss > min(np.median(ink_loss), WORST_USUAL_INK_LOSS) + MIN_INK_LOSS
+        alike = correlation >= min(np.quantile(correlation, 0.9), usual - MAX_SAME_LOSS)  # they show the copy's tones
+        gain = np.median((found * tiles)[alike].sum((1, 2)) / (np.square(tiles[alike]).sum((1, 2)) + 1)) + 1e-3
+        usual_loss = min(np.median(_ink_loss(tiles[alike], found[alike, None, None] / gain)), WORST_USUAL_INK_LOSS)
+        # Handwriting over a word lowers the correlation too, but only other words take the reference's ink away.
+        differs[differs] = _ink_loss(tiles[differs], _shifted(windows[differs] / gain)) > usual_loss + MIN_INK_LOSS
+        strokes = _strokes(found / gain).sum((1, 2)) / (_strokes(tiles).sum((1, 2)) + 1)
         is_replaced = differs & self._is_print[seen] & (strokes > MIN_STROKES)
-        moved_from = max(usual - MAX_MOVED_LOSS, WORST_USUAL_CORRELATION)
+        moved_from = max(usual - MAX_SAME_LOSS, WORST_USUAL_CORRELATION)
         moved = [
             at for at in seen[differs & ~is_replaced] if self._at_other_boxes(at, corners[at], detail) > moved_from
         ]
@@ -108,7 +113,7 @@ class Wording:
         steps = centres(self._boxes) - centres(self._boxes)[self._owners[tile]]
         steps = steps[np.argsort(np.square(steps).sum(1))[: OTHER_BOXES + 1]]
         windows = _cut(detail, corner + np.rint(steps).astype(int), SEARCH)
-        return float(_compared(self._tiles[[tile] * len(steps)], windows)[0].max())
+        return float(_best_fit(self._tiles[[tile] * len(steps)], windows)[0].max())
 
     def _ink(self, raster: Raster, to_page: Transform) -> Image.Image:
         grey = Image.fromarray(raster.pixels).convert("L")
@@ -132,18 +137,21 @@ def _tiles_of_boxes(detail: Floats, boxes: Floats) -> Iterator[tuple[int, int, i
     texture = sums[height:, width:] - sums[:-height, width:] - sums[height:, :-width] + sums[:-height, :-width]
     has_words = texture > MIN_TEXTURE * np.quantile(texture[::STRIDE_UP, ::STRIDE], 0.98) + 1
     along, up = np.arange(SEARCH, MAX_REACH, STRIDE), np.arange(0, MAX_REACH, STRIDE_UP)
+
+    def first_run(xs: ArrayLike, ys: ArrayLike, most: int) -> list[list[int]]:
+        ray = np.stack(np.broadcast_arrays(xs, ys), axis=1).round().astype(int)
+        ray = ray[((ray >= 0) & (ray < has_words.shape[::-1])).all(1)]
+        printed = np.append(has_words[ray[:, 1], ray[:, 0]], False)
+        start = printed.argmax()
+        return list(ray[start : start + min(most, printed[start:].argmin())].tolist())
+
     for index, (x0, top, x1, bottom) in enumerate(boxes.tolist()):
         line, column = (top + bottom - height) / 2, (x0 + x1 - width) / 2
-        for xs, ys, most in (
-            (x1 + along, line, MAX_TILES_BESIDE),
-            (x0 - width - along, line, MAX_TILES_BESIDE),
-            (column, top - height - up, MAX_TILES_ABOVE),
-        ):
-            ray = np.stack(np.broadcast_arrays(xs, ys), axis=1).round().astype(int)
-            ray = ray[((ray >= 0) & (ray < has_words.shape[::-1])).all(1)]
-            printed = np.append(has_words[ray[:, 1], ray[:, 0]], False)
-            start = printed.argmax()
-            yield from ((index, x, y) for x, y in ray[start : start + min(most, printed[start:].argmin())].tolist())
+        corners = first_run(x1 + along, line, MAX_TILES_BESIDE) + first_run(x0 - width - along, line, MAX_TILES_BESIDE)
+        if above := first_run(column, top - height - up, MAX_TILES_ABOVE):
+            x, y = above[-1]
+            corners += above + first_run(x // STRIDE * STRIDE + along, y // STRIDE_UP * STRIDE_UP, MAX_TILES_BESIDE)
+        yield from ((index, x, y) for x, y in corners)
 
 
 def _cut(picture: Floats, corners: Corners, margin: int) -> Floats:
@@ -153,23 +161,30 @@ def _cut(picture: Floats, corners: Corners, margin: int) -> Floats:
     return sliding_window_view(picture, size[::-1])[y, x]
 
 
-def _compared(tiles: Floats, windows: Floats) -> tuple[Floats, Floats, Floats]:
-    """Three figures [N] for each tile, where it fits its window best.
+def _shifted(windows: Floats) -> Floats:
+    """[N, down, across, height, width]: each place that a tile may have in its window."""
+    return sliding_window_view(windows, TILE[::-1], (1, 2))
 
-    They are the correlation, the share of its ink that the window lacks, and the window's strokes over its own.
-    """
-    width, height = TILE
-    shifted, roots = (sliding_window_view(array, (height, width), (1, 2)) for array in (windows, np.sqrt(windows + 4)))
-    wanted = _without_rules(np.sqrt(tiles + 4))
+
+def _best_fit(tiles: Floats, windows: Floats) -> tuple[Floats, Floats]:
+    """Each tile's highest correlation in its window, [N], and what the window shows there, [N, height, width]."""
+    roots, wanted = _shifted(np.sqrt(windows + 4)), _without_rules(np.sqrt(tiles + 4))  # bold ink must not rule
     products = np.einsum("nyxhw,nhw->nyx", roots, wanted)
-    energy = np.einsum("nyxhw,nyxhw->nyx", roots, roots) - np.square(np.einsum("nyxhw->nyxh", roots)).sum(3) / width
+    energy = np.einsum("nyxhw,nyxhw->nyx", roots, roots) - np.square(np.einsum("nyxhw->nyxh", roots)).sum(3) / TILE[0]
     correlation = products / np.sqrt(energy.clip(0) * np.square(wanted).sum((1, 2))[:, None, None] + 1)
     down, across = np.divmod(correlation.reshape(len(tiles), -1).argmax(1), 2 * SEARCH + 1)
-    found, weights = shifted[np.arange(len(tiles)), down, across], _without_rules(tiles).clip(0)
-    gain = np.median((found * tiles).sum((1, 2)) / (np.square(tiles).sum((1, 2)) + 1)) + 1e-3
-    lost = ((tiles - found / gain).clip(0) * weights).sum((1, 2))
-    strokes = _without_rules(found / gain).clip(0).sum((1, 2)) / (weights.sum((1, 2)) + 1)
-    return correlation.max((1, 2)), lost / ((tiles * weights).sum((1, 2)) + 1), strokes
+    return correlation.max((1, 2)), _shifted(windows)[np.arange(len(tiles)), down, across]
+
+
+def _ink_loss(tiles: Floats, shifted: Floats) -> Floats:
+    """The least share of each tile's ink that is lacking, over the places [N, down, across, height, width]."""
+    weights = _strokes(tiles)
+    lost = np.einsum("nyxhw,nhw->nyx", (tiles[:, None, None] - shifted).clip(0), weights).min((1, 2))
+    return np.asarray(lost / ((tiles * weights).sum((1, 2)) + 1))
+
+
+def _strokes(tiles: Floats) -> Floats:
+    return _without_rules(tiles).clip(0)
 
 
 def _without_rules(tiles: Floats) -> Floats:
