@@ -25,6 +25,7 @@ _BAD_SYNTAX = re.compile(
 _NO_END = re.compile(r"offset (\d+)\): expected endobj")
 _NEXT_PART = re.compile(rb"\d+\s+\d+\s+obj|xref")  # where that follows, the writer has only left out the keyword
 _BLANKED = re.compile(rb"\0{16}")  # legal as white space, but no program writes it
+_OPERATOR = re.compile(rb"[A-Za-z]{1,3}\*?|d[01]|['\"]|INLINE IMAGE")  # the last is pikepdf's own
 # Keys that lead to nothing that is drawn, or only to numbers. Resources are followed where content names them.
 _NOT_FOLLOWED = {"/Parent", "/Metadata", "/PieceInfo", "/Alternates", "/OPI", "/AF", "/Widths", "/W", "/Resources"}
 
@@ -90,6 +91,8 @@ class DamageSearch:
             if contents is None or not all(isinstance(stream, Stream) for stream in listed(contents)):
                 raise DamageError(MISSING)
             yield contents
+            if not any(map(filters_of, listed(contents))):  # plain text has no checksum, only its grammar
+                _check_operators(page)
         yield from self._resources(page, content_of(page.get("/Contents")), inherited(page, "/Resources"))
         for annotation in listed(page.get("/Annots")):
             if annotation is None:
@@ -161,3 +164,9 @@ class DamageSearch:
             self._seen.discard(stream.objgen)
         elif damage := stream_damage(stream, data):
             raise DamageError(damage)
+
+
+def _check_operators(page: Dictionary) -> None:
+    """A spoiled number reads as an operator, and PDFium then skips the instruction that it belongs to."""
+    if not all(_OPERATOR.fullmatch(step.operator.unparse()) for step in pikepdf.parse_content_stream(page)):
+        raise DamageError(GARBLED)

@@ -114,6 +114,7 @@ def with_wrong_offset(pdf):
 PLAIN = drawn_pdf(compress_streams=False)
 LOSSES = {
     "zeros in a drawing": spoiled(PLAIN, bytes(512)),
+    "a letter in a number": PLAIN.replace(b"200 144", b"2p0 144"),
     "bytes lost from a drawing": PLAIN[:2000] + PLAIN[2512:],
     "zeros in a compressed drawing": overwritten(drawn_pdf(), drawn_pdf().rindex(b"endstream") - 200, bytes(64)),
     "an object's head": overwritten(PLAIN, PLAIN.rindex(b" 0 obj"), b"?????"),
@@ -134,6 +135,11 @@ def test_a_drawing_with_no_checksum_is_no_damage():
     pdf = boxed_pdf()
     pdf.pages[0].Contents.write(zlib.compress(DRAWING)[:-4], filter=Name.FlateDecode)
     assert damages(written(pdf, stream_decode_level=pikepdf.StreamDecodeLevel.none)) == [None]
+
+
+def test_plain_text_with_an_inline_image_is_no_damage():
+    content = b"q 9 0 0 9 0 0 cm BI /W 32 /H 1 /BPC 8 /CS /G ID %b EI Q BT T* (a) ' ET" % bytes(32)
+    assert damages(drawn_pdf(content, compress_streams=False)) == [None, None]
 
 
 def test_words_that_look_like_a_picture_s_name_are_no_damage():
