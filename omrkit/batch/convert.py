@@ -29,6 +29,8 @@ def convert(given: Sequence[str], options: Options) -> None:
             option = "--format coco" if name == "dataset" else f"--{name}"
             raise UsageError(f"{option} needs the forms themselves, and {given[0]} holds saved results: leave it out")
     records = [record for name in given for record in _load(name)]
+    if not records:
+        raise ReadError(f"there is no result in {', '.join(given)}")
     _write(records, TextFormat(options.chosen_format, _headings(records, options), options.columns), options.output)
     say(str(sum((Tally.of(own) for _, own in groupby(records, lambda record: record.source)), Tally())))
 
@@ -47,8 +49,6 @@ def _load(name: str) -> Iterator["Record"]:
 
 
 def _headings(records: Sequence["Record"], options: Options) -> Sequence[str]:
-    if not records:
-        raise ReadError("the saved results are empty")
     if all(isinstance(record, Result) for record in records):
         if options.like or options.columns != "boxes":
             raise UsageError(

@@ -17,6 +17,7 @@ from omrkit.results import Failure
 STANDARD_INPUT = "-"
 # What archivers, NAS boxes and Windows leave beside people's files. Their thumbnails would pass for forms.
 SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "#recycle", "$RECYCLE.BIN", "System Volume Information"})
+RESULT_EXTENSIONS = (".json", ".jsonl", ".ndjson")
 UNFINISHED = (".part", ".partial", ".crdownload", ".filepart", ".tmp")  # still being written, by browsers and scanners
 
 
@@ -24,15 +25,21 @@ def is_form(path: str | Path) -> bool:
     """Whether a file is a PDF or an image, by its name or else by its first bytes."""
     if Path(path).suffix.lower() in EXTENSIONS:  # a broken link counts, so that it is reported; a pipe would hang
         return os.path.isfile(path) or not os.path.exists(path)  # noqa: PTH110, PTH113  (no name makes these raise)
-    head = _head(path)
-    return head.startswith(b"%PDF-") or image_kind(head) is not None
+    return _starts_a_form(_head(path))
 
 
 def holds_results(name: str) -> bool:
-    """Whether an input is JSON or JSON Lines, by its first bytes."""
-    head = sys.stdin.buffer.peek(HEAD_BYTES) if name == STANDARD_INPUT else _head(name)  # type: ignore[attr-defined]
+    """Whether an input is JSON or JSON Lines, by its first bytes or else by its name."""
+    head = sys.stdin.buffer.peek(HEAD_BYTES) if name == STANDARD_INPUT else _head(name)  # type: ignore[union-attr]
+    if _starts_a_form(head):
+        return False
     text = head.decode(json.detect_encoding(head), "replace")
-    return b"%PDF-" not in head and bool(re.match(r'\s*(\[\s*)?(\{\s*"|\])', text))
+    is_named_so = name.lower().endswith(RESULT_EXTENSIONS) and not os.path.isdir(name)  # noqa: PTH112
+    return is_named_so or bool(re.match(r'\s*(\[\s*)?\{\s*"', text))
+
+
+def _starts_a_form(head: bytes) -> bool:
+    return head.startswith(b"%PDF-") or image_kind(head) is not None
 
 
 def _head(path: str | Path) -> bytes:

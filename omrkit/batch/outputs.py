@@ -22,6 +22,7 @@ from omrkit.results import ROW_KEYS, Document, Failure
 if TYPE_CHECKING:
     from omrkit.datasets.coco_writer import CocoWriter
     from omrkit.output.review import Review
+    from omrkit.output.rows import Record
     from omrkit.template.copies import Copy
 
 
@@ -80,7 +81,8 @@ class Outputs:
 
     def add(self, outcome: Outcome, task: Task) -> None:
         result, copies = outcome.result, self._copies(outcome)
-        tally = Tally.of(records := copies or [result])
+        records: list[Record] = [*copies] or [result]
+        tally = Tally.of(records)
         if self._dataset and isinstance(result, Document):
             from omrkit.output.dataset import add_to_dataset
 

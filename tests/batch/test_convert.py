@@ -19,7 +19,7 @@ OPTIONS = [("Age", "1-2", True), ("Age", "3", True), ("=Pets", "=x", False), ("=
 NAMES = [f"{question}: {option}" for question, option, _ in OPTIONS]
 FORM = Form(
     "blank.pdf",
-    (PageSize(1, 612, 792),),
+    (PageSize(1, 612, 792, "pt"),),
     tuple(Column(name, *option, 1, (0, 0, 9, 9)) for name, option in zip(NAMES, OPTIONS, strict=True)),
 )
 
@@ -162,6 +162,8 @@ def test_a_damaged_page_that_lost_its_boxes_has_a_flagged_row():
         ("other.json table.json", 2, "not all of one form"),
         ("plain.json -o plain.json", 2, "is an input"),
         ("cut.json -o plain.json", 1, "cut.json cannot be read as saved results: it is cut short"),
+        ("empty.json -o plain.json", 1, "there is no result in empty.json"),
+        ("gone.json -o plain.json", 1, "gone.json cannot be read: No such file"),
         ("labels.json -o plain.json", 1, "line 1 holds no omrkit result"),
     ],
 )
@@ -170,6 +172,7 @@ def test_what_cannot_be_converted_is_refused_and_changes_nothing(arguments, stat
     save(COPIES, "table.json")
     save([replace(COPIES[0], answers={"Other": True}, form=None)], "other.json")
     Path("cut.json").write_text(Path("table.json").read_text()[:-1])
+    Path("empty.json").touch()
     Path("labels.json").write_text('{"images": []}')
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert main(arguments.split()) == status
