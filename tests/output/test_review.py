@@ -36,23 +36,27 @@ MARKUP = "</script><img src=x onerror=\"document.title='run'\"> $style <!--"
 PIXELS_A_POINT = 200 / 72
 MODEL = ModelInfo("m", "0", 0.5)
 RANDOM_KEYS = 80
+DESK = {"width": 1280, "height": 768}
 PHONE = {"width": 390, "height": 780}
 
 
 @pytest.fixture(scope="module")
-def browser():
+def shared_tab():
+    """A new window would cost more than most tests do."""
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
+        tab, problems = driver.chromium.launch(executable_path=CHROMIUM, args=OFFLINE).new_page(has_touch=True), []
+        tab.on("pageerror", lambda error: problems.append(error))
+        tab.on("request", lambda request: request.url.startswith(("file:", "data:")) or problems.append(request.url))
+        yield tab, problems
 
 
 @pytest.fixture
-def tab(browser):
-    context = browser.new_context(viewport={"width": 1280, "height": 768}, has_touch=True)
-    tab, problems = context.new_page(), []
-    tab.on("pageerror", lambda error: problems.append(error))
-    tab.on("request", lambda request: request.url.startswith(("file:", "data:")) or problems.append(request.url))
+def tab(shared_tab):
+    tab, problems = shared_tab
+    problems.clear()
+    tab.set_viewport_size(DESK)
     yield tab
-    context.close()
+    tab.evaluate("localStorage.clear()")
     assert not problems
 
 
@@ -356,7 +360,7 @@ def test_a_click_that_only_selected_a_box_to_delete_it_is_undone_with_that(tab, 
     assert saved_pages(tab)[1].checkboxes == SURE
 
 
-@pytest.mark.parametrize("window", [PHONE, {"width": 1280, "height": 768}], ids=["phone", "desk"])
+@pytest.mark.parametrize("window", [PHONE, DESK], ids=["phone", "desk"])
 def test_zoom_and_turn_keep_the_selected_box_in_view_and_its_card_is_a_step_back(tab, show, window):
     tab.set_viewport_size(window)
     show(document([box(60, 100, flagged=True), box(540, 700, flagged=True)]))

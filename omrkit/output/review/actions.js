@@ -22,7 +22,8 @@ function choose(choice, { byClick = false } = {}) {
   const { page, box, onCard } = selection.get();
   if (!selection.box()) return;
   if (page.kind === "reference") return chooseForColumn(choice);
-  if (page.kind === "copy" && choice === "gone") return say("A cell cannot be deleted. To drop its whole column, see Columns.");
+  if (page.kind === "copy" && choice === "gone")
+    return say("A cell cannot be deleted. To drop its whole column, see Columns.");
   if (choice === "accept" && selection.box().checked === null && selection.box().flagged) {
     return say("There is no guess to keep here: choose an answer.");
   }
@@ -34,7 +35,9 @@ function choose(choice, { byClick = false } = {}) {
 
 /** Keep every guess on a copy's page, as when a note has flagged all of its cells. */
 function keepGuesses(page) {
-  const [first, ...more] = page.boxes.filter((box) => box.flagged && box.checked !== null).map(({ index }) => ({ box: index, set: {} }));
+  const [first, ...more] = page.boxes
+    .filter((box) => box.flagged && box.checked !== null)
+    .map(({ index }) => ({ box: index, set: {} }));
   if (first) editInPlace({ page: page.index, ...first, more });
 }
 
@@ -51,7 +54,10 @@ function step(by) {
   if (!page) return;
   const shown = page.boxes.filter((other) => other.index === box || isShown(other));
   const order = inReadingOrder(shown).map(({ index }) => index);
-  const next = box === undefined ? order.find((index) => selection.isInView({ page, box: index })) : order[order.indexOf(box) + by];
+  const next =
+    box === undefined
+      ? order.find((index) => selection.isInView({ page, box: index }))
+      : order[order.indexOf(box) + by];
   if (next !== undefined) selection.set({ page, box: next });
 }
 
@@ -107,9 +113,19 @@ const takesBoxes = (page) => page.kind === "plain" || page.kind === "reference";
 /** A box that is drawn over one that is there, or was deleted, is that box again: it keeps its index and its texts. */
 function drawBox(page, rect) {
   const under = page.boxes.filter((box) => isSameBox(box.rect, rect));
-  const same = nearest(under.filter(isKept), rect) ?? nearest(under.filter((box) => box.found || box.doubtful), rect) ?? under[0];
+  const same =
+    nearest(under.filter(isKept), rect) ??
+    nearest(
+      under.filter((box) => box.found || box.doubtful),
+      rect,
+    ) ??
+    under[0];
   if (!same) return addBox(page, rect);
-  edits.make({ page: page.index, box: same.index, set: { rect, moved: true, gone: false, checked: Boolean(same.checked) } });
+  edits.make({
+    page: page.index,
+    box: same.index,
+    set: { rect, moved: true, gone: false, checked: Boolean(same.checked) },
+  });
   selection.set({ page, box: same.index });
 }
 
@@ -123,7 +139,10 @@ function addBox(page, rect) {
 /** The median width and height of a page's boxes. */
 function usualSize(page) {
   return [0, 1].map((axis) => {
-    const sides = page.boxes.filter(isKept).map(({ rect }) => sizeOf(rect)[axis]).sort((a, b) => a - b);
+    const sides = page.boxes
+      .filter(isKept)
+      .map(({ rect }) => sizeOf(rect)[axis])
+      .sort((a, b) => a - b);
     return Math.max(sides[sides.length >> 1] ?? USUAL_BOX * Math.max(page.width, page.height), SMALLEST_BOX);
   });
 }
@@ -139,7 +158,10 @@ function usualBoxAt(page, point) {
 function shifted(heights) {
   const turned = turning(selection.get().page);
   const rect = mapBox(turned, selection.box().rect);
-  return mapBox(inverseAffine(turned), rect.map((value, edge) => value + heights[edge] * sizeOf(rect)[1]));
+  return mapBox(
+    inverseAffine(turned),
+    rect.map((value, edge) => value + heights[edge] * sizeOf(rect)[1]),
+  );
 }
 
 /** Below the selected box, or else in the middle of the window. */

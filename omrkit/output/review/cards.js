@@ -19,7 +19,8 @@ function nextOpenCard({ page, box }) {
 }
 
 async function drawCrop(canvas, { page, box }) {
-  if (cardView.picture !== page.picture) { // cards come page by page, so one picture is enough to keep
+  if (cardView.picture !== page.picture) {
+    // cards come page by page, so one picture is enough to keep
     const image = element("img", { src: pictureUrl(page) });
     await image.decode();
     Object.assign(cardView, { picture: page.picture, image });
@@ -50,7 +51,9 @@ const cardWatcher = new IntersectionObserver(
   (entries) => {
     for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
       cardWatcher.unobserve(target);
-      cardView.drawing = cardView.drawing.then(() => target.isConnected && drawCrop($("canvas", target), target.card)).catch(reportError);
+      cardView.drawing = cardView.drawing
+        .then(() => target.isConnected && drawCrop($("canvas", target), target.card))
+        .catch(reportError);
     }
   },
   { rootMargin: "600px" },
@@ -96,7 +99,11 @@ function showCard(card) {
   target.classList.toggle("decided", !box.flagged);
   $(".asked", target).textContent = whatIsAsked(card.page, box);
   $(".caption", target).textContent = boxName(card.page, box);
-  const doubt = box.found ? `${Math.round(100 * box.found.confidence)}% sure` : box.checked === null ? "no guess" : "unsure";
+  const doubt = box.found
+    ? `${Math.round(100 * box.found.confidence)}% sure`
+    : box.checked === null
+      ? "no guess"
+      : "unsure";
   $(".verdict", target).textContent = box.flagged ? doubt : "✓ done";
   showChoices(target, box);
   const crop = `${card.page.turn} ${box.rect}`;

@@ -10,7 +10,10 @@ function columnRow(box, template) {
 function listRows(questions) {
   if (tableView.by === "boxes") return questions.flat().map((box) => columnRow(box, "column-row"));
   const optionRows = (options) => (options.length > 1 ? options : []).map((box) => columnRow(box, "option-row"));
-  return questions.flatMap((options) => [columnRow(options[0], options.length > 1 ? "question-row" : "lone-row"), ...optionRows(options)]);
+  return questions.flatMap((options) => [
+    columnRow(options[0], options.length > 1 ? "question-row" : "lone-row"),
+    ...optionRows(options),
+  ]);
 }
 
 function showColumnRow(page, row, options) {
@@ -38,7 +41,8 @@ function showColumnList(page) {
   if (list.layout !== layout) Object.assign(list, { layout }).replaceChildren(...listRows(questions));
   for (const row of list.children) showColumnRow(page, row, grouped.get(page.boxes[row.dataset.box].group));
   const selected = $(".selected", list);
-  if (selected && selected !== list.shown) { // within the list alone, which scrollIntoView would not keep to
+  if (selected && selected !== list.shown) {
+    // within the list alone, which scrollIntoView would not keep to
     const [[, top, , bottom], [, listTop, , listBottom]] = [boundsOf(selected), boundsOf(list)];
     list.scrollBy(0, Math.min(top - listTop, 0) || Math.max(bottom - listBottom, 0));
   }
@@ -68,7 +72,11 @@ function connectColumnList(page) {
   list.onclick = (event) => {
     if (!event.target.matches(".drop")) return;
     const row = event.target.closest("li");
-    dropColumns(page, row.matches(".question") ? optionsBeside(page, boxOf(event)) : [boxOf(event)], !row.matches(".dropped"));
+    dropColumns(
+      page,
+      row.matches(".question") ? optionsBeside(page, boxOf(event)) : [boxOf(event)],
+      !row.matches(".dropped"),
+    );
   };
   list.onkeydown = (event) => {
     if (!event.target.dataset.field || event.isComposing || !["Enter", "Escape"].includes(event.key)) return;

@@ -5,7 +5,9 @@ const tidy = (text) => text.trim().replace(/\s+/g, " ");
 
 /** `key` is "name" for the table by box and "group" for that by question. A dropped column keeps its headings. */
 function isTaken(key, heading, own = []) {
-  return review.table.reserved.includes(heading) || allColumns().some((box) => box[key] === heading && !own.includes(box));
+  return (
+    review.table.reserved.includes(heading) || allColumns().some((box) => box[key] === heading && !own.includes(box))
+  );
 }
 
 /** A heading that neither table has, numbered if need be, as in "Yes (2)". */
@@ -38,7 +40,11 @@ function renameColumn(page, box, text) {
   const name = tidy(text);
   if (isRefused("name", name, [box])) return;
   const isAlone = optionsBeside(page, box).length === 1;
-  editColumns(page, [box], () => ({ name, named: true, ...(isAlone && { group: freeHeading(name, [box]), single: false }) }));
+  editColumns(page, [box], () => ({
+    name,
+    named: true,
+    ...(isAlone && { group: freeHeading(name, [box]), single: false }),
+  }));
 }
 
 /** The headings by box follow, as "question: option", except those that a person has given. */
@@ -46,7 +52,13 @@ function renameQuestion(page, box, text) {
   const [group, options, given] = [tidy(text), optionsBeside(page, box), []];
   if (isRefused("group", group, options)) return;
   editColumns(page, options, (option) => {
-    const wanted = options.length > 1 ? `${group}: ${optionText(option, options.filter((other) => isKept(other) || other === option))}` : group;
+    const wanted =
+      options.length > 1
+        ? `${group}: ${optionText(
+            option,
+            options.filter((other) => isKept(other) || other === option),
+          )}`
+        : group;
     given.push(option.named ? option.name : freeHeading(wanted, [option], given));
     return { group, single: option.single, name: given.at(-1) };
   });

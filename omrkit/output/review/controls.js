@@ -39,7 +39,8 @@ function onKey(event) {
   if (event.shiftKey && key === "z") action = redo;
   if (event.shiftKey && MOVES[key]) action = () => nudge(MOVES[key].map((way) => way * STEP));
   // An answer is only for a box that was seen to be selected, and a key that is held down gives one.
-  if (ANSWER_KEYS[key] && selection.box()) action = () => before === selection.get() && !event.repeat && choose(ANSWER_KEYS[key]);
+  if (ANSWER_KEYS[key] && selection.box())
+    action = () => before === selection.get() && !event.repeat && choose(ANSWER_KEYS[key]);
   if (!action) return;
   event.preventDefault();
   say("");
@@ -58,7 +59,8 @@ function onCardClick(event) {
 
 function connectPage(page) {
   const buttons = { ".add": toggleAdding, ".zoom": zoom, ".turn": turn, ".keep": keepGuesses, ".back": backToCard };
-  for (const [name, action] of Object.entries(buttons)) $(name, page.element)?.addEventListener("click", () => action(page));
+  for (const [name, action] of Object.entries(buttons))
+    $(name, page.element)?.addEventListener("click", () => action(page));
   $(".reviewed input", page.element)?.addEventListener("change", (event) => markReviewed(page, event.target.checked));
   connectPointer(page);
   if (page.kind === "reference") connectColumnList(page);
@@ -81,15 +83,19 @@ function connectWindow() {
   document.addEventListener("scroll", selection.follow, { capture: true });
   // A control that kept the focus after a click would take the next Space or Enter for itself.
   document.addEventListener("click", (event) => {
-    if (event.detail) setTimeout(() => document.activeElement.matches("[data-field], select") || document.activeElement.blur());
+    if (event.detail)
+      setTimeout(() => document.activeElement.matches("[data-field], select") || document.activeElement.blur());
   });
   window.addEventListener("beforeunload", (event) => saving.isAtRisk() && event.preventDefault());
-  window.addEventListener("storage", (event) => { // the same review, open in another tab
+  window.addEventListener("storage", (event) => {
+    // the same review, open in another tab
     if (!event.key?.startsWith(EDITS_KEY)) return;
     edits.load();
     selection.set(selection.get(), { scroll: false });
   });
-  new ResizeObserver(() => document.documentElement.style.setProperty("--header", `${$("header").offsetHeight}px`)).observe($("header"));
+  new ResizeObserver(() =>
+    document.documentElement.style.setProperty("--header", `${$("header").offsetHeight}px`),
+  ).observe($("header"));
 }
 
 function start() {

@@ -3,7 +3,8 @@
 /** For each picture that goes in, the pages that show it: two copies on one sheet go in together or not at all. */
 function reviewedPictures() {
   const byPicture = new Map();
-  for (const page of pages.filter(isTrainable)) byPicture.set(page.picture, [...(byPicture.get(page.picture) ?? []), page]);
+  for (const page of pages.filter(isTrainable))
+    byPicture.set(page.picture, [...(byPicture.get(page.picture) ?? []), page]);
   return [...byPicture.values()].filter((sharing) => sharing.every((page) => page.reviewed));
 }
 

@@ -26,7 +26,12 @@ function boundsOf(target) {
 function sourceLabel(source, where = "") {
   const cut = Math.max(source.lastIndexOf("/"), source.lastIndexOf("\\")) + 1;
   const folder = element("span", { className: "folder" }, element("bdi", {}, source.slice(0, cut)));
-  return element("span", { className: "source", title: source }, element("span", { className: "file" }, source.slice(cut) + where), folder);
+  return element(
+    "span",
+    { className: "source", title: source },
+    element("span", { className: "file" }, source.slice(cut) + where),
+    folder,
+  );
 }
 
 const pageLabel = (page) => sourceLabel(page.source, `, page ${page.number}`);

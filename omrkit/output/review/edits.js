@@ -1,4 +1,4 @@
-// The one owner of edits: nothing else changes a page or a box, or touches the browser's storage.
+// The one owner of edits: nothing else changes what would be saved, or touches the browser's storage.
 // A page is what was read with its edits played over it. Only the edits are kept, so to undo is to drop the last one.
 //
 // An edit is {page, box, set} for a box, with `more` such pairs if it changes several; {page, reviewed}; or {page, turn}.

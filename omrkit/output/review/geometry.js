@@ -25,7 +25,11 @@ function mapPoint([a, b, c, d, e, f, g = 0, h = 0, i = 1], [x, y]) {
 /** A box in another space. Unlike its bounds, it does not grow when the space is skewed. */
 function mapBox(matrix, box) {
   const [x, y] = centreOf(box);
-  const [centre, right, bottom] = [[x, y], [box[2], y], [x, box[3]]].map((point) => mapPoint(matrix, point));
+  const [centre, right, bottom] = [
+    [x, y],
+    [box[2], y],
+    [x, box[3]],
+  ].map((point) => mapPoint(matrix, point));
   const side = (axis) => 2 * Math.max(Math.abs(right[axis] - centre[axis]), Math.abs(bottom[axis] - centre[axis]));
   return boxAround(centre, [side(0), side(1)]);
 }
@@ -36,12 +40,20 @@ function inverseAffine([a, b, c, d, e, f]) {
 
 /** The matrix that gives a picture so many quarter turns clockwise. */
 function turning({ turn, width, height }) {
-  return [[1, 0, 0, 0, 1, 0], [0, -1, height, 1, 0, 0], [-1, 0, width, 0, -1, height], [0, 1, 0, -1, 0, width]][turn];
+  return [
+    [1, 0, 0, 0, 1, 0],
+    [0, -1, height, 1, 0, 0],
+    [-1, 0, width, 0, -1, height],
+    [0, 1, 0, -1, 0, width],
+  ][turn];
 }
 
 const turnedSize = ({ turn, width, height }) => (turn % 2 ? [height, width] : [width, height]);
 
 /** The item whose `rect` is nearest to this one, or undefined if there is none. */
 function nearest(items, rect) {
-  return items.reduce((best, item) => (gapBetween(item.rect, rect) < gapBetween(best.rect, rect) ? item : best), items[0]);
+  return items.reduce(
+    (best, item) => (gapBetween(item.rect, rect) < gapBetween(best.rect, rect) ? item : best),
+    items[0],
+  );
 }

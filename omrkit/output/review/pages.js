@@ -15,7 +15,8 @@ const pages = review.sheets.map((sheet, index) => {
 const referencePages = pages.filter((page) => page.kind === "reference");
 const referenceOf = (page) => referencePages.find(({ number }) => number === page.form_page);
 const copiesOf = (reference) => pages.filter((page) => page.form_page === reference.number);
-const notesOn = ({ found, result }) => [found?.damage, result?.error, ...(result?.notes ?? [])].filter(Boolean).join("; ");
+const notesOn = ({ found, result }) =>
+  [found?.damage, result?.error, ...(result?.notes ?? [])].filter(Boolean).join("; ");
 const isTrainable = (page) => page.kind === "plain" || page.kind === "copy";
 
 /** For each record of the results, its pages. */

@@ -14,9 +14,20 @@ function pointOn(page, { clientX, clientY }) {
 
 function boxUnder(page, event) {
   const point = pointOn(page, event);
-  const reach = ({ rect }) => (event.pointerType === "touch" ? FINGER_REACH * screenPixel(page) : OUTLINE_GAP * sizeOf(rect)[1]);
-  const reaches = (box) => holds(boxAround(centreOf(box.rect), sizeOf(box.rect).map((side) => side + 2 * reach(box))), point);
-  return nearest(page.boxes.filter((box) => isShown(box) && reaches(box)), [...point, ...point]);
+  const reach = ({ rect }) =>
+    event.pointerType === "touch" ? FINGER_REACH * screenPixel(page) : OUTLINE_GAP * sizeOf(rect)[1];
+  const reaches = (box) =>
+    holds(
+      boxAround(
+        centreOf(box.rect),
+        sizeOf(box.rect).map((side) => side + 2 * reach(box)),
+      ),
+      point,
+    );
+  return nearest(
+    page.boxes.filter((box) => isShown(box) && reaches(box)),
+    [...point, ...point],
+  );
 }
 
 /** The box that a drag has drawn so far, or undefined while it is still only a click. */
@@ -42,7 +53,8 @@ function connectPointer(page) {
   const svg = $("svg", page.element);
   let press = null;
   let byFinger = false;
-  const showDrag = (rect) => $(".drag", svg).replaceChildren(...(rect ? [outline(mapBox(turning(page), rect), 0)] : []));
+  const showDrag = (rect) =>
+    $(".drag", svg).replaceChildren(...(rect ? [outline(mapBox(turning(page), rect), 0)] : []));
   svg.oncontextmenu = (event) => {
     const box = !byFinger && takesBoxes(page) && boxUnder(page, event);
     if (!box) return;
@@ -57,7 +69,8 @@ function connectPointer(page) {
     svg.setPointerCapture(event.pointerId);
   };
   svg.onpointermove = (event) => press && showDrag(drawnBy(page, press, event));
-  svg.onpointercancel = () => { // a finger has begun to scroll
+  svg.onpointercancel = () => {
+    // a finger has begun to scroll
     showDrag();
     press = null;
   };

@@ -22,8 +22,15 @@ function inReadingOrder(boxes) {
     const way = centreOf(box.rect)[axis] > centreOf(beside.rect)[axis] ? 1 : -1;
     let at = Math.max(ordered.indexOf(beside), 0);
     // With a row to itself, it comes after whole rows: all that are read on the way to it.
-    const leadsTo = (from, to) => way * (centreOf(to.rect)[1] - centreOf(from.rect)[1]) > 0 && !inSameRow(from.rect, to.rect);
-    while (axis === 1 && ordered[at + way] && leadsTo(ordered[at + way], box) && !leadsTo(ordered[at + way], ordered[at])) at += way;
+    const leadsTo = (from, to) =>
+      way * (centreOf(to.rect)[1] - centreOf(from.rect)[1]) > 0 && !inSameRow(from.rect, to.rect);
+    while (
+      axis === 1 &&
+      ordered[at + way] &&
+      leadsTo(ordered[at + way], box) &&
+      !leadsTo(ordered[at + way], ordered[at])
+    )
+      at += way;
     ordered.splice(at + (way > 0), 0, box);
   }
   return ordered;
@@ -54,7 +61,12 @@ function groupAddedBoxes(page) {
   for (const box of page.boxes.filter((box) => box.group === undefined && (isKept(box) || box.name))) {
     const grouped = page.boxes.filter((other) => isKept(other) && other.group !== undefined);
     const beside = neighbourOf(inReadingOrder(grouped), box.rect);
-    const mate = beside && nearest(grouped.filter((other) => other !== beside && other.group === beside.group), beside.rect);
+    const mate =
+      beside &&
+      nearest(
+        grouped.filter((other) => other !== beside && other.group === beside.group),
+        beside.rect,
+      );
     const continues =
       mate &&
       inSameRow(beside.rect, mate.rect) === inSameRow(beside.rect, box.rect) &&

@@ -46,9 +46,16 @@ function correctedPage(page) {
   const [grouped, places] = [byQuestion(boxes), new Map(boxes.map((box, place) => [box, place]))];
   const groups = new Map(page.groups.map((group) => [group.options[0], group]));
   const checkboxes = boxes.map((box) => correctedBox(page, box, grouped.get(box.group)));
-  const questions = [...grouped].map(([key, options]) => correctedQuestion(options, places, checkboxes, groups.get(key)));
+  const questions = [...grouped].map(([key, options]) =>
+    correctedQuestion(options, places, checkboxes, groups.get(key)),
+  );
   const isUnsettled = page.boxes.some((box) => box.flagged || box.conflicting);
-  return { ...page.found, needs_review: isUnsettled || needsLook(page) || Boolean(page.found.damage), checkboxes, questions };
+  return {
+    ...page.found,
+    needs_review: isUnsettled || needsLook(page) || Boolean(page.found.damage),
+    checkboxes,
+    questions,
+  };
 }
 
 /** The table's columns in order: each one's reference `page`, its `box` there, and what is `stored` of it. */
@@ -59,7 +66,11 @@ function correctedColumns() {
     return boxes.map((box) => {
       const { name, group: question, single } = box;
       const option = optionText(box, grouped.get(question));
-      return { page, box, stored: { ...box.found, name, question, option, single, page: page.number, bbox: bboxOf(page, box) } };
+      return {
+        page,
+        box,
+        stored: { ...box.found, name, question, option, single, page: page.number, bbox: bboxOf(page, box) },
+      };
     });
   });
 }
@@ -70,7 +81,14 @@ function cellsOf(row, columns) {
   const isOpen = !review.documents[row].error;
   return columns.map((column) => {
     const page = shown.get(column.page.number);
-    return { checked: null, doubtful: isOpen, flagged: isOpen, ...page?.boxes[column.box.index], page, column: column.stored };
+    return {
+      checked: null,
+      doubtful: isOpen,
+      flagged: isOpen,
+      ...page?.boxes[column.box.index],
+      page,
+      column: column.stored,
+    };
   });
 }
 
@@ -84,7 +102,10 @@ function correctedCopy(row, columns, form) {
     answers: byName(cells, (cell) => cell.checked),
     doubtful: names(cells.filter((cell) => cell.doubtful && !cell.decided)),
     reviewed: names(cells.filter((cell) => cell.decided)),
-    places: byName(cells.filter((cell) => cell.page), (cell) => ({ page: cell.page.number, bbox: roundedBox(cell.bbox) })),
+    places: byName(
+      cells.filter((cell) => cell.page),
+      (cell) => ({ page: cell.page.number, bbox: roundedBox(cell.bbox) }),
+    ),
     form,
   };
 }

@@ -16,7 +16,13 @@ function toWindow(page) {
 const screenPixel = (page) => turnedSize(page)[0] / $(".sheet", page.element).offsetWidth;
 
 function outline([x0, y0, x1, y1], gap, attributes = {}) {
-  return shape("rect", { x: x0 - gap, y: y0 - gap, width: x1 - x0 + 2 * gap, height: y1 - y0 + 2 * gap, ...attributes });
+  return shape("rect", {
+    x: x0 - gap,
+    y: y0 - gap,
+    width: x1 - x0 + 2 * gap,
+    height: y1 - y0 + 2 * gap,
+    ...attributes,
+  });
 }
 
 function boxShape(page, box) {
@@ -44,7 +50,8 @@ const sheetWatcher = new IntersectionObserver(
 function addSheet(page) {
   page.element = Object.assign(fromTemplate("page"), { page });
   page.element.classList.add(page.kind);
-  for (const part of page.element.querySelectorAll("[data-for]")) if (!part.dataset.for.includes(page.kind)) part.remove();
+  for (const part of page.element.querySelectorAll("[data-for]"))
+    if (!part.dataset.for.includes(page.kind)) part.remove();
   $("h3", page.element).append(pageLabel(page));
   const lost = page.picture === null && "The reference's file is gone, so only its boxes are shown.";
   $(".note", page.element).textContent = lost || notesOn(page);
@@ -75,9 +82,12 @@ function showSheet(page) {
   control(".keep", { disabled: !page.carded.some((other) => other.flagged && other.checked !== null) });
   const drawn = page.near && page.boxes;
   if (page.shownTurn !== page.turn) showFrame(page);
-  if (page.drawn !== drawn) $(".boxes", page.element).replaceChildren(...(drawn || []).filter(isShown).map((other) => boxShape(page, other)));
+  if (page.drawn !== drawn)
+    $(".boxes", page.element).replaceChildren(...(drawn || []).filter(isShown).map((other) => boxShape(page, other)));
   Object.assign(page, { drawn, shownTurn: page.turn });
-  $(".halo", page.element).replaceChildren(...(box ? [outline(mapBox(turning(page), box.rect), HALO_GAP * screenPixel(page))] : []));
+  $(".halo", page.element).replaceChildren(
+    ...(box ? [outline(mapBox(turning(page), box.rect), HALO_GAP * screenPixel(page))] : []),
+  );
 }
 
 /** Fill a list with the page's questions, and choose the one that this box is in. */

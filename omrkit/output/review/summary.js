@@ -8,7 +8,8 @@ let openBefore = 0;
 /** What stays flagged however the cards are answered, as sentences. */
 function beyondCards() {
   const needed = referencePages.filter((page) => page.boxes.some(isKept));
-  const lacksPage = (shown, row) => !review.documents[row].error && needed.some(({ number }) => shown.every((page) => page.form_page !== number));
+  const lacksPage = (shown, row) =>
+    !review.documents[row].error && needed.some(({ number }) => shown.every((page) => page.form_page !== number));
   const [unseen, incomplete] = [pages.filter(needsLook).length, pagesOfResult.filter(lacksPage).length];
   return [
     unseen && `${counted(unseen, "page is", "pages are")} flagged as a whole: look over each, and tick “Reviewed”.`,
@@ -43,7 +44,8 @@ function problemLine(source, text, page) {
 }
 
 function* warningsOf(result, shown) {
-  for (const page of shown.filter((page) => page.found?.damage)) yield [`page ${page.number} is damaged: ${page.found.damage}`, page];
+  for (const page of shown.filter((page) => page.found?.damage))
+    yield [`page ${page.number} is damaged: ${page.found.damage}`, page];
   for (const note of result.notes ?? []) yield [note, shown[0]];
 }
 
@@ -55,8 +57,12 @@ function listProblems(section, heading, lines) {
 
 function addProblems() {
   const results = review.documents.map((result, row) => [result, pagesOfResult[row]]);
-  const failures = results.filter(([{ error }]) => error).map(([{ source, error }, shown]) => problemLine(source, error, shown[0]));
-  const warnings = results.flatMap(([result, shown]) => Array.from(warningsOf(result, shown), (line) => problemLine(result.source, ...line)));
+  const failures = results
+    .filter(([{ error }]) => error)
+    .map(([{ source, error }, shown]) => problemLine(source, error, shown[0]));
+  const warnings = results.flatMap(([result, shown]) =>
+    Array.from(warningsOf(result, shown), (line) => problemLine(result.source, ...line)),
+  );
   const all = review.table ? counted(results.length, "row") : counted(results.length, "file");
   listProblems($("#failures"), `Not read: ${failures.length} of ${all}`, failures);
   listProblems($("#warnings"), counted(warnings.length, "warning"), warnings);

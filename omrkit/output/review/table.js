@@ -15,7 +15,12 @@ function tableCell(cells) {
   const marked = cells.filter((cell) => cell.checked);
   const open = cells.find((cell) => cell.flagged);
   const [{ checked }] = cells;
-  const text = tableView.by === "boxes" ? (checked === null ? "" : String(Number(checked))) : marked.map((cell) => cell.column.option).join("; ");
+  const text =
+    tableView.by === "boxes"
+      ? checked === null
+        ? ""
+        : String(Number(checked))
+      : marked.map((cell) => cell.column.option).join("; ");
   const { page, index } = open ?? marked[0] ?? cells[0];
   const className = open ? "flagged" : cells.some((cell) => cell.decided) ? "decided" : "";
   return element("td", { className, target: page && { page, box: index } }, open ? `${text} ?` : text);
@@ -24,8 +29,13 @@ function tableCell(cells) {
 function tableRow(row, columns, runs) {
   const [{ source, pages: numbers, error }, cells] = [review.documents[row], cellsOf(row, columns)];
   const where = numbers.length ? `, page${numbers.length > 1 ? "s" : ""} ${numbers.join(", ")}` : "";
-  const heading = element("th", { scope: "row", target: pagesOfResult[row][0] && { page: pagesOfResult[row][0] } }, sourceLabel(source, where));
-  if (error && cells.every((cell) => !cell.page)) return element("tr", {}, heading, element("td", { colSpan: runs.length, className: "error" }, error));
+  const heading = element(
+    "th",
+    { scope: "row", target: pagesOfResult[row][0] && { page: pagesOfResult[row][0] } },
+    sourceLabel(source, where),
+  );
+  if (error && cells.every((cell) => !cell.page))
+    return element("tr", {}, heading, element("td", { colSpan: runs.length, className: "error" }, error));
   return element("tr", {}, heading, ...runs.map(([, run]) => tableCell(run.map((at) => cells[at]))));
 }
 
@@ -38,7 +48,11 @@ function showTable() {
   const runs = columnRuns(columns);
   const headings = runs.map(([heading, [at]]) => {
     const onclick = () => focusColumn(columns[at].page, columns[at].box.index, true);
-    return element("th", { scope: "col" }, element("button", { onclick, title: `Rename or drop: ${heading}` }, heading));
+    return element(
+      "th",
+      { scope: "col" },
+      element("button", { onclick, title: `Rename or drop: ${heading}` }, heading),
+    );
   });
   const rows = [...review.documents.keys()].slice(tableView.first, tableView.first + ROWS_AT_ONCE);
   $("#table thead").replaceChildren(element("tr", {}, element("th", { scope: "col" }, "Copy"), ...headings));
@@ -51,7 +65,9 @@ function connectTable() {
     Object.assign(tableView, view);
     show();
   };
-  new IntersectionObserver((entries) => change({ near: entries.at(-1).isIntersecting }), { rootMargin: "300px" }).observe($("#table"));
+  new IntersectionObserver((entries) => change({ near: entries.at(-1).isIntersecting }), {
+    rootMargin: "300px",
+  }).observe($("#table"));
   for (const button of document.querySelectorAll("[data-by]")) button.onclick = () => change({ by: button.dataset.by });
   $("#rows .earlier").onclick = () => change({ first: tableView.first - ROWS_AT_ONCE });
   $("#rows .later").onclick = () => change({ first: tableView.first + ROWS_AT_ONCE });

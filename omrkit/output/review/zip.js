@@ -37,6 +37,12 @@ function zip(files) {
     offset += header.length + bytes.length;
   }
   const size = directory.reduce((sum, entry) => sum + entry.length, 0);
-  const end = [...u32(0x06054b50), ...[0, 0, directory.length, directory.length].flatMap(u16), ...u32(size), ...u32(offset), ...u16(0)];
+  const end = [
+    ...u32(0x06054b50),
+    ...[0, 0, directory.length, directory.length].flatMap(u16),
+    ...u32(size),
+    ...u32(offset),
+    ...u16(0),
+  ];
   return new Blob([...parts, ...directory, Uint8Array.from(end)], { type: "application/zip" });
 }
