@@ -541,6 +541,7 @@ def test_columns_by_box_are_renamed_and_dropped(tab, show, reference, stack):
     for taken in ("__proto__", "source", " "):
         rename(tab, "Status: Married", taken)
         assert "name" in tab.inner_text("#message")
+        assert tab.locator("[data-field]").nth(1).input_value() == "Status: Married"
     rename(tab, MARKUP, "Consent")
     tab.locator(".columns .drop").nth(1).click()
     assert tab.locator(".caption").all_text_contents() == ["__proto__", "Consent"]  # the conflict has gone too

@@ -28,7 +28,8 @@ function choose(choice, { byClick = false } = {}) {
     return say("There is no guess to keep here: choose an answer.");
   }
   const last = edits.last();
-  if (choice === "gone" && last?.byClick && last.page === page.index && last.box === box) edits.undo(); // it was only to select
+  const clickedToSelect = choice === "gone" && last?.byClick && last.page === page.index && last.box === box;
+  if (clickedToSelect) edits.undo(); // so that undoing the deletion brings the box back as it was
   edits.make({ page: page.index, box, set: CHOICES[choice](selection.box()), onCard, byClick });
   selection.set(onCard ? (nextOpenCard(selection.get()) ?? {}) : { page, box }, { scroll: onCard });
 }

@@ -66,8 +66,11 @@ function connectColumnList(page) {
     if (event.target.dataset.field) selection.set({ page, box: boxOf(event).index });
   });
   list.onchange = (event) => {
-    if (event.target.dataset.field) renaming[event.target.dataset.field](page, boxOf(event), event.target.value);
-    else if (event.target.type === "checkbox") allowOneMark(page, boxOf(event), event.target.checked);
+    const { target } = event;
+    if (target.type === "checkbox") allowOneMark(page, boxOf(event), target.checked);
+    if (!target.dataset.field) return;
+    renaming[target.dataset.field](page, boxOf(event), target.value);
+    target.value = target.defaultValue; // the name as it was tidied, or the old one if it was refused
   };
   list.onclick = (event) => {
     if (!event.target.matches(".drop")) return;

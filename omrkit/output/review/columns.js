@@ -28,10 +28,8 @@ function editColumns(page, boxes, setFor) {
 
 function isRefused(key, heading, own) {
   const taken = isTaken(key, heading, own);
-  if (taken || !heading) {
-    show(); // puts the old heading back
-    say(taken ? `Another column is called “${heading}”: choose another name.` : "A column needs a name.");
-  }
+  if (taken) say(`Another column is called “${heading}”: choose another name.`);
+  if (!heading) say("A column needs a name.");
   return taken || !heading;
 }
 

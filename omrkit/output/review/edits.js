@@ -1,7 +1,7 @@
 // The one owner of edits: nothing else changes what would be saved, or touches the browser's storage.
 // A page is what was read with its edits played over it. Only the edits are kept, so to undo is to drop the last one.
 //
-// An edit is {page, box, set} for a box, with `more` such pairs if it changes several; {page, reviewed}; or {page, turn}.
+// An edit is {page, reviewed}, {page, turn}, or {page, box, set}, with `more` such pairs if it changes several boxes.
 
 const EDITS_KEY = `omrkit-review-${review.format}-${review.id}`;
 const UNDONE_KEY = `${EDITS_KEY}-undone`;

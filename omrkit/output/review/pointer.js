@@ -4,7 +4,7 @@ const MIN_DRAG = 6; // screen pixels each way; a shorter move is a slip of the h
 const MIN_DRAWN_BOX = 0.5; // of the sides of the page's usual box
 const MIN_REDRAWN_BOX = 0.8; // of the sides of the box on which the drag began, where a click is far likelier
 const MAX_SLIP = 25; // screen pixels; a longer move that draws no box is no click either
-const FINGER_REACH = 22; // screen pixels from a tap to the box that it means, since a box may be far smaller than a finger
+const FINGER_REACH = 22; // screen pixels from a tap to the box that it means, which may be far smaller than a finger
 
 /** Where a pointer event lies in the page's picture. */
 function pointOn(page, { clientX, clientY }) {

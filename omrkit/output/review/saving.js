@@ -32,9 +32,8 @@ const saving = (() => {
       const left = pages.filter(
         (page) => isTrainable(page) && !page.reviewed && page.boxes.some((box) => box.decided),
       ).length;
-      say(
-        `Saved ${counted(count, "page")} in ${name}.${left ? ` Left out, corrected but not ticked “Reviewed”: ${counted(left, "page")}.` : ""}`,
-      );
+      const leftOut = left ? ` Left out, corrected but not ticked “Reviewed”: ${counted(left, "page")}.` : "";
+      say(`Saved ${counted(count, "page")} in ${name}.${leftOut}`);
     },
     isSaved: () => savedVersion === edits.version,
     isAtRisk: () => !edits.isStored() && Boolean(edits.last()) && !saving.isSaved(),

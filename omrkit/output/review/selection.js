@@ -21,10 +21,8 @@ const selection = (() => {
   const heightInView = (page) => sizeOf(intersection(freeArea(), boundsOf(page.element)))[1];
 
   function isInView({ page, box, onCard }) {
-    if (onCard)
-      return (
-        Boolean(cardElementOf({ page, box })) && holds(freeArea(), centreOf(boundsOf(cardElementOf({ page, box }))))
-      );
+    const card = onCard && cardElementOf({ page, box });
+    if (onCard) return Boolean(card) && holds(freeArea(), centreOf(boundsOf(card)));
     if (page?.boxes[box]) return holds(freeArea(page), centreOf(mapBox(toWindow(page), page.boxes[box].rect)));
     return Boolean(page) && 2 * heightInView(page) >= Math.min(sizeOf(freeArea())[1], page.element.offsetHeight);
   }
@@ -33,10 +31,10 @@ const selection = (() => {
   function centreOn(page, point) {
     const offset = (axis, area) => mapPoint(toWindow(page), point)[axis] - centreOf(area)[axis];
     scrollBy(0, offset(1, freeArea())); // so that the page's bars are where they will stay
-    const [left, top, right, bottom] = freeArea(page);
+    const [, top, , bottom] = freeArea(page);
     if (!holds([-Infinity, top, Infinity, bottom], mapPoint(toWindow(page), point)))
       scrollBy(0, offset(1, freeArea(page)));
-    $(".frame", page.element).scrollBy(offset(0, [left, top, right, bottom]), 0);
+    $(".frame", page.element).scrollBy(offset(0, freeArea(page)), 0);
   }
 
   function reveal() {

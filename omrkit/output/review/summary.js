@@ -26,8 +26,8 @@ function whatIsLeft(cards) {
 function showProgress() {
   const [cards, trainable] = [allCards(), pages.filter(isTrainable)];
   const [open, reviewed] = [cards.filter(isOpen).length, trainable.filter((page) => page.reviewed).length];
-  $("#progress").textContent =
-    `${cards.length - open} of ${cards.length} flagged ${FLAGGED_THING[1]} done, ${reviewed} of ${trainable.length} pages reviewed`;
+  const answered = `${cards.length - open} of ${cards.length} flagged ${FLAGGED_THING[1]} done`;
+  $("#progress").textContent = `${answered}, ${reviewed} of ${trainable.length} pages reviewed`;
   $("#done").textContent = open ? "" : whatIsLeft(cards);
   if (openBefore && !open) say($("#done").textContent);
   openBefore = open;

@@ -14,13 +14,8 @@ function columnRuns(columns) {
 function tableCell(cells) {
   const marked = cells.filter((cell) => cell.checked);
   const open = cells.find((cell) => cell.flagged);
-  const [{ checked }] = cells;
-  const text =
-    tableView.by === "boxes"
-      ? checked === null
-        ? ""
-        : String(Number(checked))
-      : marked.map((cell) => cell.column.option).join("; ");
+  const digit = { true: "1", false: "0", null: "" }[cells[0].checked];
+  const text = tableView.by === "boxes" ? digit : marked.map((cell) => cell.column.option).join("; ");
   const { page, index } = open ?? marked[0] ?? cells[0];
   const className = open ? "flagged" : cells.some((cell) => cell.decided) ? "decided" : "";
   return element("td", { className, target: page && { page, box: index } }, open ? `${text} ?` : text);

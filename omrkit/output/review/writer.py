@@ -53,7 +53,7 @@ class Review:
         for sheet, jpeg in shown:
             self._sheets.append(sheet | {"picture": jpeg and self._keep(jpeg)})
         if reference:
-            form = reference.form.to_dict() | {"columns": []}
+            form = replace(reference.form, columns=()).to_dict()  # its columns are in the sheets
             self._table = {"form": form, "by": columns, "reserved": [*LEADING_COLUMNS, LAST_COLUMN]}
 
     def check_room(self, pages: int) -> None:
@@ -65,14 +65,15 @@ class Review:
         self.check_room(len(pictures))
         self._page_count += len(pictures)
         pages = tuple(result.pages) if isinstance(result, Document) else ()
-        pictured = {}
-        for index, (page, picture) in enumerate(zip(pages, pictures, strict=True)):
-            sheet = pictured[page.number] = picture_sheet(result.source, page, picture, self._keep(picture.jpeg))
-            if not self._table:
-                self._sheets.append(
-                    {"document": len(self._documents), "page": index} | sheet | plain_sheet(page, picture)
-                )
+        shown = list(zip(pages, pictures, strict=True))
+        pictured = {
+            page.number: picture_sheet(result.source, page, picture, self._keep(picture.jpeg))
+            for page, picture in shown
+        }
         if not self._table:
+            for index, (page, picture) in enumerate(shown):
+                place = {"document": len(self._documents), "page": index}
+                self._sheets.append(place | pictured[page.number] | plain_sheet(page, picture))
             self._documents.append(result.to_dict())
         by_number = {page.number: page for page in pages}
         for copy in copies:
