@@ -1,4 +1,4 @@
-"""Train the comparer of --like from what gather.py wrote. Run it again after a stop, and it goes on.
+"""Train the pair classifier of --like from what gather.py wrote. Run it again after a stop, and it goes on.
 
 python recipe/comparer.py DATA WORK
 """
@@ -24,10 +24,12 @@ from omrkit.training.graph import trace_judge
 from omrkit.training.judge.network import standardised
 
 SHAPE = (2, VIEW, VIEW)
-SHARDS, PAIRS, RATE = 12, 1_120_000, 6e-3
+SHARDS = 12  # files of generated pairs
+PAIRS = 1_120_000  # drawn from them in training
+RATE = 6e-3  # the peak learning rate
 
 
-class Comparer(nn.Module):
+class PairClassifier(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         block = partial(Conv, kernel=3)
@@ -56,7 +58,7 @@ def main() -> None:
     args = parser.parse_args()
     write_shards(args.work / "pairs", SHARDS, SHAPE, partial(compared_boxes, BlankForms(args.data / "forms")))
     torch.manual_seed(0)
-    comparer = Comparer()
+    comparer = PairClassifier()
     teach(comparer, varied, args.work / "pairs", args.work / "comparer.pt", PAIRS, RATE)
     (args.work / "comparer.onnx").write_bytes(trace_judge(comparer, SHAPE).SerializeToString())
 

@@ -1,4 +1,4 @@
-"""What the comparer learns from: the boxes of a filled copy, each beside the same box of a reference."""
+"""What the pair classifier learns from: the boxes of a filled copy, each beside the same box of a reference."""
 
 from copy import deepcopy
 
@@ -20,7 +20,8 @@ from omrkit.reading import open_source
 from omrkit.template.pair_crops import Blank, blanks, pairs
 
 PART = (760, 600)  # px: small, so that a mishap is seldom far from a box
-COPIES, BOXES = 4, 14  # of each sheet
+COPIES = 4  # of each sheet
+BOXES = 14  # of each sheet, at most
 ROUGHNESS = 2.0
 COVERED_SHARE = 0.025  # of the boxes
 

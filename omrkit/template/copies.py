@@ -6,8 +6,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from omrkit.errors import ReadError, UsageError
 from omrkit.geometry import Box, Transform
-from omrkit.template.columns import LAST_COLUMN, Column, ColumnKind, Form, as_box
-from omrkit.template.columns import LEADING_COLUMNS as LEADING_COLUMNS
+from omrkit.template.columns import LAST_COLUMN, LEADING_COLUMNS, Column, ColumnKind, Form, as_box
 
 FORMAT = 1
 SEPARATOR = "; "  # between the options of an answer, and between the names of doubtful cells

@@ -92,11 +92,13 @@ class Wording:
         detail = blurred(self._ink(copy, to_copy), BLUR)
         tiles, windows = self._tiles[seen], _cut(detail, corners[seen], SEARCH)
         correlation, found = _best_fit(tiles, windows)
-        usual = max(np.median(correlation), WORST_USUAL_CORRELATION)
+        usual = max(float(np.median(correlation)), WORST_USUAL_CORRELATION)
         differs = correlation < usual - MIN_CORRELATION_LOSS
-        alike = correlation >= min(np.quantile(correlation, 0.9), usual - MAX_SAME_LOSS)  # they show the copy's tones
+        alike = correlation >= min(
+            float(np.quantile(correlation, 0.9)), usual - MAX_SAME_LOSS
+        )  # they show the copy's tones
         gain = np.median((found * tiles)[alike].sum((1, 2)) / (np.square(tiles[alike]).sum((1, 2)) + 1)) + 1e-3
-        usual_loss = min(np.median(_ink_loss(tiles[alike], found[alike, None, None] / gain)), WORST_USUAL_INK_LOSS)
+        usual_loss = np.median(_ink_loss(tiles[alike], found[alike, None, None] / gain)).clip(0, WORST_USUAL_INK_LOSS)
         # Handwriting over a word lowers the correlation too, but only other words take the reference's ink away.
         differs[differs] = _ink_loss(tiles[differs], _shifted(windows[differs] / gain)) > usual_loss + MIN_INK_LOSS
         strokes = _strokes(found / gain).sum((1, 2)) / (_strokes(tiles).sum((1, 2)) + 1)
@@ -143,7 +145,7 @@ def _tiles_of_boxes(detail: Floats, boxes: Floats) -> Iterator[tuple[int, int, i
         ray = ray[((ray >= 0) & (ray < has_words.shape[::-1])).all(1)]
         printed = np.append(has_words[ray[:, 1], ray[:, 0]], False)
         start = printed.argmax()
-        return list(ray[start : start + min(most, printed[start:].argmin())].tolist())
+        return list(ray[start : start + min(most, int(printed[start:].argmin()))].tolist())
 
     for index, (x0, top, x1, bottom) in enumerate(boxes.tolist()):
         line, column = (top + bottom - height) / 2, (x0 + x1 - width) / 2

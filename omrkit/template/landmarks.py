@@ -13,10 +13,12 @@ LONG_SIDE = 350  # px; words run together, so that resolution, blur and handwrit
 BLUR = 1.5  # px
 CELL = 10  # px; each such square of the page gives at most one landmark
 MOST_LANDMARKS = 450
-SAMPLES, SPACING = 12, 3.2  # a landmark is known by a square of so many samples a side, so many px apart
+SAMPLES = 12  # a side of the square of samples that describes a landmark
+SPACING = 3.2  # px between them
 BEST_PAIRS = 120
 FEWEST_VOTES = 5
-SLACK, SLACK_A_PIXEL = 4, 0.15  # px by which two pairs may disagree, and more for each px between them
+SLACK = 4  # px by which two pairs may disagree
+SLACK_A_PIXEL = 0.15  # and more for each px between them
 
 
 @dataclass(frozen=True)
@@ -36,31 +38,33 @@ class Landmarks:
         self.skew = float(np.angle((slopes**4 / (np.abs(slopes) ** 2 + 1e-6)).sum()) / 4)
         """Radians by which the print is turned, but for quarter turns."""
         self.points = _corners(across, down)
-        self._looks: dict[float, Floats] = {}
+        self._descriptors: dict[float, Floats] = {}
 
-    def looks(self, scale: float) -> Floats:
+    def descriptors(self, scale: float) -> Floats:
         """The ink around each landmark, at unit length, [N, SAMPLES, SAMPLES]."""
-        if scale not in self._looks:
+        if scale not in self._descriptors:
             steps = (np.arange(SAMPLES) - (SAMPLES - 1) / 2) * SPACING * scale
             places = self.points[:, None, None] + (steps + 1j * steps[:, None]) * np.exp(1j * self.skew)
             height, width = self._map.shape
-            looks = self._map[places.imag.astype(int).clip(0, height - 1), places.real.astype(int).clip(0, width - 1)]
-            looks -= looks.mean((1, 2), keepdims=True)
-            self._looks[scale] = looks / (np.linalg.norm(looks, axis=(1, 2), keepdims=True) + 1e-6)
-        return self._looks[scale]
+            descriptors = self._map[
+                places.imag.astype(int).clip(0, height - 1), places.real.astype(int).clip(0, width - 1)
+            ]
+            descriptors -= descriptors.mean((1, 2), keepdims=True)
+            self._descriptors[scale] = descriptors / (np.linalg.norm(descriptors, axis=(1, 2), keepdims=True) + 1e-6)
+        return self._descriptors[scale]
 
     @cached_property
     def _flat(self) -> Floats:
-        return np.stack([np.rot90(self.looks(1), -turn, (1, 2)).reshape(-1, SAMPLES**2) for turn in range(4)])
+        return np.stack([np.rot90(self.descriptors(1), -turn, (1, 2)).reshape(-1, SAMPLES**2) for turn in range(4)])
 
     def guesses(self, copy: "Landmarks", scales: tuple[float, ...]) -> list[Guess]:
         """The two likeliest ways in which this page lies in a copy whose print is about one of `scales` as large."""
         if min(len(self.points), len(copy.points)) < FEWEST_VOTES:
             return []
-        others = np.concatenate([copy.looks(scale).reshape(-1, SAMPLES**2) for scale in scales])
-        likeness = self._flat @ others.T  # [turn, mine, scale * theirs]
-        partner = likeness.argmax(2)
-        best = np.take_along_axis(likeness, partner[..., None], 2)[..., 0]
+        others = np.concatenate([copy.descriptors(scale).reshape(-1, SAMPLES**2) for scale in scales])
+        correlation = self._flat @ others.T  # [turn, mine, scale * theirs]
+        partner = correlation.argmax(2)
+        best = np.take_along_axis(correlation, partner[..., None], 2)[..., 0]
         turn, mine = np.unravel_index(np.argsort(-best, axis=None)[: 2 * BEST_PAIRS], best.shape)
         scale, theirs = np.divmod(partner[turn, mine], len(copy.points))
         source, target = self.points[mine], copy.points[theirs]

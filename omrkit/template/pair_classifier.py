@@ -16,7 +16,7 @@ AT_ONCE = 32
 
 
 def classify_pairs(pairs: Pixels) -> Floats:
-    """Logits [N, 3] for checked, unchecked and nothing."""
+    """From pairs of crops [N, 2, VIEW, VIEW] to logits [N, 3] for checked, unchecked and nothing."""
     batches = (pairs[start : start + AT_ONCE] for start in range(0, len(pairs), AT_ONCE))
     name = _session().get_inputs()[0].name
     return np.concatenate([_session().run(None, {name: batch})[0] for batch in batches])

@@ -1,4 +1,4 @@
-"""What the comparer is shown of a box: the copy and the reference, one over the other, in the reference's frame."""
+"""The pair classifier's crops: a box of the copy and of the reference, both in the reference's frame."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,10 +12,13 @@ from omrkit.inference.prepare import PAPER, USUAL_LONG_SIDE, box_sides, page_sca
 from omrkit.reading.levelled import seen_through
 from omrkit.reading.page import SourcePage
 
-# px a side. Whatever its shape, a box is drawn as a square, with room round it to tell a tick from a line or a stamp.
-BOX, SURROUNDINGS, VIEW = 16, 128, 64
-CORE, PLAY = 40, 4  # px: the side of the part by which the two are put in register, and how far they may be out
-DRAWN_BOX, MOST_ZOOM = 20, 2  # px a side of a usual box on the page as drawn, unless that zooms further than this
+BOX = 16  # px a side: whatever its shape, a box is drawn as a square
+SURROUNDINGS = 128  # px a side: room to tell a tick from a line or a stamp
+VIEW = 64  # px a side of the crop, into which the surroundings are squeezed
+CORE = 40  # px a side of the part by which the two crops are registered
+PLAY = 4  # px by which they may be out
+DRAWN_BOX = 20  # px a side of a usual box on the page as drawn
+MOST_ZOOM = 2  # of the usual working scale, for a page of tiny boxes
 
 
 def _squeeze(side: int, squeezed: int, middle_share: float) -> Floats:

@@ -12,7 +12,8 @@ from omrkit.reading.levelled import seen_through
 from omrkit.template.fitting import fitted_robustly, is_plausible, misses
 from omrkit.template.ink import Ink, blurred
 
-PATCH, WINDOW = 40, 64  # px a side: a few words of a few lines, and the square in which they are sought
+PATCH = 40  # px a side: a few words of a few lines
+WINDOW = 64  # px a side of the square in which a patch is sought
 MOST_PATCHES = 110
 LEAST_TEXTURE = 0.15  # of the page's well-printed patches
 ALIKE = 0.45  # the correlation from which a patch has been found

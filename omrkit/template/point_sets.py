@@ -1,4 +1,4 @@
-"""A map between two pages from their boxes alone, for a reference of which there is no picture."""
+"""Point-set registration: a map between two pages from their boxes alone, where their print gives none."""
 
 from typing import NamedTuple
 

@@ -51,7 +51,9 @@ class Reference:
             raise UsageError(f"no checkbox is found in the reference form {reference.name}: give a cleaner copy of it")
         if weakness := weakness_of(reference.document):
             log.warning(
-                "%s is a poor reference, as %s: a blank PDF or a flat, sharp scan is better", reference.name, weakness
+                "%s is a poor reference, as %s: check its columns, or give a blank PDF or a sharp scan",
+                reference.name,
+                weakness,
             )
         return reference
 

@@ -1,4 +1,4 @@
-"""The comparer, on what a look at the copy alone gets wrong."""
+"""The pair classifier, on what a look at the copy alone gets wrong."""
 
 import numpy as np
 import pytest
