@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
-from PIL import Image
+from PIL import Image, ImageDraw
 
-from omrkit.geometry import Floats, Transform, carried, centres, holds
+from omrkit.geometry import Floats, Transform, carried, centres, holds, sizes
 from omrkit.inference.prepare import PAPER
 from omrkit.reading.levelled import seen_through
 from omrkit.reading.page import Raster
@@ -59,6 +59,13 @@ class Wording:
         detail = blurred(ink, BLUR)
         self._boxes = carried(page_boxes, self.to_page.inverse())
         links = np.array(list(_tiles_of_boxes(detail, self._boxes)), int).reshape(-1, 3)
+        if any(checked):  # a mark on the reference would be found again in the copy's marks at other boxes
+            reach = np.tile(sizes(self._boxes), 2) * np.outer(checked, [-1, -1, 1, 1]) / 2
+            covered = Image.new("1", self._size)
+            for box in (self._boxes + reach + np.outer([-1, 1], TILE / 2).ravel()).tolist():
+                ImageDraw.Draw(covered).rectangle(box, fill=1)
+            x, y = (links[:, 1:] + TILE // 2).T
+            links = links[~np.asarray(covered)[y, x]]
         self._corners, first_link, tile_of_link = np.unique(
             links[:, 1:], axis=0, return_index=True, return_inverse=True
         )

@@ -128,3 +128,10 @@ def test_a_coarse_reference_is_said_to_be_poor(detector, caplog, width, is_poor)
     picture = edition().scanned()[0]
     omrkit.Reference.load(picture.resize((width, width * picture.height // picture.width)), detector)
     assert ("poor reference" in caplog.text) == is_poor
+
+
+def test_a_filled_reference_tells_other_marks_from_other_words(detector):
+    filled = omrkit.Reference.load(edition(ticks=[0, 3]).scanned()[0], detector)
+    (same,) = filled.read(edition(ticks=[1, 2]).scanned(2)[0], detector)
+    (other,) = filled.read(edition(CONSENT[::-1], ticks=[1, 2]).scanned(2)[0], detector)
+    assert (checked(same), same.doubtful, other.doubtful) == ([1, 2], (), filled.columns[:2])
