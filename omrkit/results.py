@@ -57,6 +57,7 @@ class Checkbox:
 BOX_KEYS = ("bbox", "pdf_rect", "checked", "confidence", "needs_review", "state_from", "caption", "question", "field")
 ROW_KEYS = ("source", "page", *BOX_KEYS, "error")
 PAGE_KEYS = ("number", "width", "height", "unit", "rotation", "needs_review")
+_NUMBERS = {"number": int, "width": float, "height": float, "rotation": int}  # which an editor may save as text
 
 
 @dataclass(frozen=True)
@@ -195,12 +196,14 @@ class Page:
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Load a stored page. Its answers are worked out afresh from its boxes, which may have been corrected."""
-        boxes = tuple(Checkbox(data["number"], **{key: box[key] for key in BOX_KEYS}) for box in data["checkboxes"])
+        values = {key: data[key] for key in PAGE_KEYS}
+        values |= {key: kind(values[key]) for key, kind in _NUMBERS.items() if isinstance(values[key], str)}
+        boxes = tuple(Checkbox(values["number"], **{key: box[key] for key in BOX_KEYS}) for box in data["checkboxes"])
         questions = data.get("questions", ())
         if sorted(at for question in questions for at in question["options"]) != list(range(len(boxes))):
             questions = ()  # a box was added or deleted by hand, so the indexes no longer hold
         groups = tuple(_stored_group(question, boxes) for question in questions)
-        return cls(**{key: data[key] for key in PAGE_KEYS}, checkboxes=boxes, groups=groups, damage=data.get("damage"))
+        return cls(**values, checkboxes=boxes, groups=groups, damage=data.get("damage"))
 
 
 @dataclass(frozen=True)
@@ -277,7 +280,7 @@ def result_from_dict(data: Mapping[str, Any]) -> Result:
 @contextmanager
 def _stored(data: Mapping[str, Any]) -> Iterator[None]:
     try:
-        if data["format"] > FORMAT:
+        if int(data["format"]) > FORMAT:
             raise ReadError(f"the result has format {data['format']}, from a newer omrkit: upgrade omrkit")
         yield
     except KeyError as problem:
@@ -288,7 +291,7 @@ def _stored(data: Mapping[str, Any]) -> Iterator[None]:
 
 def _stored_group(question: Mapping[str, Any], boxes: Sequence[Checkbox]) -> Group:
     of_marks = math.prod(boxes[at].confidence for at in question["options"])
-    confidence = min(1.0, question["confidence"] / of_marks) if of_marks else 0.0
+    confidence = min(1.0, float(question["confidence"]) / of_marks) if of_marks else 0.0
     return Group(question["options"], bool(question.get("exclusive", question["status"] == "conflict")), confidence)
 
 

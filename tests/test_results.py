@@ -35,6 +35,11 @@ def test_the_stored_form_is_the_documented_one_and_loads_back():
     assert Document.from_dict(stored) == DOCUMENT
 
 
+def test_numbers_that_were_saved_as_text_load():
+    stored = STORED.replace('"format": 1', '"format": "1"').replace("612.0", '"612"').replace('r": 1,', 'r": "1",')
+    assert Document.from_dict(json.loads(stored)) == DOCUMENT
+
+
 def marked(*states, groups=(), question=None):
     boxes = [Checkbox(1, (20 * at, 0, 20 * at + 9, 9), on, 0.9, question=question) for at, on in enumerate(states)]
     return Page(1, 612, 792, "pt", checkboxes=tuple(boxes), groups=groups).with_checkboxes(boxes)

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 import omrkit
-from benchmarks.answers import captions, cost, fields, like
+from benchmarks.answers import captions, cost, fields, groups, like
 
 
 def main() -> None:
@@ -15,6 +15,9 @@ def main() -> None:
     command.add_argument("forms", type=Path)
     command.add_argument("labels", type=Path, help="see captions.py for the format")
     command.add_argument("--errors", action="store_true", help="list them")
+    command = commands.add_parser("groups", help="boxes in the right group, with no OCR")
+    command.add_argument("dataset", type=Path, help="a COCO folder whose labels come question by question")
+    command.add_argument("--options", type=int, required=True, help="of each question")
     command = commands.add_parser("fields", help="fill every PDF of a folder at random, and read it back")
     command.add_argument("forms", type=Path)
     command = commands.add_parser("like", help="mark, damage and photograph copies of blank fillable PDFs")
@@ -29,6 +32,8 @@ def main() -> None:
     detector = omrkit.Detector(options.model, ocr=options.command == "cost")
     if options.command == "captions":
         captions.measure(detector, options.forms, options.labels, options.errors)
+    elif options.command == "groups":
+        groups.measure(detector, options.dataset, options.options)
     elif options.command == "fields":
         fields.measure(detector, options.forms)
     elif options.command == "like":

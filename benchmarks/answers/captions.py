@@ -16,13 +16,22 @@ from omrkit.evaluation.errors import match_boxes
 from omrkit.geometry import as_boxes
 
 LETTERS_A_SLIP = 20  # a shorter text must be exact: "Male" is not "Female"
+_NUMBER_OR_HINT = re.compile(r"^\W*(\d[\d.]*[a-z]?|[A-Za-z])[.):]\s+(?=\w)|[(（][^)）]*[)）]")
 
 
 def is_same(true: str, given: str) -> bool:
     first, second = (re.sub(r"\W+", "", text.casefold()) for text in (true, given))
+    if first == second or abs(len(first) - len(second)) > len(first) // LETTERS_A_SLIP:
+        return first == second
     edits = SequenceMatcher(None, first, second, autojunk=False).get_opcodes()
     slips = sum(max(a1 - a0, b1 - b0) for kind, a0, a1, b0, b1 in edits if kind != "equal")
     return slips <= len(first) // LETTERS_A_SLIP
+
+
+def is_same_question(true: str, given: str) -> bool:
+    """A question counts with or without its number and its hints in brackets."""
+    first, second = (_NUMBER_OR_HINT.sub("", text) for text in (true, given))
+    return is_same(true, given) or (bool(first.strip()) and is_same(first, second))
 
 
 def measure(detector: omrkit.Detector, forms: Path, labels: Path, list_errors: bool) -> None:
@@ -33,8 +42,9 @@ def measure(detector: omrkit.Detector, forms: Path, labels: Path, list_errors: b
         partners = dict(pairs.tolist())
         for index, box in enumerate(page["boxes"]):
             for key in box.keys() & {"caption", "question"}:
+                same = is_same if key == "caption" else is_same_question
                 given = getattr(found[partners[index]], key) if index in partners else None
-                right = any(is_same(text, given) for text in box[key]) if given else not box[key]
+                right = any(same(text, given) for text in box[key]) if given else not box[key]
                 kind = f"{key.capitalize()}s" if box[key] else f"Boxes that have no {key}"
                 counts[kind, "right" if right else "wrong" if given else "null"] += 1
                 if list_errors and not right:

@@ -9,7 +9,6 @@ import omrkit
 from benchmarks.speed.timing import hardware
 from benchmarks.tables import print_table
 from omrkit.inference.locate import find_boxes
-from omrkit.questions.attach import with_text_layer
 from omrkit.reading import open_source
 
 FILES = 40  # of each folder, evenly spread
@@ -32,18 +31,14 @@ def _some(folder: Path, pattern: str) -> list[Path]:
 
 
 def _text_layers(detector: omrkit.Detector, paths: list[Path]) -> Iterator[tuple[float, float]]:
-    """For each first page, the seconds without captions and the seconds that they add."""
+    """For each first page, the seconds to find its boxes and the seconds that fields and questions add."""
     for at, path in enumerate(paths[:1] + paths):  # the first time pays for imports
         start = time.perf_counter()
         with open_source(path) as file, file.page(1) as page:
             findings = find_boxes(page, detector.model, detector.threshold)
-            boxes = detector.page_from(page, findings, ocr=False).checkboxes
-            whole = time.perf_counter() - start
-            if boxes and at:
-                start = time.perf_counter()
-                with_text_layer(page, list(boxes), findings.raster)
-                captions = time.perf_counter() - start
-                yield whole - captions, captions
+            found = time.perf_counter()
+            if detector.page_from(page, findings, ocr=False).checkboxes and at:
+                yield found - start, time.perf_counter() - found
 
 
 def _ocr(detector: omrkit.Detector, paths: list[Path]) -> Iterator[float]:

@@ -1,4 +1,4 @@
-"""One page's findings become its checkboxes: merged with its fields, named from its text, in reading order."""
+"""One page's findings become its result: merged with its fields, linked into questions, in reading order."""
 
 from contextlib import closing
 from dataclasses import replace
@@ -7,67 +7,36 @@ from typing import TYPE_CHECKING, cast
 from omrkit.geometry import Box, Floats, Transform, as_boxes, carried, centres, holds
 from omrkit.inference.findings import PageFindings
 from omrkit.inference.prepare import USUAL_LONG_SIDE, page_scale
-from omrkit.questions.order import reading_order, rows_of
+from omrkit.questions.linking.naming import named
+from omrkit.questions.order import reading_order
 from omrkit.reading.page import Raster, SourcePage
 from omrkit.results import Checkbox, Group, Page
+from omrkit.text.phrases import PageText
 from omrkit.text.skew import skew_of_boxes
 
 if TYPE_CHECKING:
-    from omrkit.questions.linking.link import Names
     from omrkit.reading.pdf_page import PdfPage
     from omrkit.text.ocr_models import OcrModels
 
 FEW_CAPTIONS = 0.5  # the share of boxes under which a page's text is taken for a stamp on a scan
 
-Named = tuple["list[Names]", Transform]
-"""Each box's names, and the way to the space in which the text is upright."""
-
 
 def build_page(page: SourcePage, findings: PageFindings, ocr: "OcrModels | None" = None) -> Page:
     """The result for a page on which the boxes have been found. With `ocr`, a page with no text of its own is read."""
-    boxes = attach_answers(page, findings, ocr)
-    if page.damage:
-        boxes = tuple(replace(box, needs_review=True) for box in boxes)
-    rows = rows_of(as_boxes([box.bbox for box in boxes]))
-    unasked = ([at for at in sorted(row.tolist()) if not boxes[at].question] for row in rows)
-    groups = tuple(Group(tuple(row)) for row in unasked)
-    half_seen = still_unseen(findings.half_seen, boxes)
-    built = Page(page.number, page.width, page.height, page.unit, page.rotation, False, boxes, half_seen, groups=groups)
-    return replace(built, damage=page.damage).with_checkboxes(boxes)
-
-
-def attach_answers(page: SourcePage, findings: PageFindings, ocr: "OcrModels | None") -> tuple[Checkbox, ...]:
-    """The page's checkboxes in reading order. With `ocr`, a page that has no text of its own is read for captions."""
     boxes = [
         Checkbox(page.number, found.page_box, found.checked, found.confidence, needs_review=found.needs_review)
         for found in findings.boxes
     ]
-    named = None
     if page.to_pdf:
-        pdf_page = cast("PdfPage", page)
-        boxes, named = with_text_layer(pdf_page, boxes, findings.raster)
-    if not boxes:
-        return ()
-    places = as_boxes([box.bbox for box in boxes])
-    if ocr and _captioned(named) < FEW_CAPTIONS * len(boxes):
-        named = max(named, _from_ocr(page, places, [box.checked for box in boxes], ocr), key=_captioned)
-    if named:
-        names, to_upright = named
-        boxes = [replace(box, **name._asdict()) for box, name in zip(boxes, names, strict=True)]
-    else:
-        level = Transform.scaling(1, page.pixel_aspect).then(Transform.rotation(-findings.skew))
-        to_upright = level.then(Transform.rotation(-skew_of_boxes(level.boxes(places))))
-    if page.to_pdf:
-        rectangles = page.to_pdf.boxes(places).tolist()
-        boxes = [replace(box, pdf_rect=rectangle) for box, rectangle in zip(boxes, rectangles, strict=True)]
-    order = reading_order(carried(places, to_upright), [box.question for box in boxes])
-    return tuple(boxes[index] for index in order)
-
-
-def still_unseen(half_seen: list[Box], boxes: tuple[Checkbox, ...]) -> tuple[Box, ...]:
-    """The places where a box may have been missed, less those that a form field or a box character has settled."""
-    settled = holds(as_boxes([box.bbox for box in boxes]), centres(as_boxes(half_seen))).sum(0)
-    return tuple(place for place, is_settled in zip(half_seen, settled, strict=True) if not is_settled)
+        boxes = _with_own_boxes(cast("PdfPage", page), boxes)
+    boxes, groups, order = _linked(page, boxes, findings, ocr) if boxes else ([], [], [])
+    if page.damage:
+        boxes = [replace(box, needs_review=True) for box in boxes]
+    result = Page(page.number, page.width, page.height, page.unit, page.rotation, damage=page.damage)
+    result = replace(
+        result, checkboxes=tuple(boxes), groups=tuple(groups), half_seen=_unseen(findings.half_seen, boxes)
+    )
+    return result.with_checkboxes([boxes[at] for at in order], order)
 
 
 def whole_page(page: SourcePage, kept: Raster | None) -> Raster:
@@ -75,42 +44,64 @@ def whole_page(page: SourcePage, kept: Raster | None) -> Raster:
     return kept or page.render(page_scale(page, USUAL_LONG_SIDE))
 
 
-def _captioned(named: Named | None) -> float:
-    return sum(names.caption is not None for names in named[0]) if named else -1
+def text_layer(page: "PdfPage", page_boxes: Floats, raster: Raster | None) -> PageText | None:
+    """A PDF page's own text, if it has any that can be read."""
+    from omrkit.reading.pdfium import PDFIUM_LOCK
+    from omrkit.text.pdf_characters import Characters
+    from omrkit.text.pdf_layer import pdf_text
+
+    with PDFIUM_LOCK, closing(Characters(page.pdfium)) as characters:
+        if not characters.is_legible:
+            return None
+        return pdf_text(characters, page.to_pdf.inverse(), page_boxes, whole_page(page, raster))
 
 
-def _with_fields(page: "PdfPage", boxes: list[Checkbox]) -> list[Checkbox]:
-    if not page.has_widgets():  # most have none, and need not wait for pikepdf
-        return boxes
-    from omrkit.questions.fields import read_fields
-    from omrkit.questions.merge import merge_fields
-
-    return merge_fields(page, boxes, read_fields(page))
-
-
-def with_text_layer(
-    page: "PdfPage", boxes: list[Checkbox], raster: Raster | None
-) -> tuple[list[Checkbox], Named | None]:
-    """The boxes, less those that the text shows to be letters, and their names if there is text."""
+def _with_own_boxes(page: "PdfPage", boxes: list[Checkbox]) -> list[Checkbox]:
+    """The boxes that were seen, put right by the page's box characters and form fields."""
     from omrkit.reading.pdfium import PDFIUM_LOCK
     from omrkit.text.box_characters import with_box_characters
     from omrkit.text.pdf_characters import Characters
 
     with PDFIUM_LOCK, closing(Characters(page.pdfium)) as characters:
-        boxes = _with_fields(page, with_box_characters(page, characters, boxes))
-        if not boxes or not characters.is_legible:
-            return boxes, None
-        from omrkit.questions.linking.link import link
-        from omrkit.text.pdf_layer import pdf_text
+        boxes = with_box_characters(page, characters, boxes)
+    if page.has_widgets():  # most have none, and need not wait for pikepdf
+        from omrkit.questions.fields import read_fields
+        from omrkit.questions.merge import merge_fields
 
-        places = as_boxes([box.bbox for box in boxes])
-        text = pdf_text(characters, page.to_pdf.inverse(), places, whole_page(page, raster))
-        return boxes, (link(text, places, [box.checked for box in boxes]), text.to_upright)
+        boxes = merge_fields(page, boxes, read_fields(page))
+    rectangles = page.to_pdf.boxes([box.bbox for box in boxes]).tolist()
+    return [replace(box, pdf_rect=rectangle) for box, rectangle in zip(boxes, rectangles, strict=True)]
 
 
-def _from_ocr(page: SourcePage, places: Floats, checked: list[bool], models: "OcrModels") -> Named:
-    from omrkit.questions.linking.link import link
-    from omrkit.text.ocr import ocr_text
+def _linked(
+    page: SourcePage, boxes: list[Checkbox], findings: PageFindings, ocr: "OcrModels | None"
+) -> tuple[list[Checkbox], list[Group], list[int]]:
+    """The boxes with their texts, their groups, and their reading order."""
+    places = as_boxes([box.bbox for box in boxes])
 
-    text = ocr_text(page, places, models)
-    return link(text, places, checked), text.to_upright
+    def by(text: PageText | None) -> tuple[list[Checkbox], list[Group], list[int]]:
+        upright = carried(places, text.to_upright if text else _deskewing(page, places, findings.skew))
+        linked, groups = named(boxes, upright, text)
+        return linked, groups, reading_order(upright, [box.question for box in linked])
+
+    def captions(result: tuple[list[Checkbox], list[Group], list[int]]) -> int:
+        return sum(box.caption is not None for box in result[0])
+
+    text = text_layer(cast("PdfPage", page), places, findings.raster) if page.to_pdf else None
+    results = [by(text)] if text or not ocr else []
+    if ocr and not (results and captions(results[0]) >= FEW_CAPTIONS * len(boxes)):
+        from omrkit.text.ocr import ocr_text
+
+        results.append(by(ocr_text(page, places, ocr)))
+    return max(results, key=captions)
+
+
+def _deskewing(page: SourcePage, places: Floats, skew: float) -> Transform:
+    level = Transform.scaling(1, page.pixel_aspect).then(Transform.rotation(-skew))
+    return level.then(Transform.rotation(-skew_of_boxes(level.boxes(places))))
+
+
+def _unseen(half_seen: list[Box], boxes: list[Checkbox]) -> tuple[Box, ...]:
+    """The places where a box may have been missed, less those that a form field or a box character has settled."""
+    places = as_boxes([box.bbox for box in boxes])
+    return tuple(place for place in half_seen if not holds(places, centres(as_boxes(place))).any())

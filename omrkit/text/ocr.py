@@ -9,7 +9,7 @@ from omrkit.geometry import Floats, Pixels, Transform, carried, sizes
 from omrkit.inference.prepare import page_scale
 from omrkit.reading.page import SourcePage
 from omrkit.text.ocr_ink import stretches
-from omrkit.text.ocr_lines import LineReader
+from omrkit.text.ocr_lines import LineReader, bubble_window
 from omrkit.text.ocr_models import OcrModels
 from omrkit.text.ocr_upright import SPINE, framed, levelling, warped
 from omrkit.text.phrases import PageText, Phrase
@@ -23,6 +23,9 @@ UNCLIP = 1.6  # how the finder's spines were shrunk from whole lines in its trai
 SAME_SIZE = 1.15  # the ratio within which a line is taken to be in the page's usual type
 TRIAL_LINES = 3  # that are read to learn which way is up
 SURE_READING = 0.93
+TRIAL_BOXES = 10  # that are read to learn whether a page is turned
+SURE_LEAD = 3  # letters
+MIN_SLANT = 18  # degrees from level and from upright
 
 
 def ocr_text(page: SourcePage, page_boxes: Floats, models: OcrModels) -> PageText:
@@ -33,25 +36,64 @@ def ocr_text(page: SourcePage, page_boxes: Floats, models: OcrModels) -> PageTex
     spines = _spines(erased, models)
     shrink = Transform.scaling(FINDING_SCALE)
     level = shrink.then(levelling(spines)).then(shrink.inverse())
-    sideways = abs(level.matrix[0, 1]) > abs(level.matrix[0, 0])
-    for is_last_try in (False, True):
-        level, size = framed(level, erased)
-        upright = warped(erased, level, size, outside=255)
-        small = (round(size[0] * FINDING_SCALE), round(size[1] * FINDING_SCALE))
-        level_spines = warped(spines, shrink.inverse().then(level).then(shrink), small, outside=0)
-        to_upright = to_raster.then(level)
-        boxes = carried(page_boxes, to_upright)
-        reader = LineReader(upright, models)
-        lines = _lines(level_spines, boxes)
-        if is_last_try or not _is_upside_down(reader, lines):
-            break
-        level = level.then(Transform.rotation(180))
-    if sideways:  # the finder runs lines that stand on end into one another
-        lines = _lines(_spines(upright, models), boxes)
+    level = _right_way_up(level, erased, spines, models)
+    places = to_raster.boxes(page_boxes)
+    if level.matrix[0, 0] < abs(level.matrix[0, 1]):  # the long lines of an answer card often run along its side
+        unturned = level.then(Transform.rotation(-90 * round(np.degrees(np.arctan2(*level.matrix[1::-1, 0])) / 90)))
+        reader = LineReader(raster.pixels, models)
+        if _legible_at_boxes(reader, unturned, places) > _legible_at_boxes(reader, level, places) + SURE_LEAD:
+            level = unturned
+    level, upright, level_spines = _upright(level, erased, spines)
+    if abs(level.matrix[0, 1]) > abs(level.matrix[0, 0]):  # the finder runs lines that stand on end into one another
+        level_spines = _spines(upright, models)
+    boxes, reader = carried(page_boxes, to_raster.then(level)), LineReader(upright, models)
+    slanted = [reader.slanted_phrase(*line) for line in _take_slanted(level_spines)]
+    phrases = _phrases(reader, _lines(level_spines, boxes)) + slanted
     inside = partial(_inside, reader, raster.pixels, level, boxes)
-    return PageText(
-        to_upright, _phrases(reader, lines), inside, Rules(upright, Transform.scaling(1)), size_tolerance=1.28
-    )
+    return PageText(to_raster.then(level), phrases, inside, Rules(upright, Transform.scaling(1)), reader.text)
+
+
+def _upright(level: Transform, pixels: Pixels, spines: Floats) -> tuple[Transform, Pixels, Floats]:
+    """The map shifted to hold the whole picture, and the picture and its spines as it lays them."""
+    level, size = framed(level, pixels)
+    shrink = Transform.scaling(FINDING_SCALE)
+    small = (max(1, round(size[0] * FINDING_SCALE)), max(1, round(size[1] * FINDING_SCALE)))
+    level_spines = warped(spines, shrink.inverse().then(level).then(shrink), small, outside=0)
+    return level, warped(pixels, level, size, outside=255), level_spines
+
+
+def _right_way_up(level: Transform, pixels: Pixels, spines: Floats, models: OcrModels) -> Transform:
+    _, upright, level_spines = _upright(level, pixels, spines)
+    is_upside_down = _is_upside_down(LineReader(upright, models), _lines(level_spines, np.zeros((0, 4))))
+    return level.then(Transform.rotation(180)) if is_upside_down else level
+
+
+def _legible_at_boxes(reader: LineReader, level: Transform, places: Floats) -> int:
+    """How many letters read surely in and beside some of the boxes, with the picture laid so."""
+    boxes, count = carried(places, level), 0
+    for x0, top, x1, bottom in boxes[np.argsort(boxes[:, 0])[:: len(boxes) // TRIAL_BOXES + 1]].tolist():
+        height = bottom - top
+        window = level.then(Transform.shift(3 * height - x0, height / 4 - top))
+        count += reader.sure_letters(
+            warped(reader.pixels, window, (round(x1 - x0 + 6 * height) + 1, round(1.5 * height) + 1), 255)
+        )
+    return count
+
+
+def _take_slanted(spines: Floats) -> list[tuple[tuple[float, float], float, float, float]]:
+    """Clear the spines that slant, and give each one's lower end, clockwise angle, length and size."""
+    contours, _ = cv2.findContours((spines > SPINE).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    found = []
+    for contour in contours:
+        (x, y), (long, thick), degrees = cv2.minAreaRect(contour)
+        long, thick, degrees = (long, thick, degrees) if long > thick else (thick, long, degrees + 90)
+        degrees = (degrees + 90) % 180 - 90
+        if MIN_SLANT < abs(degrees) < 90 - MIN_SLANT and long > 2 * thick > 6:
+            cv2.drawContours(spines, [contour], 0, (0,), cv2.FILLED)
+            reach, angle = np.sign(degrees) * (long + thick) / 2, np.radians(degrees)
+            foot = (x + reach * np.cos(angle)) / FINDING_SCALE, (y + reach * np.sin(angle)) / FINDING_SCALE
+            found.append((foot, degrees, (long + thick) / FINDING_SCALE, UNCLIP * thick / FINDING_SCALE))
+    return found
 
 
 def _without_boxes(pixels: Pixels, boxes: Floats) -> Pixels:
@@ -120,5 +162,7 @@ def _phrases(reader: LineReader, lines: Floats) -> list[Phrase]:
 
 def _inside(reader: LineReader, pixels: Pixels, level: Transform, boxes: Floats, index: int) -> str:
     x0, top, x1, bottom = boxes[index].tolist()
-    size = (max(1, round(x1 - x0)), max(1, round(bottom - top)))
-    return reader.bubble(warped(pixels, level.then(Transform.shift(-x0, -top)), size, outside=255))
+    shape = (x1 - x0) / max(bottom - top, 1)
+    side = max(bottom - top, 1) * bubble_window(shape)
+    window = level.then(Transform.shift((side - x0 - x1) / 2, (side - top - bottom) / 2))
+    return reader.bubble(warped(pixels, window, (round(side) + 1,) * 2, outside=255), shape)

@@ -1,7 +1,7 @@
 """The phrases of a PDF page's own text."""
 
 import math
-from functools import partial
+from bisect import bisect
 
 import numpy as np
 
@@ -26,7 +26,7 @@ def pdf_text(characters: Characters, from_pdf: Transform, page_boxes: Floats, ra
     rules = Rules(raster.pixels, raster.to_page.then(to_upright).inverse())
     runs, turned = runs_of(characters, spans, places, space)
     phrases = _phrases(runs, characters, boxes, rules) + turned
-    return PageText(to_upright, phrases, lambda index: within.get(index, ""), rules, size_tolerance=1.15)
+    return PageText(to_upright, phrases, lambda index: within.get(index, ""), rules)
 
 
 def _upright(characters: Characters, spans: list[Span], from_pdf: Transform, page_boxes: Floats) -> Transform:
@@ -48,7 +48,7 @@ def _phrases(runs: list[Run], characters: Characters, boxes: Floats, rules: Rule
             lines[-1].append(run)
         else:
             lines.append([run])
-    middles = centres(boxes).tolist()
+    middles = sorted(centres(boxes)[:, ::-1].tolist())
     phrases: list[Phrase] = []
     for line in lines:
         last: Phrase | None = None
@@ -64,9 +64,7 @@ def _phrases(runs: list[Run], characters: Characters, boxes: Floats, rules: Rule
             elif last and last.reach == last.x1 and gap < PHRASE_GAP and not _parted(last, run, middles, rules):
                 _extend(last, run, touching=abs(gap) < 0.08)
             else:
-                last = Phrase(
-                    run.x0, top, run.x1, top + run.size, run.words.copy, partial(characters.weight, run.first)
-                )
+                last = Phrase(run.x0, top, run.x1, top + run.size, run.words.copy, characters.weight(run.first))
                 phrases.append(last)
     return _with_superscripts(phrases)
 
@@ -83,9 +81,10 @@ def _parted(last: Phrase, run: Run, middles: list[list[float]], rules: Rules) ->
         return True
     if run.x0 - last.x1 < WORD_GAP * run.size:
         return False
-    if any(last.x1 < x < run.x0 and last.top < y < last.bottom for x, y in middles):
+    on_line = middles[bisect(middles, [last.top]) : bisect(middles, [last.bottom])]
+    if any(last.x1 < x < run.x0 for _, x in on_line):
         return True
-    return rules.plumb(last.x1, last.top, run.x0, last.bottom)
+    return bool(rules.plumb((last.top + last.bottom) / 2, last.x1, run.x0))
 
 
 def _extend(phrase: Phrase, run: Run, touching: bool) -> None:

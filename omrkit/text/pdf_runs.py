@@ -1,18 +1,22 @@
 """A PDF page's characters as runs of words, clear of its boxes."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
-from omrkit.geometry import Floats, Transform, centres, holds, intersections, sizes
+from omrkit.geometry import Box, Floats, Transform, centres, holds, sizes
 from omrkit.text.pdf_characters import Characters
 from omrkit.text.phrases import FILLER, NO_TEXT, Phrase, Word
+from omrkit.text.touching import touching
 
 WORD_GAP = 0.42  # em; a wider gap may hold a box or a rule
 LEADER_GAP = 2.0  # em between the dots of a spaced leader
 _LINE_END_HYPHENS = str.maketrans("\x02\ufffe\xad", "---")
 Span = tuple[int, int]
+Turned = tuple[list[Word], Floats, Floats, float]
+"""A line that is not level: its words, its two ends and its em."""
 
 
 @dataclass(slots=True)
@@ -42,14 +46,18 @@ def clear_of_boxes(
     width, height = sizes(places).T
     usual = np.median(height)
     jumps = (lengths > 1) & ((width > 1.1 * lengths * height) | ((height > 1.7 * usual) & (width > height)))
+    touched, pairs = defaultdict(list), touching(places, boxes)
+    for word, box in zip(pairs.first.tolist(), pairs.second.tolist(), strict=True):
+        touched[word].append(box)
     cores = np.concatenate([centres(boxes) - sizes(boxes) / 4, centres(boxes) + sizes(boxes) / 4], axis=1)
-    suspect = jumps | (intersections(cores, places) > 0).any(0)
+    suspect = jumps | np.isin(np.arange(len(places)), touching(places, cores).first)
     parts: dict[int, list[Span]] = {}
     within: dict[int, str] = {}
     for word in np.flatnonzero(suspect).tolist():
         indices = range(*spans[word])
         letters = characters.boxes(indices, space, tight=True)
-        held = holds(boxes, centres(letters))
+        near = touched[word]
+        held = holds(np.concatenate([boxes[near], np.zeros((1, 4))]), centres(letters))
         pieces = parts[word] = []
         edge = math.inf
         for index, letter, inside, box in zip(indices, letters.tolist(), held.sum(0), held.argmax(0), strict=True):
@@ -57,7 +65,7 @@ def clear_of_boxes(
             in_word = len(indices) > 3 and characters.text[index].isalnum() and not characters.symbolic(index)
             if inside and not in_word:
                 if characters.text[index].isalnum() and not characters.symbolic(index):
-                    within[int(box)] = within.get(int(box), "") + characters.text[index]
+                    within[near[box]] = within.get(near[box], "") + characters.text[index]
                 edge = math.inf
                 continue
             joins = -usual < letter[0] - edge < WORD_GAP * 1.5 * usual
@@ -73,7 +81,7 @@ def clear_of_boxes(
 def runs_of(
     characters: Characters, spans: list[Span], places: Floats, space: Transform
 ) -> tuple[list[Run], list[Phrase]]:
-    """The level runs of words, and the phrases that run up or down."""
+    """The level runs of words, and the phrases that slant or stand on end."""
     text = characters.text.translate(_LINE_END_HYPHENS)
     groups: list[tuple[int, bool, list[Word]]] = []
     bounds: list[tuple[float, float]] = []
@@ -98,7 +106,7 @@ def runs_of(
         edge, level, was_filler = x1, bottom, filler
     origins, directions, ems = characters.baselines([start for start, _, _ in groups], space)
     runs: list[Run] = []
-    turned: list[Phrase] = []
+    turned: list[Turned] = []
     for (start, filler, words), (top, bottom), baseline, (across, down), em in zip(
         groups, bounds, origins[:, 1].tolist(), directions.tolist(), ems.tolist(), strict=True
     ):
@@ -106,19 +114,22 @@ def runs_of(
             size = em if 0.4 < em / max(bottom - top, 1e-6) < 2 else bottom - top  # Type 3 fonts state any size
             if size > 0:
                 runs.append(Run(words[0].x0, words[-1].x1, baseline, size, words, start, filler))
-        elif abs(down) > 5 * abs(across) and not filler:
-            _add_turned(turned, Phrase(words[0].x0, top, words[-1].x1, bottom, words.copy, lambda: 1, turned=True))
-    return runs, turned
+        elif not filler and em > 0:
+            _add_turned(turned, words, (words[0].x0, top, words[-1].x1, bottom), np.array([across, down]), em)
+    return runs, [_on_its_foot(*line) for line in turned]
 
 
-def _add_turned(phrases: list[Phrase], word: Phrase) -> None:
-    last = phrases[-1] if phrases else None
-    if (
-        last
-        and abs(last.x0 - word.x0) < word.size / 4
-        and max(word.top - last.bottom, last.top - word.bottom) < word.size
-    ):
-        last.words.extend(word.words)
-        last.top, last.bottom = min(last.top, word.top), max(last.bottom, word.bottom)
+def _add_turned(lines: list[Turned], words: list[Word], place: Box, direction: Floats, em: float) -> None:
+    """Add words that slant or stand on end to the last such line, if they go on from it."""
+    along, (x0, top, x1, bottom) = direction / max(np.hypot(*direction), 1e-9), place
+    middle = np.array([x0 + x1, top + bottom]) / 2
+    reach = along * max(bottom - top - em * abs(along[0]), 0) / max(abs(along[1]), 0.2) / 2
+    if lines and np.hypot(*(middle - reach - lines[-1][2])) < em:
+        lines[-1] = (lines[-1][0] + words, lines[-1][1], middle + reach, em)
     else:
-        phrases.append(word)
+        lines.append((words, middle - reach, middle + reach, em))
+
+
+def _on_its_foot(words: list[Word], start: Floats, end: Floats, em: float) -> Phrase:
+    x, y = max(start.tolist(), end.tolist(), key=lambda point: point[1])
+    return Phrase(x - em / 2, y - max(math.dist(start, end), em), x + em / 2, y, words.copy, 1, turned=True)

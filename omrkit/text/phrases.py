@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from omrkit.geometry import Transform
+from omrkit.geometry import Box, Transform
 from omrkit.text.rules import Rules
 
 ASCENT = 0.8  # em above the baseline
@@ -25,6 +25,8 @@ class Word(NamedTuple):
     text: str
     x0: float
     x1: float
+    confidence: float = 1.0
+    """How surely its worst letter was read."""
 
 
 @dataclass(eq=False, slots=True)
@@ -36,12 +38,12 @@ class Phrase:
     x1: float
     bottom: float
     read: Callable[[], list[Word]]
-    weigh: Callable[[], float]
+    weight: float
     """The thickness of its strokes, in any unit that is the same for the whole page."""
     reach: float = 0.0
     """Where a leader or blank that follows it ends."""
     turned: bool = False
-    """Whether it runs up or down the page, as the heading of a narrow column may."""
+    """Whether it slants or stands on end, as a column's heading may. It is then placed upright on its foot."""
     _words: list[Word] | None = field(default=None, init=False)
     _text: str | None = field(default=None, init=False)
 
@@ -52,10 +54,6 @@ class Phrase:
     def size(self) -> float:
         """One em."""
         return self.x1 - self.x0 if self.turned else self.bottom - self.top
-
-    @property
-    def middle(self) -> float:
-        return (self.top + self.bottom) / 2
 
     @property
     def words(self) -> list[Word]:
@@ -69,11 +67,15 @@ class Phrase:
             self._text = joined((word.text for word in self.words), hyphens=False)
         return self._text
 
+    @property
+    def confidence(self) -> float:
+        return min(word.confidence for word in self.words)
+
     def part(self, start: int, stop: int | None = None) -> "Phrase":
         """Some of its words, as a phrase of their own."""
         words = self.words[start:stop]
         reach = self.reach if words[-1] is self.words[-1] else words[-1].x1
-        return Phrase(words[0].x0, self.top, words[-1].x1, self.bottom, lambda: words, self.weigh, reach)
+        return Phrase(words[0].x0, self.top, words[-1].x1, self.bottom, lambda: words, self.weight, reach)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +87,8 @@ class PageText:
     inside: Callable[[int], str]
     """The letters printed within a box, by the box's index."""
     rules: Rules
-    size_tolerance: float
-    """The ratio by which the measured sizes of two lines in one type can differ."""
+    read_at: Callable[[Box], str] = lambda _: ""
+    """What is printed at a place, for text in a picture that may not have been found as a line."""
 
 
 def is_unspaced(character: str) -> bool:

@@ -7,6 +7,7 @@ from omrkit.geometry import Floats, centres
 
 MAX_SKEW = 20  # degrees; boxes that line up more steeply than this do so by chance
 SKEW_AGREEMENT = 1.0  # degrees within which two pairs of boxes tell of the same skew
+MAX_SAMPLE = 300  # boxes that are consulted
 NEIGHBOURS = 4  # of each box, consulted for the skew
 
 
@@ -15,7 +16,7 @@ def skew_of_boxes(boxes: Floats) -> float:
     if len(boxes) < 3:
         return 0.0
     points = (centres(boxes) @ [1, 1j]).astype(complex)
-    steps = np.concatenate([_nearest_steps(points, point) for point in points])
+    steps = np.concatenate([_nearest_steps(points, point) for point in points[:: len(points) // MAX_SAMPLE + 1]])
     angles = (np.angle(steps, deg=True) + 45) % 90 - 45
     lengths = np.abs(steps)[np.abs(angles) < MAX_SKEW]
     angles = angles[np.abs(angles) < MAX_SKEW]

@@ -8,7 +8,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from omrkit.geometry import Transform
 from omrkit.inference.findings import Finding, PageFindings
-from omrkit.questions.attach import attach_answers
+from omrkit.questions.attach import build_page
 from omrkit.reading import open_source
 
 WIDTH, HEIGHT = 612, 792
@@ -57,6 +57,16 @@ class Paper:
         """Each box's question and caption, in reading order."""
         return names_of(attached(self.pdf(), self.boxes))
 
+    def questions(self, checked=()):
+        return built(self.pdf(), self.boxes, checked).questions
+
+    def slanted(self, x, y, text, degrees):
+        self.canvas.saveState()
+        self.canvas.translate(x, HEIGHT - y)
+        self.canvas.rotate(degrees)
+        self.canvas.drawString(0, 0, text)
+        self.canvas.restoreState()
+
     def scanned(self, degrees=0):
         """The page at 200 dpi, turned clockwise, and its boxes there."""
         with open_source(self.pdf()) as file, file.page(1) as page:
@@ -68,10 +78,14 @@ class Paper:
         return picture, to_picture.boxes(self.boxes).tolist()
 
 
-def attached(source, boxes, checked=(), ocr=None, confidence=0.99, password=None):
+def attached(*arguments, **options):
+    return built(*arguments, **options).checkboxes
+
+
+def built(source, boxes, checked=(), ocr=None, confidence=0.99, password=None):
     findings = [Finding(tuple(box), at in checked, confidence, confidence < 0.8) for at, box in enumerate(boxes)]
     with open_source(source, password) as file, file.page(1) as page:
-        return attach_answers(page, PageFindings(findings, []), ocr)
+        return build_page(page, PageFindings(findings, []), ocr)
 
 
 def names_of(boxes):

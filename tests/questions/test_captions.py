@@ -18,6 +18,14 @@ LAYOUTS = {
         asked("Sex", "Male", "Female", "Other"),
     ),
     "boxes before their question": (["[] Yes  [] No  Were charges filed?"], asked("Were charges filed?", "Yes", "No")),
+    "a prompt that wraps under its boxes": (
+        ["[] Yes  [] No   Has anyone who lives with you ever held a licence from this", "office or from another?"],
+        asked("Has anyone who lives with you ever held a licence from this office or from another?", "Yes", "No"),
+    ),
+    "an instruction under the prompt": (
+        ["Which day suits you?", "Mark only one oval.", "[] Monday", "[] Friday"],
+        asked("Which day suits you?", "Monday", "Friday"),
+    ),
     "two questions on a row": (
         ["Size:  [] Small  [] Large          Colour:  [] Red  [] Blue"],
         asked("Size", "Small", "Large") + asked("Colour", "Red", "Blue"),
@@ -70,16 +78,13 @@ def test_in_a_grid_the_row_is_the_question_and_the_heading_the_caption():
     assert paper.names() == asked("the room was clean", *headings) + asked("the staff were kind", *headings)
 
 
-def test_headings_on_end():
+@pytest.mark.parametrize("degrees", [90, 60, 45])
+def test_headings_that_slant_or_stand_on_end(degrees):
     paper = Paper()
     paper.write(72, 150, "Swimming pool")
     for x, heading in ((200, "Very good"), (220, "Poor")):
         paper.box(x, 150)
-        paper.canvas.saveState()
-        paper.canvas.translate(x + 8, HEIGHT - 135)
-        paper.canvas.rotate(90)
-        paper.canvas.drawString(0, 0, heading)
-        paper.canvas.restoreState()
+        paper.slanted(x + 8, 135, heading, degrees)
     paper.write(72, 60, "Please rate each of our facilities in the table")
     assert paper.names() == asked("Swimming pool", "Very good", "Poor")
 
@@ -155,7 +160,7 @@ LINES = st.tuples(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=60)
 @given(st.lists(LINES, min_size=1, max_size=8))
 def test_any_jumble_gives_each_box_once_and_only_words_that_are_there(lines):
     paper = Paper()

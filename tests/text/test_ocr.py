@@ -9,7 +9,7 @@ from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 
 import omrkit
 from omrkit.text.ocr_models import OcrModels
-from tests.questions.paper import Paper, asked, attached, names_of
+from tests.questions.paper import Paper, asked, attached, built, names_of
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +44,28 @@ def test_a_shaded_bubble_gets_the_letter_of_its_column(ocr):
             paper.write(x + 3.7, y - 0.5, letter)
     paper.canvas.rect(122, 792 - 103, 14, 14, fill=1)
     assert [box.caption for box in attached(*paper.scanned(), checked=[1], ocr=ocr)] == list("ABCD" * 3)
+
+
+def test_slanted_column_headings(ocr):
+    paper = Paper().lines(72, 60, "Please rate each of our facilities in the table below, and hand this in at the desk")
+    for y, row in ((150, "Swimming pool"), (168, "Changing rooms")):
+        paper.write(72, y, row)
+        for x in (200, 230):
+            paper.box(x, y)
+    paper.slanted(208, 135, "Very good", 45)
+    paper.slanted(238, 135, "Not so good", 45)
+    assert [box.caption for box in attached(*paper.scanned(), ocr=ocr)] == ["Very good", "Not so good"] * 2
+
+
+def test_an_answer_sheet_s_numbers_count_on_past_one_that_is_misprinted(ocr):
+    paper = Paper().lines(72, 60, "Shade one answer to each of these questions").lines(102, 84, "A     B     C")
+    for row, number in enumerate(["35", "36", "372", "38", "", "40"]):
+        paper.write(72, 100 + 18 * row, number)
+        for x in (100, 121, 142):
+            paper.box(x, 101 + 18 * row, side=11)
+    questions = built(*paper.scanned(), checked=[7], ocr=ocr).questions
+    assert [question.text for question in questions] == ["35", "36", "37", "38", "39", "40"]
+    assert questions[2].answer == ["B"]
 
 
 def test_what_is_written_on_a_blank_is_not_the_caption(ocr):

@@ -1,32 +1,138 @@
-"""From a page's boxes and text to each box's caption and question."""
+"""From a page's boxes and text to its questions: join lines, then pick captions, groups and prompts."""
 
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from math import log1p
 from typing import NamedTuple
 
-from omrkit.geometry import Floats, carried
-from omrkit.questions.linking.grids import link_grids
-from omrkit.questions.linking.loners import link_loners
-from omrkit.questions.linking.questions import Questions
-from omrkit.questions.linking.sheet import Sheet
-from omrkit.questions.linking.sides import choose_sides
-from omrkit.questions.linking.wording import caption_text
-from omrkit.questions.linking.wrapping import wrap_captions
-from omrkit.text.phrases import PageText
+import numpy as np
+
+from omrkit.questions.linking.captions import caption_candidates
+from omrkit.questions.linking.groups import Options, group_candidates, groups_of
+from omrkit.questions.linking.layout import Layout
+from omrkit.questions.linking.letters import series
+from omrkit.questions.linking.numbering import MAX_PROMPT, counted_on
+from omrkit.questions.linking.paragraphs import Paragraphs, join_candidates
+from omrkit.questions.linking.prompts import prompt_candidates
+from omrkit.questions.linking.ranker import NONE, Candidates, Weights, logit
+from omrkit.questions.linking.spatial import gaps, nearest, take
+from omrkit.questions.linking.wording import HINT, caption_text, question_text
+
+LIKELY = 0.5  # the probability under which a prompt gives way to a row number
+MIN_HEADING = 0.7  # the probability from which a heading is added to a prompt
+MAX_HINT_GAP = 2.0  # em between a prompt and its hint
 
 
-class Names(NamedTuple):
-    caption: str | None = None
-    question: str | None = None
+@dataclass(frozen=True)
+class Pick:
+    """A chosen text, or none, with the evidence for it."""
+
+    text: str | None
+    probability: float
+    """The ranker's, over all candidates that read the same."""
+    paragraph: int = NONE
+    reading: float = 1.0
+    """How surely its worst word was read."""
+    agreement: float = 0.0
+    """For a letter or number of a series, the share of readings that fit."""
+
+    def evidence(self, legibility: float, is_prompt: bool, of_group: float) -> list[float]:
+        """What its confidence is worked out from. `legibility` is how surely the page as a whole was read."""
+        odds, counted, given = float(logit(self.probability)), self.agreement > 0, self.text is not None
+        doubt = [
+            np.sqrt(1 - self.reading),
+            np.sqrt(1 - legibility),
+            log1p(len(self.text or "")),
+            float(logit(of_group)),
+        ]
+        return [1, is_prompt, given, odds * (not counted), odds * (not given), counted, self.agreement, *doubt]
 
 
-def link(text: PageText, page_boxes: Floats, checked: list[bool]) -> list[Names]:
-    """The names of one or more boxes, in the order given."""
-    sheet = Sheet(text, carried(page_boxes, text.to_upright), checked)
-    link_grids(sheet)
-    choose_sides(sheet)
-    link_loners(sheet)
-    wrap_captions(sheet)
-    for option in sheet.options:
-        if option.side != "column":
-            option.caption = caption_text(option.lines)
-    questions = Questions(sheet)
-    return [Names(option.caption, questions.of(option)) for option in sorted(sheet.options, key=lambda box: box.index)]
+class Linked(NamedTuple):
+    """One question."""
+
+    boxes: list[int]
+    captions: list[Pick]
+    prompt: Pick
+    probability: float
+    """That these are its boxes."""
+    heading: str | None = None
+    hints: str = ""
+
+
+def link(layout: Layout, fields: Sequence[str | None], weights: Weights) -> list[Linked]:
+    """A page's questions. `fields` has each box's form field, if any."""
+    joins = join_candidates(layout)
+    paragraphs = Paragraphs(layout, joins, joins.probabilities(weights, "join"))
+    captions = picks(caption_candidates(layout, paragraphs), weights, "caption", paragraphs, caption_text)
+    options = Options(layout, paragraphs, np.array([pick.paragraph for pick in captions]))
+    for box, (letter, agreement) in enumerate(layout.letters):
+        if letter and captions[box].text is None:
+            captions[box] = replace(captions[box], text=letter, agreement=agreement)
+    links = group_candidates(layout, options)
+    groups, sure = groups_of(links, links.probabilities(weights, "group"), fields)
+    candidates = prompt_candidates(layout, paragraphs, options, groups)
+    prompts = picks(candidates, weights, "prompt", paragraphs, question_text)
+    for group, (number, agreement) in counted_on(layout, groups, [_if_likely(pick) for pick in prompts]).items():
+        prompts[group] = Pick(number, prompts[group].probability, agreement=agreement)
+    headings = _headings(prompts, picks(candidates, weights, "heading", paragraphs, question_text))
+    hints = _hints(paragraphs, prompts)
+    return [
+        Linked(group, _in_series(layout, group, captions), prompt, float(sure[group].min()), heading, hint)
+        for group, prompt, heading, hint in zip(groups, prompts, headings, hints, strict=True)
+    ]
+
+
+def picks(
+    candidates: Candidates, weights: Weights, task: str, paragraphs: Paragraphs, tidy: Callable[[str], str | None]
+) -> list[Pick]:
+    """Each query's most likely text."""
+    probabilities = candidates.probabilities(weights, task)
+    texts = [*map(tidy, paragraphs.texts), None]
+    names: dict[str | None, int] = {}
+    name = np.array([names.setdefault(text, len(names)) for text in texts])[candidates.items]
+    best = candidates.best(probabilities)
+    totals = np.bincount(candidates.queries, probabilities * (name == name[best][candidates.queries]))
+    readings = [*paragraphs.confidence.tolist(), 1.0]
+    chosen = zip(candidates.items[best].tolist(), totals.tolist(), strict=True)
+    return [Pick(texts[at], total, at, readings[at]) for at, total in chosen]
+
+
+def _if_likely(prompt: Pick) -> str | None:
+    return prompt.text if prompt.probability > LIKELY or len(prompt.text or "") < MAX_PROMPT else None
+
+
+def _in_series(layout: Layout, group: list[int], captions: list[Pick]) -> list[Pick]:
+    """A group's captions, with a row of headings that mostly counts up, as A B ? D does, made to do so throughout."""
+    own = [captions[box] for box in group]
+    if any(pick.agreement or len(pick.text or "") > 2 for pick in own) or np.ptp(layout.boxes[group, 1]) > 1:
+        return own
+    places = layout.boxes[group, 0].argsort().argsort().tolist()
+    found = series([(place, pick.text) for place, pick in zip(places, own, strict=True) if pick.text])
+    if not found or all(pick.text and pick.reading == 1 for pick in own):
+        return own
+    letter_at, agreement = found
+    return [Pick(letter_at(places[at]) or None, pick.probability, agreement=agreement) for at, pick in enumerate(own)]
+
+
+def _headings(prompts: list[Pick], headings: list[Pick]) -> list[str | None]:
+    """For groups that share a prompt, the headings that tell all of them apart."""
+    names = [pick.text if pick.probability > MIN_HEADING else None for pick in headings]
+    rivals = defaultdict(list)
+    for prompt, name in zip(prompts, names, strict=True):
+        rivals[prompt.text].append(name)
+    told = {text for text, own in rivals.items() if text and 1 < len(own) == len(set(own) - {None, text})}
+    return [name if prompt.text in told else None for prompt, name in zip(prompts, names, strict=True)]
+
+
+def _hints(paragraphs: Paragraphs, prompts: list[Pick]) -> list[str]:
+    """For each prompt, the hint that follows it on its line or the next."""
+    hints = [at for at, text in enumerate(paragraphs.texts) if HINT.match(text)]
+    places, own = paragraphs.places[hints], take(paragraphs.places, np.array([pick.paragraph for pick in prompts]))
+    found = [""] * len(prompts)
+    for way in ("right", "down"):
+        near = nearest(own, places, way)[:, 0]
+        for at in np.flatnonzero(gaps(own, places, near, way)[:, 0] < MAX_HINT_GAP).tolist():
+            found[at] = paragraphs.texts[hints[near[at]]] if prompts[at].paragraph != NONE else ""
+    return found

@@ -1,130 +1,104 @@
-"""Which lines go on from which."""
+"""Which piece of text goes on from which, and the runs of pieces that may therefore be one caption or prompt."""
 
-from omrkit.questions.linking.sheet import Sheet
-from omrkit.questions.linking.wording import NUMBER_GAP, ends_sentence, is_answer, is_label, starts_item, starts_midway
-from omrkit.text.phrases import Phrase, is_unspaced
+from collections.abc import Iterator
 
-LINE_PITCH = 1.5  # em between the lines of a paragraph, at most
-LOOSE_PITCH = 2.1  # the same, where the words show that a sentence goes on
-INDENT = 2.6  # em by which a paragraph's first line may differ from the rest
-LONG_LINE = 18  # em; a shorter line that ends a sentence ends its paragraph too
-WEIGHT_STEP = 1.25  # the ratio of stroke widths that tells bold from regular
-MOST_LINES = 12
+import numpy as np
 
+from omrkit.geometry import Floats, as_boxes, sizes
+from omrkit.questions.linking.layout import Layout, squashed
+from omrkit.questions.linking.parting import parted
+from omrkit.questions.linking.ranker import NONE, Candidates, logit
+from omrkit.questions.linking.spatial import Indices, bounds, nearest, take
+from omrkit.questions.linking.wording import text_features
+from omrkit.text.phrases import joined
 
-def goes_on(sheet: Sheet, upper: Phrase, lower: Phrase) -> bool:
-    """Whether `lower` is the next line of the paragraph that `upper` is in."""
-    size = max(upper.size, lower.size)
-    pitch = (lower.middle - upper.middle) / size
-    ratio = size / min(upper.size, lower.size)
-    if not 0.7 < pitch < LOOSE_PITCH or ratio > 1.25 * sheet.text.size_tolerance or not upper.text or not lower.text:
-        return False
-    midway = runs_on(upper, lower) and not upper.text.endswith((":", "?"))
-    aside = lower.text[0] == "(" and not starts_item(lower.text)
-    if (pitch > LINE_PITCH and not midway) or starts_item(lower.text) or is_answer(upper.text):
-        return False
-    x0, x1 = max(upper.x0, lower.x0), min(upper.x1, lower.x1)
-    top, bottom = upper.bottom - size / 10, lower.top + size / 5
-    # An underline ends where its words do, and a table's rule does not.
-    if sheet.rules.level(x0, top, max(x1, x0 + 2 * size), bottom) and (
-        sheet.rules.level(x0 - size / 3, top, x1, bottom) or sheet.rules.level(x0, top, upper.x1 + size, bottom)
-    ):
-        return False
-    if upper.reach > upper.x1 + 2 * size and (lower.size < 0.9 * upper.size or not midway):
-        return False  # what stands under a blank says what to write on it
-    if midway and pitch <= LINE_PITCH and not ends_sentence(upper.text):
-        return True
-    if aside:
-        return lower.x0 < upper.x0 + INDENT * size
-    if ratio > sheet.text.size_tolerance or not _is_full(sheet, upper, lower):
-        return False
-    if midway:
-        return True
-    long = upper.x1 - upper.x0 > LONG_LINE * size
-    if ends_sentence(upper.text) and (not long or upper.text.endswith(("?", "？"))):
-        return False
-    if lower.text.endswith(":") and lower.reach > lower.x1:
-        return False
-    weights = upper.weigh(), lower.weigh()
-    return max(weights) < WEIGHT_STEP * min(weights) or (long and weights[0] > weights[1])
+MAX_LINE_GAP = 2.0  # em between two lines of a paragraph
+MAX_WRAP = 40.0  # em by which a paragraph's next line may start further left
+MIN_PROBABILITY = 0.01  # under which a run of pieces is no candidate
+MAX_PIECES = 40
 
 
-def runs_on(upper: Phrase, lower: Phrase) -> bool:
-    """Whether the words show that a sentence goes on. Chinese has no capitals, but its long lines break anywhere."""
-    if starts_midway(lower.text):
-        return True
-    long = upper.x1 - upper.x0 > LONG_LINE * upper.size
-    return long and is_unspaced(upper.text[-1:]) and is_unspaced(lower.text[:1]) and not ends_sentence(upper.text)
+def join_candidates(layout: Layout) -> Candidates:
+    """For each piece, those that may follow it."""
+    places, lines = layout.places, layout.lines[layout.line_of]
+    firsts = np.flatnonzero(np.diff(layout.line_of, prepend=-1))
+    wrapped = take(firsts, nearest(lines - [MAX_WRAP, 0, 0, 0], layout.lines, "down", 5), NONE)
+    under = take(firsts, nearest(lines, layout.lines, "down", 2), NONE)
+    found = np.hstack([nearest(places, places, "right"), nearest(places, places, "down", 2), under, wrapped])
+    pairs = pairs_of(found)
+    pairs = pairs[places[pairs[:, 1], 1] - places[pairs[:, 0], 3] < MAX_LINE_GAP]
+    pairs = pairs[~parted(layout, *pairs.T)]
+    upper, lower = pairs.T
+    own = np.hstack([layout.wording, layout.piece_features])
+    first_word = np.array([piece.words[0].x1 - piece.words[0].x0 for piece in layout.pieces]) / layout.em
+    features = [layout.between(places[upper], places[lower]), layout.between(lines[upper], lines[lower])]
+    features += [layout.line_of[upper] == layout.line_of[lower], squashed(first_word[lower])]
+    features += [np.abs(layout.piece_features[upper, :2] - layout.piece_features[lower, :2])]  # in size and weight
+    return Candidates.of(pairs, own, own, features)
 
 
-def _is_full(sheet: Sheet, upper: Phrase, lower: Phrase) -> bool:
-    """Whether the first word of `lower` had no room on the line above, judging by the lines around."""
-    size = upper.size
-    around = sheet.phrases(upper.middle - 4 * size, lower.middle + 3 * size)
-    wall = min(
-        (
-            other.x0
-            for other in around
-            if other.x0 > max(upper.x1, lower.x1) and abs(other.middle - upper.middle) < 1.5 * size
-        ),
-        default=1e9,
-    )
-    margin = max(other.x1 for other in [upper, lower, *around] if abs(other.x0 - lower.x0) < size and other.x1 < wall)
-    word = lower.words[0]
-    needed = size if is_unspaced(word.text[0]) else word.x1 - word.x0
-    return upper.x1 + needed + 1.5 * size > margin
+def pairs_of(found: Indices) -> Indices:
+    """The distinct pairs [N, 2] of a row's index and a value in it, other than -1."""
+    ordered = np.sort(found, axis=1)
+    rows, columns = np.nonzero(np.diff(ordered, axis=1, prepend=NONE))
+    return np.stack([rows, ordered[rows, columns]], axis=1)
 
 
-def line_above(sheet: Sheet, line: Phrase) -> Phrase | None:
-    size = line.size
-    near = sheet.phrases(line.middle - LOOSE_PITCH * size, line.middle - 0.7 * size)
-    return _nearest_in_line([other for other in near if _share_margin(other, line)], line)
+class Paragraphs:
+    """Every likely run of pieces. They overlap wherever a join is in doubt."""
+
+    def __init__(self, layout: Layout, joins: Candidates, probabilities: Floats) -> None:
+        runs = list(_runs(joins, probabilities, len(layout.pieces)))
+        self.members = [members for members, _ in runs]
+        self.texts = [joined(layout.pieces[at].text for at in members) for members in self.members]
+        self.first, self.last = (np.array([members[end] for members in self.members], np.intp) for end in (0, -1))
+        self.places = as_boxes([bounds(layout.places[members]) for members in self.members])
+        self.confidence = np.array([min(layout.pieces[at].confidence for at in members) for members in self.members])
+        """How surely the worst of its words was read."""
+        wording = np.array([text_features(text) for text in self.texts]).reshape(-1, layout.wording.shape[1])
+        chances = np.array([chances for _, chances in runs]).reshape(-1, 3)
+        ends = [layout.piece_features[self.first], layout.piece_features[self.last]]
+        columns = [
+            wording,
+            *ends,
+            logit(chances),
+            logit(chances.prod(1)),
+            squashed(sizes(self.places)),
+            self.confidence,
+        ]
+        self.features = np.column_stack(columns)
+        self._on_line: list[set[int]] = [set() for _ in layout.lines]
+        for index, members in enumerate(self.members):
+            for line in layout.line_of[members].tolist():
+                self._on_line[line].add(index)
+
+    def on_lines(self, found: Indices) -> tuple[Indices, Floats]:
+        """From each query's lines [queries, K], the pairs [N, 2] of it and a paragraph, and which lines led there."""
+        rows: dict[tuple[int, int], int] = {}
+        marks = [
+            (rows.setdefault((query, paragraph), len(rows)), column)
+            for query, column in np.argwhere(found >= 0).tolist()
+            for paragraph in self._on_line[found[query, column]]
+        ]
+        sources = np.zeros((len(rows), found.shape[1]))
+        sources[tuple(np.array(marks, np.intp).reshape(-1, 2).T)] = 1
+        return np.array(list(rows), np.intp).reshape(-1, 2), sources
 
 
-def line_below(sheet: Sheet, line: Phrase) -> Phrase | None:
-    size = line.size
-    near = sheet.phrases(line.middle + 0.7 * size, line.middle + LOOSE_PITCH * size)
-    return _nearest_in_line([other for other in near if _share_margin(other, line)], line)
-
-
-def _share_margin(one: Phrase, other: Phrase) -> bool:
-    if min(one.x1, other.x1) <= max(one.x0, other.x0):
-        return False
-    size = one.size
-    centred = abs(one.x0 + one.x1 - other.x0 - other.x1) < size
-    return abs(one.x0 - other.x0) < INDENT * size or abs(one.x1 - other.x1) < size / 4 or centred
-
-
-def _nearest_in_line(candidates: list[Phrase], line: Phrase) -> Phrase | None:
-    return min(
-        candidates, key=lambda other: abs(other.middle - line.middle) + abs(other.x0 - line.x0) / 10, default=None
-    )
-
-
-def paragraph(sheet: Sheet, line: Phrase, *, down: bool = True) -> list[Phrase]:
-    """The lines around one, from the top, short of those that are a caption's."""
-    lines = [line]
-    while len(lines) < MOST_LINES and (upper := line_above(sheet, lines[0])) and upper not in sheet.owners:
-        if is_numbered(sheet, lines[0]) or not goes_on(sheet, upper, lines[0]):
-            break
-        lines.insert(0, upper)
-    while down and len(lines) < MOST_LINES and (lower := line_below(sheet, lines[-1])) and lower not in sheet.owners:
-        if is_numbered(sheet, lower) or not goes_on(sheet, lines[-1], lower):
-            break
-        lines.append(lower)
-    return lines
-
-
-def is_numbered(sheet: Sheet, line: Phrase) -> bool:
-    """Whether an item's number hangs in the margin before it."""
-    if starts_item(line.text):
-        return True
-    if len(words := line.words) > 1 and words[0].text.isdigit() and words[1].x0 - words[0].x1 > NUMBER_GAP * line.size:
-        return words[1].text[0].isupper()
-    label = sheet.beside(line, line.x0, line.x0 - 3.5 * line.size)
-    return (
-        label is not None
-        and not starts_midway(line.text)
-        and label.x1 - label.x0 < 3 * line.size
-        and is_label(label.text)
-    )
+def _runs(joins: Candidates, probabilities: Floats, count: int) -> Iterator[tuple[list[int], tuple[float, ...]]]:
+    """Each run, with the probabilities that it starts there, holds together and ends there."""
+    likely = (joins.items != NONE) & (probabilities > MIN_PROBABILITY)
+    onward: list[list[tuple[int, float]]] = [[] for _ in range(count)]
+    starts, ends = np.ones(count), probabilities[joins.starts]
+    columns = (column[likely].tolist() for column in (joins.queries, joins.items, probabilities))
+    for piece, following, chance in zip(*columns, strict=True):
+        onward[piece].append((following, chance))
+        starts[following] = min(starts[following], 1 - chance)
+    for first, start in enumerate(starts.tolist()):
+        waiting = [([first], 1.0)] if start > MIN_PROBABILITY else []
+        for members, chance in waiting:
+            if start * chance * ends[members[-1]] > MIN_PROBABILITY or len(members) == MAX_PIECES:
+                yield members, (start, chance, ends[members[-1]])
+            for following, step in onward[members[-1]]:
+                if start * chance * step > MIN_PROBABILITY and len(members) < MAX_PIECES and following not in members:
+                    waiting.append(([*members, following], chance * step))

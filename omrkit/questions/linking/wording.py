@@ -2,100 +2,95 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
+from math import log1p
 
-from omrkit.text.phrases import Phrase, joined
-
-NUMBER_GAP = 0.4  # em; wider than a space
-
-_ANSWER = re.compile(
-    "yes|no|y|n|n/a|na|true|false|oui|non|ja|nein|nee|nej|ei|kyllä|sí|si|sì|sim|não|tak|nie|áno|ano|ne|igen|nem"
-    "|да|нет|是|否|有|无|無|はい|いいえ"
-)
 _NUMBER = (
     r"(?:[A-Z]?\d{1,3}(?:\.\d{1,2})*\.?[a-zA-Z]?|[a-zA-Z](?:\.\d{1,2}(?:\.[a-z])?)?|[ivx]{2,4}|[IVX]{2,4}|[①-⑳㉑-㉟])"
 )
-_LABEL = re.compile(rf"\(?{_NUMBER}[.):、]{{0,2}}\*?|\W+")
-_NUMBERING = re.compile(
-    rf"(?:\(?{_NUMBER}[.)]\*?\s+|\d{{1,2}}[.、．](?=[^\W\d])|\d{{1,2}}(?:\.\d{{1,2}})+\*?\s+(?=[A-Z]))"
+ANSWER = re.compile(
+    r"(?i)^(?:yes|no|y|n|n/a|na|true|false|oui|non|ja|nein|nee|nej|ei|kyllä|sí|si|sì|sim|não|tak|nie|áno|ano|ne|igen"
+    r"|nem|да|нет|是|否|有|无|無|はい|いいえ)[.,:;]?$"
 )
+LABEL = re.compile(rf"^(?:\(?{_NUMBER}[.):、]{{0,2}}\*?|\W+)$")
+"""Only the number, letter or bullet of an item."""
+NUMBERING = re.compile(
+    rf"^(?:\(?{_NUMBER}[.)]\*?\s+|\d{{1,2}}[.、．](?=[^\W\d])|\d{{1,2}}(?:\.\d{{1,2}})+\*?\s+(?=[A-Z])|[•·▪»–—*-]\s)"
+)
+_VERB = r"(?:check|tick|select|mark|choose|pick|darken|shade|cochez|cocher|marque)"
+HINT = re.compile(
+    rf"(?i)^[(\[]?(?:(?:please |you must |you may )?{_VERB}(?: \w+){{0,2}} (?:one|all|any|only|here|the box|appropriate"
+    r"|applicable|une|la case)\b[^:?]{0,32}[.:)\]]*|vote for (?:not? more than |up to )?\w+\b[^:?]{0,32})$"
+)
+"""Only how to answer, as "(check all that apply)" is."""
+ONE_ONLY = re.compile(
+    rf"(?i)\b(?:{_VERB}|vote for)(?: only| just| not? more than)? (?:one|1)\b"
+    r"(?! (?:\w+ )?(?:or|for) (?:more|each))|\bone (?:\w+ )?only\b"
+    r"|une seule (?:case|réponse)|nur eine? (?:Antwort|Kreuz)|solo una|单选"
+)
+SEVERAL = re.compile(r"(?i)\ball that\b|\bone or more\b|多选")
+RATING = re.compile(
+    r"(?i)\b(?:(?:dis)?agree|(?:dis|un)?satisfied|neutral|excellent|good|fair|poor|never|rarely|sometimes|often|always"
+    r"|(?:un)?likely)\b"
+)
+SUBJECT = re.compile(
+    r"(?i)^(?:you|(?:\w+[ -])?(?:applicant|spouse|partner|person|child|parent|dependent|borrower)"
+    r"|[^\W\d]{3,} #?\d)\b.{0,4}$"
+)
+"""Whom or what a repeated block or column is about."""
+_LEADS_ON = re.compile(r"(?:[,;]? (?:or|OR|ou|oder)|[,;] and| [+|•])$")  # to the next option
+CUES = (
+    ANSWER,
+    LABEL,
+    re.compile(r"[:：][\s*]*$"),
+    re.compile("[?？]"),
+    *(NUMBERING, HINT, RATING, _LEADS_ON, re.compile(rf"(?i)\b{_VERB}\b")),
+    *map(re.compile, (r"^\d+\W?$", r"\d", r"^[(\[（]", r"[)\]）][.:]?$", r"[.。!]$", r"[,;，、]$", r"[-–/&]$")),
+    re.compile(r"[\u2e80-\u9fff]"),
+    re.compile(r"(?i)\b(?:of|the|an?|to|in|for|and|or|with|by|on|is|your?|that|de|la|le|et|des?|der|die|und|y)$"),
+    re.compile(r"(?i)^\W*(?:\w{1,3}[.)] )?(?:wh\w+|how|is|are|do|does|did|ha(?:ve|s)|w(?:as|ere|ill|ould)|can)\b"),
+    re.compile(r"(?i)^\W*(?:note|nota|n\.?b|caution|warning|important|hinweis|remarque|see|go to|skip|attach)\b"),
+    re.compile(r"(?i)^\W*(?:if|si|wenn|falls)\b"),
+    re.compile(r"(?i)\b(?:name|date|signature|address|phone|e-?mail|number|city|zip|nom|datum)\b"),
+    re.compile(r"(?i)\b(?:others?|specify|explain|describe|autres?|otros?|sonstiges?|none)\b|其他"),
+    re.compile(r"(?i)\b(?:type|status|reason|method|category|gender|sex|following|below)\b"),
+    re.compile(r"(?i)^\W*(?:part|section|step|form|page|schedule)\b"),
+    SUBJECT,
+    re.compile(r"(?i)(?:check|tick|mark|fill in) (?:here|(?:this|the) (?:box|oval))"),
+    re.compile(r"^(?:I|We|My|Je|Ich)\b"),
+)
+"""What the fitted models are told of a text. Refit them after any change."""
+MAIN_CUES = 4  # the first so many are also told of a box's neighbours
+PROMPT_CUES = [0, 1, 2, 3, 4, -5, -2]  # those, the numbering, a small first letter and the length: of left-over text
 _OFFICE_LIGATURES = {"Ɵ": "ti", "Ʃ": "tt", "ƫ": "tti", "ƞ": "tf", "Ō": "ft"}  # as PDFs set in Calibri store them
 _OFFICE_LIGATURE = re.compile("(?<=[a-z])[ƟƩƫƞŌ]|[ƟƩƫ](?=[a-z])")
-_BULLET = re.compile(r"[•·▪»–—*-]\s")
-_CONJUNCTION = re.compile(r"(?:[,;]? (?:or|OR|ou|oder)|[,;] and| [+|•])$")  # leads on to the next option
-_POINTER = re.compile(r"(?i)\w\W{1,3}(?:check|tick|mark|fill in) (?:here|(?:this|the) (?:box|oval))\W*$")
-_NOTE = re.compile(r"(?i)\W?(?:note|nota|n\.?b\.?|caution|warning|important|hinweis|remarque|attention) ?[:!.]")
-_HINT = re.compile(
-    r"(?i)[(\[]?(?:please |you must |you may )?(?:check|tick|select|mark|choose|pick|cochez|cocher)"
-    r"(?: \w+){0,2} (?:one|all|any|only|here|the box|appropriate|applicable|une|la case)\b[^:?]{0,32}[.:)\]]*"
-    r"|vote for (?:not? more than |up to )?\w+\b[^:?]{0,32}"
-)
 
 
-def is_answer(text: str) -> bool:
-    """Whether it is a whole answer in itself, such as Yes or No."""
-    return bool(_ANSWER.fullmatch(text.casefold().strip(".,:;")))
+@lru_cache(maxsize=4096)
+def text_features(text: str) -> tuple[float, ...]:
+    shape = (text[:1].islower(), text[:1].isupper(), text.isupper(), log1p(len(text)), log1p(text.count(" ")))
+    return (*(bool(cue.search(text)) for cue in CUES), *shape)
 
 
-def is_label(text: str) -> bool:
-    """Whether it is only the number, letter or bullet of an item, or nothing at all."""
-    return not text or bool(_LABEL.fullmatch(text))
-
-
-def is_hint(text: str) -> bool:
-    """Whether it says only how to answer, as "(check all that apply)" does."""
-    return bool(_HINT.fullmatch(text))
-
-
-def points_ahead(text: str) -> bool:
-    """Whether it ends by telling the reader to mark the box that follows."""
-    return bool(_POINTER.search(text[-40:]))
-
-
-def is_note(text: str) -> bool:
-    return bool(_NOTE.match(text))
-
-
-def is_conjunction(text: str) -> bool:
-    return bool(_CONJUNCTION.fullmatch(" " + text))
-
-
-def is_aside(text: str) -> bool:
-    return text[:1] in "([（" and text.rstrip(".:")[-1:] in ")]）"
-
-
-def starts_item(text: str) -> bool:
-    return bool(_NUMBERING.match(text) or _BULLET.match(text))
-
-
-def starts_midway(text: str) -> bool:
-    """Whether it goes on with a sentence."""
-    return text[:1].islower() and not starts_item(text)
-
-
-def ends_sentence(text: str) -> bool:
-    return text.rstrip(')”"*').endswith((".", "?", ":", "!", ";", "。", "？", "："))
-
-
-def asks(text: str) -> bool:
-    """Whether it calls for an answer."""
-    return (
-        "?" in text or "？" in text or text.rstrip("* ").endswith((":", "：")) or (text.endswith(")") and ": (" in text)
+def allows_one(captions: Sequence[str | None], around: str) -> bool:
+    """Whether a question's captions, or its prompt and hints, show that it takes only one answer."""
+    if len(captions) < 2 or SEVERAL.search(around) or len(set(known := [*filter(None, captions)])) < len(known):
+        return False
+    answers, ratings = (
+        sum(bool(kind.search(caption)) for caption in known if len(caption) < 30) for kind in (ANSWER, RATING)
     )
+    ends_only = len(captions) > 3 and len(known) == 2 and bool(captions[0] and captions[-1])
+    return bool(ONE_ONLY.search(around)) or ends_only or max(answers, ratings) >= max(2, len(captions) / 2)
 
 
-def caption_text(lines: Iterable[Phrase]) -> str | None:
-    return _tidy(_CONJUNCTION.sub("", joined(line.text for line in lines)))
+def caption_text(text: str) -> str | None:
+    return _tidy(_LEADS_ON.sub("", text))
 
 
-def question_text(lines: Sequence[Phrase]) -> str | None:
+def question_text(text: str) -> str | None:
     """A prompt without its number, unless that is all there is."""
-    text = joined(line.text for line in lines)
-    words = lines[0].words
-    if len(words) > 1 and is_label(words[0].text) and words[1].x0 - words[0].x1 > NUMBER_GAP * lines[0].size:
-        return _tidy(text.removeprefix(words[0].text))
-    numbering = _NUMBERING.match(text) or _BULLET.match(text)
-    return _tidy(text[numbering.end() :] if numbering else text)
+    return _tidy(NUMBERING.sub("", text))
 
 
 def _tidy(text: str) -> str | None:

@@ -1,0 +1,80 @@
+"""The small fitted networks that pick one of some candidates, or none. `recipe/linking` fits them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from omrkit.geometry import Floats
+from omrkit.questions.linking.spatial import Indices, take
+
+WEIGHTS = Path(__file__).parents[2] / "weights" / "linking.npz"
+NONE = -1
+QUERIES_AT_ONCE = 512  # bounds the memory that features take
+
+Weights = Mapping[str, Floats]
+
+
+@cache
+def bundled_weights() -> Weights:
+    with np.load(WEIGHTS) as stored:
+        return {name: values.astype(np.float32) for name, values in stored.items()}
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """A row for each pair of a query and an item, sorted by query. Each query's first row is for NONE."""
+
+    queries: Indices
+    items: Indices
+    of_query: Floats
+    of_item: Floats
+    of_pair: Floats
+    """Features [queries, F], [items, G] and [rows, H]."""
+
+    @classmethod
+    def of(cls, pairs: Indices, of_query: Floats, of_item: Floats, of_pair: list[Floats]) -> Self:
+        """From pairs [N, 2] of a query and an item, and columns of features for them."""
+        count = len(of_query)
+        queries, items = np.concatenate([np.stack([np.arange(count), np.full(count, NONE)], axis=1), pairs]).T
+        order = np.argsort(queries, kind="stable")
+        features = np.column_stack([np.ones(len(pairs)), *of_pair]).astype(np.float32)
+        features = take(features, np.maximum(order - count, NONE))
+        return cls(queries[order], items[order], of_query.astype(np.float32), of_item.astype(np.float32), features)
+
+    @property
+    def starts(self) -> Indices:
+        return np.flatnonzero(self.items == NONE)
+
+    def features(self, rows: Indices | slice) -> Floats:
+        return np.hstack([self.of_query[self.queries[rows]], take(self.of_item, self.items[rows]), self.of_pair[rows]])
+
+    def probabilities(self, weights: Weights, task: str) -> Floats:
+        """Each row's probability. Those of a query add up to 1."""
+        edges = [*self.starts[::QUERIES_AT_ONCE].tolist(), len(self.items)]
+        parts = (self._softmax(weights, task, slice(start, stop)) for start, stop in pairwise(edges))
+        return np.concatenate([np.zeros(0), *parts])
+
+    def best(self, probabilities: Floats) -> Indices:
+        """Each query's most likely row."""
+        return np.lexsort((-probabilities, self.queries))[self.starts]
+
+    def _softmax(self, weights: Weights, task: str, rows: slice) -> Floats:
+        def layer(name: str, values: Floats) -> Floats:
+            return values @ weights[f"{task}.{name}.weight"].T + weights[f"{task}.{name}.bias"]
+
+        starts, owners = np.flatnonzero(self.items[rows] == NONE), self.queries[rows] - self.queries[rows][0]
+        own = np.maximum(layer("second", np.maximum(layer("first", self.features(rows)), 0)), 0)
+        rivals = layer("rivals", np.maximum.reduceat(own, starts))[owners]
+        scores = layer("score", np.maximum(layer("third", own) + rivals, 0))[:, 0]
+        odds = np.exp(scores - np.maximum.reduceat(scores, starts)[owners])
+        return odds / np.add.reduceat(odds, starts)[owners]
+
+
+def logit(probability: Floats | float) -> Floats:
+    bounded = np.clip(probability, 1e-3, 1 - 1e-3)
+    return np.asarray(np.log(bounded / (1 - bounded)))

@@ -1,0 +1,76 @@
+"""Which rectangles stand next to which, in time and memory that grow with their number."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from omrkit.geometry import Floats
+
+Indices = NDArray[np.intp]
+Direction = Literal["left", "right", "up", "down"]
+DIRECTIONS: tuple[Direction, ...] = ("left", "right", "up", "down")
+FAR = 60.0  # em: the gap to a neighbour that is not there, and the farthest that one is looked for
+QUERIES_AT_ONCE = 64
+
+
+def nearest(queries: Floats, items: Floats, direction: Direction, count: int = 1) -> Indices:
+    """The first items [queries, count] that each query would meet if it slid that way, or -1. All are in em."""
+    found = np.full((len(queries), count), -1)
+    queries, items = _facing_right(queries, direction), _facing_right(items, direction)
+    by_level = np.argsort(queries[:, 1])
+    for start in range(0, len(queries), QUERIES_AT_ONCE):
+        rows = by_level[start : start + QUERIES_AT_ONCE]
+        x0, top, x1, bottom = queries[rows].T[:, :, None]
+        near = np.flatnonzero((items[:, 3] > top.min()) & (items[:, 1] < bottom.max()))
+        near = near[(items[near, 2] > x1.min()) & (items[near, 0] < x1.max() + FAR)]
+        left, upper, right, lower = items[near].T
+        shared = np.minimum(bottom, lower) - np.maximum(top, upper)
+        shared /= np.maximum(np.minimum(bottom - top, lower - upper), 1e-6)
+        ahead = (left + right > 2 * x1) & (left > (3 * x0 + x1) / 4) & (left - x1 < FAR)
+        cost = np.where(ahead & (shared > 0.2), left - x1 + 1 - shared, np.inf)
+        best = np.argsort(cost, axis=1)[:, :count]
+        found[rows, : best.shape[1]] = np.where(np.isfinite(np.take_along_axis(cost, best, 1)), near[best], -1)
+    return found
+
+
+def gaps(queries: Floats, items: Floats, found: Indices, direction: Direction) -> Floats:
+    """[queries, 3]: the space to each one's neighbour, and how far their middles and first edges are out of line."""
+    own, other = _facing_right(queries, direction), _facing_right(take(items, found), direction)
+    offsets = other - own
+    table = np.stack([other[:, 0] - own[:, 2], (offsets[:, 1] + offsets[:, 3]) / 2, offsets[:, 1]], axis=1)
+    return np.where(found[:, None] < 0, [FAR, 0, 0], table)
+
+
+def take(rows: NDArray, indices: Indices, missing: float = 0) -> NDArray:
+    """Those rows, with a row of `missing` for the index -1."""
+    return np.concatenate([rows, np.full((1, *rows.shape[1:]), missing, rows.dtype)])[indices]
+
+
+def follow(links: Indices) -> tuple[Indices, Indices]:
+    """Where each chain of links ends, and after how many steps. A link is an index, or -1."""
+    ends, steps = np.where(links < 0, np.arange(len(links)), links), (links >= 0).astype(np.intp)
+    for _ in range(len(links).bit_length()):
+        ends, steps = ends[ends], steps + steps[ends]
+    return ends, steps
+
+
+def components(count: int, pairs: list[tuple[int, int]]) -> list[list[int]]:
+    """The sets of indices that pairs connect."""
+    sets = [[index] for index in range(count)]
+    for first, second in pairs:
+        small, large = sorted((sets[first], sets[second]), key=len)
+        if small is not large:
+            large += small
+            for index in small:
+                sets[index] = large
+    return [sorted(members) for index, members in enumerate(sets) if members[0] == index]
+
+
+def bounds(rectangles: Floats) -> Floats:
+    return np.concatenate([rectangles[:, :2].min(0), rectangles[:, 2:].max(0)])
+
+
+def _facing_right(rectangles: Floats, direction: Direction) -> Floats:
+    turned = rectangles[:, [1, 0, 3, 2]] if direction in ("up", "down") else rectangles
+    return turned[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] if direction in ("left", "up") else turned

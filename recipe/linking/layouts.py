@@ -1,0 +1,495 @@
+"""The parts that generated forms are made of. Each fills a width from a height down, and gives where it ends."""
+
+from random import Random
+
+from printing import Canvas, Printed, TrueBox
+from words import FIELDS, FOLLOW_UPS, HINTS, PERSONS
+
+
+def generated_page(seed: int) -> Canvas:
+    page = Canvas(rng := Random(seed))
+    left, right = 4.0, 4 + rng.uniform(42, 80)
+    if page.chance(0.12):
+        answer_sheet(page, left, right, fields(page, left, right, heading(page, left, right, 3) + 1) + 2)
+        return page
+    favourite = rng.choice(PARTS)
+    count = rng.choices((1, 2, 3), (8, 2, 0.5))[0]
+    width = (right - left) / count
+    for column in range(count):
+        y, x = 3.0, left + column * width
+        while y < 55 / count**0.5:
+            part = favourite if page.chance(0.25) else rng.choices(PARTS, WEIGHTS)[0]
+            y = spaced(page, x, x + width - 1.5, part(page, x, x + width - 1.5, y))
+    page.boxes = [box for box in page.boxes if not page.chance(0.01 * page.scanned)]  # as the detector misses some
+    return page
+
+
+def spaced(page: Canvas, x0: float, x1: float, y: float) -> float:
+    """Where the next part starts, after one whose last line is at `y`."""
+    gap = page.row + page.rng.choice((0, 0.3, 0.8, 1.5, 3)) * page.rng.random()
+    if page.ruled and page.chance(0.8):
+        gap += 0.3
+        page.rules.append((x0 - 0.5, y + gap / 2, x1 + 0.7, y + gap / 2))
+    return y + gap
+
+
+def number(page: Canvas, x: float, y: float) -> float:
+    """Write an item's number, on forms that have them, and give where its text starts."""
+    if not page.numbered or page.chance(0.15):
+        return x
+    _, end, _ = page.write(page.number_style.format(len(page.prompts) + 1), x, y, bold=page.bold_prompts)
+    return max(end + 0.3, x + page.rng.choice((0, 1.8, 2.5)))
+
+
+def heading(page: Canvas, x0: float, x1: float, y: float) -> float:
+    text = page.rng.choice(("", "", "Part 2. ", "Section B - ")) + page.say.label(4)
+    text = text.upper() if page.chance(0.5) else text
+    return page.write(text, x0, y + 0.4, x1, size=page.rng.uniform(1, 1.5), bold=True, centred=page.chance(0.35))[2]
+
+
+def prose(page: Canvas, x0: float, x1: float, y: float) -> float:
+    text = page.rng.choice(("", "", "", "Note: ")) + page.say.statement().removesuffix(".") + "."
+    return page.write(text, number(page, x0, y), y, x1, size=page.rng.choice((1, 1, 0.85)))[2]
+
+
+def fields(page: Canvas, x0: float, x1: float, y: float) -> float:
+    rng = page.rng
+    count, style = rng.randint(1, max(1, int((x1 - x0) / 15))), rng.random()
+    width = (x1 - x0) / count
+    for x in (x0 + width * at for at in range(count)):
+        text = rng.choice(FIELDS) if page.say.language == "english" and page.chance(0.6) else page.say.label()
+        if style < 0.6:
+            _, end, _ = page.write(
+                text + ":" * (style < 0.4), number(page, x, y) if x == x0 else x, y, bold=page.bold_prompts
+            )
+            page.blank(end + 0.3, x + width - 1, y) if style > 0.15 else page.scribble(end + 1, y, x + width)
+        else:
+            above = style < 0.85
+            page.write(text, x, y + 1.4 * (not above), size=0.85)
+            page.scribble(x + 1, y + 1.4 * above, x + width)
+            page.rules.append((x, y + 0.7 + 1.4 * above, x + width - 1, y + 0.7 + 1.4 * above))
+    return y + 1.4 * (style >= 0.6)
+
+
+def cells(page: Canvas, x0: float, x1: float, y: float) -> float:
+    """Parts side by side."""
+    count = page.rng.randint(2, 4 if x1 - x0 > 60 else 2)
+    if x1 - x0 < 36:
+        return choice(page, x0, x1, y)
+    width = (x1 - x0) / count
+    starts = [x0 + width * at for at in range(count)]
+    parts = page.rng.choices((choice, fields, lone), (6, 3, 1), k=count)
+    end = max(part(page, x, x + width - 1.5, y) for x, part in zip(starts, parts, strict=True))
+    page.rules += [(x - 0.5, y - 1, x - 0.5, end + 1) for x in starts if page.ruled]
+    return end
+
+
+def option(page: Canvas, text: str, x: float, y: float, right: float, side: str) -> tuple[TrueBox, float, float]:
+    """A box with its caption on its "right", on its "left", or on its left with the box at a "tab"."""
+    if side == "right":
+        start = x + page.box_width + page.pad
+        caption, end, last = page.write(text, start, y, right, x if page.chance(0.08) else start)
+        if text.startswith("Other") or page.chance(0.04):
+            page.blank(end + 0.3, end := min(right, end + page.rng.uniform(4, 20)), last)
+        return page.box(x, (y + last) / 2 if page.paragraphs % 9 == 0 else y, caption), end, last
+    caption, end, last = page.write(text, x, y, right - page.box_width - page.pad)
+    start = right - page.box_width if side == "tab" else end + page.pad
+    if side == "tab" and start - end > 6 and page.numbered:
+        page.words[-1].reach = start - 0.5
+    return (
+        page.box(start, last if side == "left" else page.rng.choice((y, last, (y + last) / 2)), caption),
+        start + page.box_width,
+        last,
+    )
+
+
+def options(
+    page: Canvas, texts: list[str], x0: float, x1: float, y: float, way: str, nested: bool = False
+) -> tuple[list[TrueBox], float, float]:
+    """Options as a "list", in a "row" or in "columns". Gives their boxes, and the x and y at which they end."""
+    rng, boxes = page.rng, []
+    side = rng.choices(
+        ("right", "left", "tab"), (8, 0.2, 1.2) if way == "list" else (7, 2 * (way == "row"), 1.5 * (way != "row"))
+    )[0]
+    widest = max(map(page.width, texts)) + page.box_width + page.pad + 0.01
+    x, end, last = x0, x0, y
+    if way == "list":
+        explained, numbered = page.chance(0.1), page.chance(0.06) and side == "right"
+        for at, text in enumerate(texts):
+            if numbered:
+                x = page.write(page.number_style.format(at + 1), x0, y)[1] + 0.5
+            box, end, last = option(page, text, x, y, min(x1, x + widest + 2) if side == "tab" else x1, side)
+            boxes.append(box)
+            inner = x + page.box_width + page.pad
+            if side == "right" and not nested and page.chance(0.06):
+                inside, _, last = options(
+                    page,
+                    page.say.options(False)[:4],
+                    inner + rng.uniform(0, 2),
+                    x1,
+                    last + page.row,
+                    rng.choice(("list", "row")),
+                    True,
+                )
+                page.ask(box.caption, inside)
+            elif explained and page.chance(0.6) and x1 - inner > 15:
+                last = rng.choice((fields, fields, prose))(page, inner + 1, x1, last + page.row + 0.3)
+            elif len(text) < 4 and x1 - end > 16 and page.chance(0.2):
+                page.write(rng.choice(FOLLOW_UPS), end + rng.uniform(1.5, 4), last)
+            y = last + page.row
+        return boxes, end, last
+    gap = page.pad * rng.uniform(1, 2) + rng.choice((0.3, 1, 2, 5)) * rng.uniform(0.3, 1.3)
+    if way == "columns":
+        count = max(1, min(len(texts), rng.randint(2, 5), int((x1 - x0) / min(widest + 1, 12))))
+        step = rng.choice(((x1 - x0) / count, min(widest + gap, (x1 - x0) / count)))
+        for at, text in enumerate(texts):
+            y = last + page.row if at and at % count == 0 else y
+            x = x0 + at % count * step
+            box, end, bottom = option(page, text, x, y, x + min(step - 0.8, widest + 0.5), side)
+            boxes.append(box)
+            last = max(last, bottom)
+        return boxes, end, last
+    margin = rng.choice((x0, x0, max(4, x0 - 10)))
+    for text in texts:
+        if boxes and x + page.width(text) + page.box_width + page.pad > x1:
+            x, last = margin, last + page.row
+        box, end, last = option(page, text, x, last, x1, side)
+        boxes.append(box)
+        x = end + gap
+    return boxes, end, last
+
+
+def choice(page: Canvas, x0: float, x1: float, y: float) -> float:
+    """A prompt over, before or beside its options, or none."""
+    rng, say = page.rng, page.say
+    where = rng.choices(("over", "before", "beside", "band", "none"), (10, 7, 4 * (x1 - x0 > 28), 1.5, 0.7))[0]
+    long = where != "before" and page.chance(0.22)
+    texts = say.options(long)
+    way = "list" if long else rng.choices(("list", "row", "columns"), (1, 8, 1) if where == "before" else (4, 3, 3))[0]
+    prompt, top, x, size = None, y, x0, rng.choice((1, 1, 1, 0.85, 1.15))
+    hint = rng.choice(HINTS) if say.language == "english" and page.chance(0.25) else None
+    if where == "band":
+        prompt, _, y = page.write(say.label(4).upper(), x0, y, x1, size=size, bold=True, centred=page.chance(0.7))
+        page.rules.append((x0, y + 0.75, x1, y + 0.75))
+        y += page.row + rng.uniform(0.3, 1.2)
+        y = prose(page, x0, x1, y) + page.row + 0.5 if page.chance(0.25) else y
+    elif where != "none":
+        x = number(page, x0, y)
+        if where == "before" and x1 - x0 > 45 and page.chance(0.15):  # another field stands first on the line
+            end = page.write(say.label(2) + ":", x, y)[1]
+            page.blank(end + 0.3, x := end + rng.uniform(4, 10), y)
+            x += rng.uniform(0.4, 2)
+        right = x0 + (x1 - x0) * rng.uniform(0.2, 0.5) if where == "beside" else x1
+        text = say.prompt(short=where != "over" and page.chance(0.6))
+        prompt, end, y = page.write(text, x, y, right, rng.choice((x, x, x0)), size, page.bold_prompts)
+        if hint and hint[0] == "(" and page.chance(0.7):
+            _, end, y = page.write(hint, end + 0.3, y, right, x)
+        elif where != "before" and (hint or page.chance(0.12)):
+            for word in page.words if not hint else []:  # a prompt stands out from the notes under it
+                word.bold |= word.paragraph == prompt
+            _, end, y = page.write(
+                hint or say.statement(), x, y + page.pitch + rng.uniform(0, 0.6), right, size=rng.choice((1, 0.85))
+            )
+        if where == "before" and end + 12 < x1:
+            x = min(end + rng.choice((0.3, 0.8, 2, 5, 12)) * rng.uniform(0.8, 1.5), x1 - 10)
+        elif where == "beside":
+            x, bottom, y = right + rng.uniform(0.8, 3), y, top
+        else:
+            x, y = (
+                x + rng.choice((0, 0, 1, 2, 4, 8)) * rng.random(),
+                y + page.row + rng.choice((0, 0.4, 1.2)) * rng.random(),
+            )
+    boxes, end, y = options(page, texts, x, x1, y, way)
+    page.ask(prompt, boxes)
+    if where == "beside":
+        if y > bottom and page.chance(0.4) and not hint:
+            page.move(prompt, (y - bottom) / 2)
+        y = max(y, bottom)
+        page.rules += [(x - 0.4, top - 1, x - 0.4, y + 1)] * page.ruled
+    elif way == "row" and x1 - end > 22 and page.chance(0.5):
+        start = end + rng.uniform(1.2, 5)
+        if page.chance(0.5):
+            prompt, end, _ = page.write(say.label(2) + rng.choice(":?"), start, y, bold=page.bold_prompts)
+            boxes, _, y = options(page, say.answers(), end + rng.uniform(0.4, 2), x1 + 6, y, "row")
+            page.ask(prompt, boxes)
+        else:
+            page.blank(page.write(rng.choice(FOLLOW_UPS + FIELDS), start, y)[1] + 0.3, x1, y)
+    return y
+
+
+def labelled_rows(page: Canvas, x0: float, x1: float, y: float) -> float:
+    """Several questions one under another, whose options stand in the same columns."""
+    rng, say = page.rng, page.say
+    if x1 - x0 < 36:
+        return choice(page, x0, x1, y)
+    over, count = page.chance(0.3), rng.randint(2, 5)
+    start = x0 + (rng.uniform(0, 2) if over else (x1 - x0) * rng.uniform(0.15, 0.45))
+    step, side = (x1 - start) / count * rng.uniform(0.7, 1), rng.choices(("right", "left", "tab"), (8, 1, 1))[0]
+    size, gap, centred = rng.choice((1, 1, 0.8)), rng.choice((0, 0, 0.4, 1)), page.chance(0.3)
+    for _ in range(rng.randint(2, 5)):
+        x, top, boxes = number(page, x0, y), y, []
+        prompt, _, last = page.write(
+            say.prompt(short=True), x, y, x1 if over else start - 1, size=size, bold=page.bold_prompts
+        )
+        y, bottom = (last + page.row, last) if over else (y, last)
+        lowest = y
+        for at, text in enumerate([say.label(2) for _ in range(rng.choice((count, count, 2, 2 * count, count + 2)))]):
+            y = lowest + page.row if at and at % count == 0 else y
+            box, _, end = option(page, text, start + at % count * step, y, start + (at % count + 1) * step - 0.6, side)
+            boxes.append(box)
+            lowest = max(lowest, end)
+        page.ask(prompt, boxes)
+        page.move(prompt, max(0, lowest - bottom) / 2 * (centred and not over))
+        last = max(lowest, bottom)
+        if page.ruled:
+            page.rules.append((x0, last + (page.row + gap) / 2, x1, last + (page.row + gap) / 2))
+            page.rules += [(start - 0.5, top - 1, start - 0.5, last + 1)] * (not over)
+        y = last + page.row + gap
+    return last
+
+
+def lone(page: Canvas, x0: float, x1: float, y: float) -> float:
+    """Boxes that answer no prompt, each a question of its own, or that stand within a sentence."""
+    rng = page.rng
+    if page.chance(0.2) and x1 - x0 > 35:
+        prompt, end, y = page.write(page.say.prompt(short=True).rstrip(":?."), x0, y, x1)
+        boxes, end, y = options(page, [page.say.run(1), page.say.run(2)], end + 0.5, x1, y, "row")
+        page.ask(prompt, boxes)
+        return page.write(page.say.run(9) + ".", end + 1, y, x1, x0)[2]
+    side = rng.choices(("right", "left", "tab"), (6, 1, 2))[0]
+    text = page.say.statement() if page.chance(0.6) else page.say.label(4)
+    y = fields(page, x0, x1, y) + page.row if page.chance(0.25) else y
+    box, _, y = option(page, text, number(page, x0, y), y, x1, side)
+    page.ask(None, [box])
+    if page.chance(0.15):  # the next cell of a table starts hard under it
+        page.rules.append((x0 - 1, y + page.pitch / 2, x1, y + page.pitch / 2))
+        y = page.write(page.say.run(3), x0 + page.box_width + page.pad, y + page.pitch)[2]
+    return y
+
+
+def table(page: Canvas, x0: float, x1: float, y: float) -> float:
+    """A question a row, with its options in columns: under headings, or each with a caption."""
+    rng, say = page.rng, page.say
+    texts = say.answers() if page.chance(0.6) else say.scale()
+    headed = page.chance(0.85 if len(texts) > 2 else 0.35)
+    persons = rng.choice(PERSONS)[:2] if len(texts) == 2 and x1 - x0 > 45 and page.chance(0.25) else [""]
+    turned = headed and len(texts) > 2 and page.chance(0.15)
+    widest = max(page.width(word) for text in texts for word in (text.split() if headed else [text]))
+    step = max(1.2 if turned else widest + 0.3, page.box_width) + rng.choice((0, 0.5, 1.5, 3)) * rng.random()
+    step += 0 if headed else page.box_width + 2 * page.pad + 0.4
+    span = step * len(texts) + (len(persons) > 1) * rng.uniform(0.6, 2) * step
+    if span * len(persons) > 0.7 * (x1 - x0):
+        return choice(page, x0, x1, y)
+    leading, short = len(persons) == 1 and len(texts) < 4 and page.chance(0.3), page.chance(0.4)
+    first = x0 if leading else x1 - span * len(persons) - short * rng.uniform(0, 0.5) * (x1 - x0 - span * len(persons))
+    left, right = (x0 + span + rng.choice((0, 0, 1.5)) * rng.random(), x1) if leading else (x0, first - 1)
+    if page.chance(0.4):
+        y = page.write(say.prompt(), x0, y, x1, bold=page.bold_prompts)[2] + page.row
+    names = [
+        page.write(name, first + at * span, y, first + at * span + step * len(texts), bold=True, centred=True)[0]
+        for at, name in enumerate(persons)
+        if name
+    ]
+    y += page.row * bool(names)
+    columns = [[first + person * span + at * step for at in range(len(texts))] for person in range(len(persons))]
+    top, captions = y, []
+    if headed:
+        captions, y = column_headings(page, texts, columns, step, y, turned)
+        if page.chance(0.3) and not leading:
+            page.write(say.label(), x0, y, bold=True)
+        y += page.row + rng.uniform(0, 0.8)
+    level, side, lines = rng.choice((0, 0, 0.5, 1)), rng.choice(("right", "right", "left")), page.chance(0.5)
+    leaders, under = page.chance(0.3), leading and not headed and page.chance(0.5)
+    tight, lower = leading and not headed and page.chance(0.6), page.chance(0.12)
+    if tight:
+        columns, gap = [[x0]], rng.uniform(0.3, 1.2)
+        for text in texts:
+            columns[0].append(columns[0][-1] + page.box_width + page.pad + page.width(text) + gap + page.pad / 2)
+        left = columns[0].pop() + rng.uniform(0, 0.5)
+    for _ in range(rng.choice((1, 2, 3, 4, 6, 10))):
+        x = left if leading else number(page, left, y)
+        text = say.label(4) if short and not tight else say.prompt().rstrip(":")
+        prompt, _, last = page.write(text.lower() if lower else text, x, y, right, x0 if under else x)
+        page.words[-1].reach = right if leaders and not leading else 0
+        at = y + (last - y) * level * (not leading)
+        for person, places in enumerate(columns):
+            if headed:
+                boxes = [
+                    page.box(x + (step - page.box_width) / 2, at, caption)
+                    for x, caption in zip(places, captions[person], strict=True)
+                ]
+            else:
+                boxes = [option(page, text, x, at, 1e9, side)[0] for x, text in zip(places, texts, strict=True)]
+            group = page.ask(prompt, boxes)
+            page.headings |= {group: names[person]} if names else {}
+        if not short and page.chance(0.12):
+            last = page.write(rng.choice(FOLLOW_UPS), left + 2, last + page.row)[2]
+        page.rules += [(x0, last + page.row / 2, x1, last + page.row / 2)] * lines
+        y = last + page.row
+    if lines and page.chance(0.6):
+        page.rules += [
+            (x, top - 0.7, x, last + 0.7) for places in columns for x in (places if headed else [places[0] - 0.4])
+        ]
+    return last
+
+
+def column_headings(
+    page: Canvas, texts: list[str], columns: list[list[float]], step: float, y: float, turned: bool
+) -> tuple[list[list[int]], float]:
+    size, bold, ends = page.rng.uniform(0.75, 1), page.chance(0.4), {}
+    for x, text in (pair for places in columns for pair in zip(places, texts, strict=True)):
+        if turned:
+            page.paragraphs += 1
+            foot = y + max(map(page.width, texts))
+            page.words.append(
+                Printed(text, x + step / 2 - 0.5, x + step / 2 + 0.5, foot, 1, bold, page.paragraphs, turned=True)
+            )
+            ends[page.paragraphs] = foot
+        else:
+            paragraph, _, ends[paragraph] = page.write(text, x, y, x + step - 0.2, size=size, bold=bold, centred=True)
+    bottom, share = max(ends.values()), page.rng.choice((0, 0.5, 1))
+    for paragraph, end in ends.items():
+        page.move(paragraph, (bottom - end) * share)
+    return [list(ends)[at : at + len(texts)] for at in range(0, len(ends), len(texts))], bottom
+
+
+def scale(page: Canvas, x0: float, x1: float, y: float) -> float:
+    """A prompt over one row of boxes, with captions over them, under them or only at the ends."""
+    rng = page.rng
+    texts, where = page.say.scale(), rng.choice(("over", "under", "ends", "ends"))
+    step = max(page.box_width, *(page.width(word) for text in texts for word in text.split())) + rng.uniform(0.5, 3)
+    if step * len(texts) + 14 > x1 - x0:
+        return choice(page, x0, x1, y)
+    prompt, _, y = page.write(page.say.prompt(), number(page, x0, y), y, x1, bold=page.bold_prompts)
+    x, y = x0 + rng.uniform(0, 5), y + page.row + rng.uniform(0, 0.8)
+    reach = page.box_height / 2 + rng.uniform(0.6, 1.3)
+    if where == "ends":
+        low, x, _ = page.write(page.say.label(1), x, y)
+        step, x, count = page.box_width + rng.uniform(0.3, 2), x + rng.uniform(0.4, 1.5), rng.randint(4, 7)
+        high, _, _ = page.write(page.say.label(1), x + count * step, y)
+        page.ask(prompt, [page.box(x + at * step, y, {0: low, count - 1: high}.get(at)) for at in range(count)])
+        return y
+    places = [x + at * step for at in range(len(texts))]
+    [captions], last = column_headings(page, texts, [places], step, y + reach * (where == "under"), False)
+    y = y if where == "under" else last + reach
+    page.ask(
+        prompt,
+        [page.box(x + (step - page.box_width) / 2, y, caption) for x, caption in zip(places, captions, strict=True)],
+    )
+    return max(y, last)
+
+
+def repeated(page: Canvas, x0: float, x1: float, y: float) -> float:
+    """The same questions for each of several people or things, with or without a heading for each."""
+    rng = page.rng
+    thing = page.say.label(1)
+    names = rng.choice([*PERSONS, (f"{thing} 1", f"{thing} 2")])
+    asked = [(page.say.prompt(short=True), page.say.answers()) for _ in range(rng.randint(1, 3))]
+    named, beside, way = page.chance(0.75), x1 - x0 > 24 * len(names) and page.chance(0.4), rng.choice(("row", "list"))
+    top, width = y, (x1 - x0) / (len(names) if beside else 1)
+    for at, name in enumerate(names):
+        x, y = (x0 + at * width, top) if beside else (x0, y + page.row * 1.4 * bool(at))
+        title = page.write(name, x, y, size=rng.choice((1, 1.2)), bold=True)[0] if named else None
+        for text, answers in asked:
+            if page.chance(0.4):
+                y = fields(page, x, x + width - 2, y + page.row + 0.2)
+            prompt, end, y = page.write(text, x, y + page.row + 0.3, x + width - 2)
+            inline = way == "row" and end + 14 < x + width
+            boxes, _, y = options(
+                page, answers, end + 1 if inline else x, x + width - 1, y + page.row * (not inline), way, True
+            )
+            page.headings[page.ask(prompt, boxes)] = title
+    return y
+
+
+def answer_sheet(page: Canvas, x0: float, x1: float, y: float) -> None:
+    """Numbered rows or columns of bubbles, perhaps under a grid for a number or a name."""
+    rng = page.rng
+    page.box_height = rng.choice((rng.uniform(0.7, 1.6), rng.uniform(0.5, 2.8)))
+    page.box_width = page.box_height * rng.choice((1, 1, 1.4, rng.uniform(1, 3)))
+    across, down = (
+        side + rng.choice((0.02, 0.25, 0.4, 0.8, 1.6)) * rng.uniform(0.5, 1.3)
+        for side in (page.box_width, page.box_height)
+    )
+    inside = page.chance(0.5)
+    if page.chance(0.3):
+        marks, x = rng.choice(["0123456789"] * 4 + ["ABCDEFGHIJKLMNOPQRSTUVWXYZ"]), x0 + 3
+        for _ in range(rng.randint(1, 2)):
+            count = rng.randint(3, 11)
+            title = page.write(page.say.label(2), x, y, x + count * across, centred=True)[0]
+            top = y + rng.choice((1.8, 3.5))
+            rows = [None if inside else page.write(mark, x - 1.3, top + at * down)[0] for at, mark in enumerate(marks)]
+            for column in range(count):
+                page.ask(
+                    title,
+                    [
+                        page.box(x + column * across, top + at * down, rows[at], mark * inside)
+                        for at, mark in enumerate(marks)
+                    ],
+                )
+            x += count * across + rng.uniform(3, 6)
+        y = top + len(marks) * down + rng.uniform(2, 5)
+    marks = rng.choice(("ABCDEFGH", "ABCDEFGH", "abcdefgh", "12345678"))[
+        : rng.choice((2, 3, 4, 4, 4, 5, 5, 5, 5, 6, 8))
+    ]
+    style, pad = (
+        rng.choice(("{}", "{}", "{}.", "{:02}", "Q{}", "{})")),
+        rng.choice((0.3, 0.7, 2)) * rng.uniform(0.6, 1.5),
+    )
+    if inside and page.chance(0.3):
+        across = max(across, 1.6)
+        for block in range(rng.randint(2, 8)):
+            x, top = x0 + block % 4 * across * 6.5, y + block // 4 * down * (len(marks) + 2.2)
+            for column in range(5):
+                prompt = page.write(
+                    str(5 * block + column + 1),
+                    x + column * across,
+                    top,
+                    x + column * across + page.box_width,
+                    centred=True,
+                )[0]
+                page.ask(
+                    prompt,
+                    [
+                        page.box(x + column * across, top + (at + 1) * down + 0.2, None, mark)
+                        for at, mark in enumerate(marks)
+                    ],
+                )
+        return
+    rows, split = rng.choice((4, 5, 5, 10, 10, 12, 15, 20, 25, 30)), rng.choice((0, 0, 0.4, 1)) * down
+    step = (
+        across * len(marks) + rng.choice((max(across, 1.4), pad + 1.5, pad + 2.5, pad + 4, pad + 8)) + rng.random() / 2
+    )
+    pad, headed, ruled = (
+        min(pad, step - across * len(marks) - 1),
+        page.chance(0.15 if inside else 0.8),
+        page.chance(0.35),
+    )
+    found = rng.choice((1, 1, 1, 0.7, 0.3, 0))  # OCR misses many small numbers
+    for block in range(rng.randint(1, 4 if rows < 20 else 3)):
+        x, captions = x0 + 3 + block * step, [None] * len(marks)
+        if headed:
+            [captions], _ = column_headings(
+                page, list(marks), [[x + at * across - 0.1 for at in range(len(marks))]], page.box_width + 0.4, y, False
+            )
+        for row in range(rows - rng.choice((0, 0, 1)) * block):
+            level, text = y + (row + 1) * max(down, 1.05) + 0.3 + row // 5 * split, style.format(block * rows + row + 1)
+            prompt = page.write(text, x - pad - page.width(text), level)[0] if page.chance(found) else None
+            page.ask(
+                prompt,
+                [
+                    page.box(x + at * across, level, None if inside else captions[at], mark * inside)
+                    for at, mark in enumerate(marks)
+                ],
+            )
+            page.rules += [(x - 3, level + down / 2, x + across * len(marks), level + down / 2)] * ruled
+        walls = range(len(marks) + 1) if across < page.box_width + 0.1 else (0, len(marks))
+        page.rules += [
+            (wall, y, wall, level + 1)
+            for at in walls
+            if ruled and (wall := x + at * across - (across - page.box_width) / 2)
+        ]
+
+
+PARTS = (choice, labelled_rows, table, cells, lone, scale, repeated, fields, prose, heading)
+WEIGHTS = (10, 2.2, 3.5, 3, 2.2, 1, 0.5, 4, 1.8, 1.8)

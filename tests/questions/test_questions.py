@@ -1,0 +1,79 @@
+import tracemalloc
+
+import pytest
+from PIL import Image
+
+from tests.questions.paper import Paper, built
+
+PAGE = Image.new("L", (10, 10), 255)
+
+
+def sheet(blocks, rows, options, gutter=50):
+    """Bubbles in the order of their questions."""
+    return [
+        (x, 30 * row, x + 20, 30 * row + 20)
+        for block in range(blocks)
+        for row in range(rows)
+        for x in (block * (28 * options + gutter) + 28 * at for at in range(options))
+    ]
+
+
+@pytest.mark.parametrize(("blocks", "rows", "options"), [(3, 29, 5), (4, 25, 4), (2, 9, 2), (1, 20, 5)])
+def test_an_answer_sheet_is_grouped_with_no_text(blocks, rows, options):
+    questions = built(PAGE, sheet(blocks, rows, options), checked=[1]).questions
+    assert [len(question.options) for question in questions] == [options] * blocks * rows
+    assert [(question.text, question.answer) for question in questions[:2]] == [(None, ["2"]), (None, [])]
+    assert not any(question.needs_review for question in questions)
+
+
+@pytest.mark.parametrize(
+    ("lines", "status"),
+    [
+        (["Do you smoke?   [] Yes   [] No"], "conflict"),
+        (["Size (tick one only):   [] Small   [] Large"], "conflict"),
+        (["Which day suits you?", "Mark only one oval.", "[] Monday", "[] Friday"], "conflict"),
+        (["How was the food?   [] Excellent   [] Good   [] Poor"], "conflict"),
+        (["Pets:   [] Cat   [] Dog"], "answered"),
+        (["Pets (check all that apply):   [] Cat   [] Dog"], "answered"),
+        (["Pets (check one or more):   [] Cat   [] Dog"], "answered"),
+    ],
+)
+def test_two_marks_are_a_conflict_only_where_one_answer_is_allowed(lines, status):
+    paper = Paper().lines(72, 100, *lines)
+    page = built(paper.pdf(), paper.boxes, checked=[0, 1])
+    assert [question.status for question in page.questions] == [status]
+    assert page.needs_review == (status == "conflict")
+
+
+def test_columns_for_two_people_are_named():
+    paper = Paper().lines(305, 85, "Applicant").lines(425, 85, "Spouse")
+    for y, text in ((100, "Are you employed?"), (118, "Are you a student?")):
+        paper.write(72, y, text)
+        paper.write(290, y, "[] Yes   [] No")
+        paper.write(405, y, "[] Yes   [] No")
+    answers = {question.text: question.answer for question in paper.questions(checked=[0, 3])}
+    assert answers == {
+        "Are you employed? (Applicant)": ["Yes"],
+        "Are you employed? (Spouse)": ["No"],
+        "Are you a student? (Applicant)": [],
+        "Are you a student? (Spouse)": [],
+    }
+
+
+def test_repeated_blocks_are_named():
+    paper = Paper()
+    for y, name in ((100, "Person 1"), (170, "Person 2")):
+        paper.write(72, y, name, "Helvetica-Bold", 12)
+        paper.lines(72, y + 18, "Name: ______________________", "Do you smoke?   [] Yes   [] No", pitch=18)
+    assert [question.text for question in paper.questions()] == ["Do you smoke? (Person 1)", "Do you smoke? (Person 2)"]
+
+
+def test_memory_grows_in_step_with_the_boxes():
+    peaks = []
+    for rows in (15, 45):
+        boxes = sheet(8, rows, 5)
+        tracemalloc.start()
+        assert len(built(PAGE, boxes).questions) == 8 * rows
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 4 * peaks[0]
