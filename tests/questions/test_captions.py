@@ -46,6 +46,10 @@ LAYOUTS = {
         ["If you started this business in the", "last year, check here . . . . . . . . . . . . . . []"],
         [(None, "If you started this business in the last year, check here")],
     ),
+    "a caption that starts with No": (
+        ["Cover:  [] Private plan   [] No insurance"],
+        asked("Cover", "Private plan", "No insurance"),
+    ),
     "a blank": (["Source:", "[] Friend", "[] Other: ______________"], asked("Source", "Friend", "Other")),
     "a hint under the prompt": (
         ["Languages", "(check all that apply)", "[] Welsh", "[] Français"],

@@ -65,7 +65,10 @@ def _cut(phrase: Phrase, after_box: bool, before_box: bool, over_boxes: bool) ->
         or following.x0 - word.x1 > WIDE_SPACE * phrase.size
         or abs(word.confidence - following.confidence) > READING_DROP
         or (over_boxes and len(words) <= MAX_HEADING_WORDS and not following.text.islower())
-        or (at == 1 and (LABEL.match(word.text) or (after_box and ANSWER.match(word.text))))
+        or (
+            at == 1
+            and (LABEL.match(word.text) or (after_box and ANSWER.match(word.text) and following.text[0].isupper()))
+        )
         or (at == len(words) - 1 and before_box and (LABEL.match(following.text) or ANSWER.match(following.text)))
     ]
     return [phrase.part(start, stop) for start, stop in pairwise([0, *cuts, len(words)])]
