@@ -26,7 +26,8 @@ class Layout:
         phrases = text.phrases if text else []
         self.em = max(float(np.median([phrase.size for phrase in phrases] or sizes(upright_boxes)[:, 1])), 1e-3)
         self.boxes = upright_boxes / self.em
-        self.rules, self.read_at = (text.rules, text.read_at) if text else (None, None)
+        self.rules = text.rules if text else None
+        self.read_at = text.read_at if text else None
         lines = pieces_near(phrases, self.boxes, self.em)
         self.pieces = [piece for line in lines for piece in line]
         read = [word.confidence for piece in self.pieces for word in piece.words]
@@ -66,7 +67,7 @@ class Layout:
     def box_features(self) -> Floats:
         cues = self.wording[:, :MAIN_CUES]
         sides = squashed(np.stack([self.text_gap["left"], self.text_gap["right"]], axis=1))
-        columns = [np.log(np.maximum(sizes(self.boxes), 0.1)), [share for _, share in self.letters]]
+        columns = [np.log(np.maximum(sizes(self.boxes), 0.1)), np.array([share for _, share in self.letters])]
         columns.append(np.full(len(self.boxes), bool(self.pieces)))
         for way in DIRECTIONS:
             other, piece = self.next_box[way], self.next_piece[way]
