@@ -19,7 +19,7 @@ from typing import Any
 import omrkit
 from benchmarks.tables import print_table
 from omrkit.datasets.coco import Dataset, DatasetPage, read_dataset, read_scored_pages
-from omrkit.datasets.generated.dataset import synth
+from omrkit.datasets.synth.dataset import synth
 from omrkit.evaluation.scoring import score_pages
 from omrkit.training.backends import build_backend
 from omrkit.training.backends.protocol import NetworkSpec
@@ -91,6 +91,7 @@ def _train(arch: str, dataset: Dataset, run: Path, minutes: float, earlier: Path
     if earlier:
         start = {
             "init": earlier,
+            "retrain": True,
             "seed": 1,
             "learning_rate": MORE_RATE * build_backend(NetworkSpec(arch)).profile.learning_rate,
         }

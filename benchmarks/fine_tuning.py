@@ -1,13 +1,18 @@
-"""Fine-tune the bundled model on ten copies of a form that it reads badly, and print its errors before and after.
+"""Fine-tune the bundled model on one page of each form that it reads badly, and score the form's other pages.
 
     python -m benchmarks.fine_tuning WORK [--minutes M] [--real FOLDER ...]
 
-The form is drawn here, with boxes of two shapes that the generator never prints: triangles and open trays. Each copy
-is marked by another hand and damaged in another way. Training and export use their defaults, as a user's would.
+One form is drawn here, with boxes of two shapes that the generator never prints: triangles and open trays. The others
+are the real `test` layouts (by each image's `form`) with two or more pages on which the model makes the most errors.
 """
 
 import argparse
+import json
+import subprocess
+import sys
 import time
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean
 
@@ -18,13 +23,14 @@ import omrkit
 from benchmarks.tables import print_table
 from omrkit.datasets.coco import DatasetPage, read_scored_pages
 from omrkit.datasets.coco_writer import CocoWriter
-from omrkit.datasets.generated.dataset import synth
-from omrkit.datasets.generated.pages import generated_page
-from omrkit.datasets.generated.sheet import Sheet, Spot
+from omrkit.datasets.synth.pages import generated_page
+from omrkit.datasets.synth.sheet import Sheet, Spot
+from omrkit.evaluation.errors import ErrorCounts
 from omrkit.evaluation.scoring import score_pages
 
-TRAINING_COPIES, SCORED_COPIES = 10, 20
-OTHER_PAGES, OTHER_SEED = 50, 1000
+COPIES = 11
+REAL_FORMS = 3
+HEADINGS = ("Form", "Boxes on its other pages", "Errors, before", "After", "Other forms, before", "After", "Seconds")
 SIDE = 36  # px at 200 dpi: a box of 13 pt
 TRIANGLE, TRAY = [(0, 1), (0.5, 0), (1, 1), (0, 1)], [(0, 0.1), (0.15, 1), (0.85, 1), (1, 0.1)]
 PARTS = ("Brakes", "Tyres", "Lights", "Mirrors", "Wipers", "Horn", "Seat belts", "Steering", "Exhaust", "Coolant")
@@ -34,34 +40,55 @@ SECTIONS = (("Before the shift", TRIANGLE, ("Good", "Worn", "Faulty")), ("After 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("work", type=Path, help="a new folder")
-    parser.add_argument("--minutes", type=float, default=5)
-    parser.add_argument(
-        "--real", nargs="+", type=Path, default=[], metavar="FOLDER", help="COCO folders: `split` test is scored"
-    )
+    parser.add_argument("--minutes", type=float, default=0.5)
+    parser.add_argument("--real", nargs="+", type=Path, default=[], metavar="FOLDER", help="COCO folders")
     args = parser.parse_args()
+    print_table(HEADINGS, _rows(args.work, args.minutes, args.real))
 
-    labelled = _write_copies(args.work / "labelled", range(TRAINING_COPIES))
-    unseen = _write_copies(args.work / "unseen", range(TRAINING_COPIES, TRAINING_COPIES + SCORED_COPIES))
-    others = synth(args.work / "others", pages=OTHER_PAGES, seed=OTHER_SEED)
-    real = ([page for page in read_scored_pages(folder) if page.split == "test"] for folder in args.real)
-    groups = {
-        "Other copies of the form": [read_scored_pages(unseen)],
-        "Other forms, generated": [read_scored_pages(others / "train.json") + read_scored_pages(others)],
-        "Other forms, real (mean over sources)": [pages for pages in real if pages],
-    }
 
-    clock, cpu = time.monotonic(), time.process_time()
-    run = omrkit.train(labelled, args.work / "run", minutes=args.minutes)
-    clock, cpu = time.monotonic() - clock, time.process_time() - cpu
-    detectors = omrkit.Detector(), omrkit.Detector(omrkit.export(run, args.work / "tuned.onnx"))
+def _rows(work: Path, minutes: float, folders: list[Path]) -> Iterator[list[object]]:
+    sources = [[page for page in read_scored_pages(folder) if page.split == "test"] for folder in folders]
+    drawn = read_scored_pages(_write_copies(work / "drawn", range(COPIES)))
+    before = _counts([*drawn, *(page for pages in sources for page in pages)], omrkit.Detector())
+    real = {name: pages for name, pages in _layouts(folders, sources).items() if len(pages) > 1}
+    worst = sorted(real, key=lambda name: -min(before[page].errors for page in real[name]))[:REAL_FORMS]
+    for name, (labelled, *rest) in {"triangles and trays": drawn, **{name: real[name] for name in worst}}.items():
+        model, seconds = _fine_tune(labelled, work / name, minutes)
+        others = [[page for page in pages if page is not labelled and page not in rest] for pages in sources]
+        after = _counts([*rest, *(page for pages in others for page in pages)], omrkit.Detector(model))
+        own = [sum((counts[page] for page in rest), ErrorCounts()) for counts in (before, after)]
+        elsewhere = [_mean_rate(others, counts) for counts in (before, after)]
+        yield [name, own[0].boxes, own[0].errors, own[1].errors, *elsewhere, round(seconds)]
 
-    rows = (
-        [name, sum(map(len, sources)), *(_errors(sources, detector) for detector in detectors)]
-        for name, sources in groups.items()
-        if sources
-    )
-    print_table(["Scored on", "Pages", "Errors per 100 boxes, before", "After"], rows)
-    print(f"\nTraining took {clock / 60:.1f} min by the clock, and {cpu / 60:.1f} min of CPU in its main process.")
+
+def _layouts(folders: list[Path], sources: list[list[DatasetPage]]) -> dict[str, list[DatasetPage]]:
+    layouts = defaultdict(list)
+    for folder, pages in zip(folders, sources, strict=True):
+        images = json.loads((folder / "annotations.json").read_bytes())["images"]
+        forms = {image["file_name"]: image.get("form", folder.name) for image in images}
+        for page in pages:
+            layouts[forms[page.path.name]].append(page)
+    return layouts
+
+
+def _fine_tune(page: DatasetPage, folder: Path, minutes: float) -> tuple[Path, float]:
+    """The model, and the seconds that the two commands took."""
+    with CocoWriter(folder / "dataset") as writer:
+        image = page.load()
+        writer.add("page.png", Image.fromarray(image.pixels), image.boxes, image.states)
+    began = time.monotonic()
+    for command in (f"train dataset -o run --minutes {minutes}", "export run -o model.onnx"):
+        subprocess.run([sys.executable, "-m", "omrkit", *command.split()], cwd=folder, check=True)
+    return folder / "model.onnx", time.monotonic() - began
+
+
+def _counts(pages: list[DatasetPage], detector: omrkit.Detector) -> dict[DatasetPage, ErrorCounts]:
+    return {page.truth: page.comparison.counts for page in score_pages(pages, detector, with_ap=False).pages}
+
+
+def _mean_rate(sources: list[list[DatasetPage]], counts: dict[DatasetPage, ErrorCounts]) -> float:
+    totals = [sum((counts[page] for page in pages), ErrorCounts()) for pages in sources]
+    return mean(total.errors_per_100 for total in totals) if totals else np.nan
 
 
 def _blank_form() -> Sheet:
@@ -88,10 +115,6 @@ def _write_copies(folder: Path, numbers: range) -> Path:
             copy = generated_page(f"inspection {number}", _blank_form())
             writer.add(f"copy-{number}.jpg", Image.fromarray(copy.pixels), copy.boxes, copy.states)
     return folder
-
-
-def _errors(sources: list[list[DatasetPage]], detector: omrkit.Detector) -> float:
-    return mean(score_pages(pages, detector, with_ap=False).errors_per_100 for pages in sources)
 
 
 if __name__ == "__main__":

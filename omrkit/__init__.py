@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 from omrkit.errors import OmrkitError as OmrkitError
 
 if TYPE_CHECKING:
-    from omrkit.datasets.generated.dataset import synth as synth
+    from omrkit.datasets.synth.dataset import synth as synth
     from omrkit.detector import Detector as Detector
     from omrkit.evaluation.scoring import evaluate as evaluate
     from omrkit.results import Checkbox as Checkbox
     from omrkit.results import Document as Document
     from omrkit.results import Failure as Failure
     from omrkit.results import Page as Page
+    from omrkit.results import Question as Question
     from omrkit.template.copies import Copy as Copy
     from omrkit.template.reference import Reference as Reference
-    from omrkit.results import Question as Question
     from omrkit.training.export import export as export
     from omrkit.training.train import train as train
 
@@ -33,7 +33,7 @@ _HOMES = {
     "Reference": "omrkit.template.reference",
     "evaluate": "omrkit.evaluation.scoring",
     "export": "omrkit.training.export",
-    "synth": "omrkit.datasets.generated.dataset",
+    "synth": "omrkit.datasets.synth.dataset",
     "train": "omrkit.training.train",
 }
 

@@ -10,22 +10,24 @@ from pathlib import Path
 import numpy as np
 import torch
 from copies import compared_boxes
+from pair_training import train_pairs
 from shards import write_shards
-from teach import teach
 from torch import Tensor, nn
 
-from omrkit.datasets.generated import capture
-from omrkit.datasets.generated.blank_forms import BlankForms
-from omrkit.datasets.generated.dice import Dice
+from omrkit.datasets.synth import capture
+from omrkit.datasets.synth.blank_forms import BlankForms
+from omrkit.datasets.synth.rng import Rng
 from omrkit.geometry import Pixels
+from omrkit.inference.contract import PORTRAITS, VERDICTS
 from omrkit.template.pair_crops import VIEW
 from omrkit.training.backends.yolo_nas.blocks import Bottleneck, Conv
-from omrkit.training.graph import trace_judge
-from omrkit.training.judge.network import standardised
+from omrkit.training.classifier import standardise
+from omrkit.training.graph import trace_network
 
 SHAPE = (2, VIEW, VIEW)
 SHARDS = 12  # files of generated pairs
 PAIRS = 1_120_000  # drawn from them in training
+MIN_SPREAD = 8  # tones
 RATE = 6e-3  # the peak learning rate
 
 
@@ -41,14 +43,18 @@ class PairClassifier(nn.Module):
 
     def forward(self, pairs: Tensor) -> Tensor:
         """From [N, 2, VIEW, VIEW] to logits [N, 3]: checked, unchecked, nothing."""
-        return self.layers(standardised(pairs.float()).contiguous(memory_format=torch.channels_last)).flatten(1).float()
+        return (
+            self.layers(standardise(pairs.float(), MIN_SPREAD)[0].contiguous(memory_format=torch.channels_last))
+            .flatten(1)
+            .float()
+        )
 
 
-def varied(pair: Pixels, dice: Dice) -> Pixels:
+def varied(pair: Pixels, rng: Rng) -> Pixels:
     """Both are seen in the reference's frame, which is mostly upright."""
-    pair = np.stack([capture.toned(view, dice) if dice.chance(0.3) else view for view in pair])
-    pair = np.rot90(pair, dice.pick({0: 76, 1: 8, 2: 8, 3: 8}), axes=(1, 2))
-    return pair[..., ::-1] if dice.chance(0.15) else pair
+    pair = np.stack([capture.toned(view, rng) if rng.chance(0.3) else view for view in pair])
+    pair = np.rot90(pair, rng.pick({0: 76, 1: 8, 2: 8, 3: 8}), axes=(1, 2))
+    return pair[..., ::-1] if rng.chance(0.15) else pair
 
 
 def main() -> None:
@@ -59,8 +65,10 @@ def main() -> None:
     write_shards(args.work / "pairs", SHARDS, SHAPE, partial(compared_boxes, BlankForms(args.data / "forms")))
     torch.manual_seed(0)
     comparer = PairClassifier()
-    teach(comparer, varied, args.work / "pairs", args.work / "comparer.pt", PAIRS, RATE)
-    (args.work / "comparer.onnx").write_bytes(trace_judge(comparer, SHAPE).SerializeToString())
+    train_pairs(comparer, varied, args.work / "pairs", args.work / "comparer.pt", PAIRS, RATE)
+    (args.work / "comparer.onnx").write_bytes(
+        trace_network(comparer, SHAPE, {PORTRAITS: {0: "batch"}, VERDICTS: {0: "batch"}}).SerializeToString()
+    )
 
 
 if __name__ == "__main__":

@@ -1,26 +1,54 @@
 """Gather what the bundled model may train on: only pages and forms whose split is `tune`.
 
 python recipe/gather.py OUT --labelled DIR... --no-boxes DIR --forms DIR
+
+The pages of about one layout in seven are held aside, in val.json, to choose and calibrate on.
 """
 
 import argparse
 import csv
+import json
 import shutil
+import zlib
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
-from omrkit.datasets.coco import read_scored_pages
 from omrkit.datasets.coco_writer import CocoWriter
+from omrkit.datasets.labelled import CHECKED, IGNORED, UNCHECKED
+from omrkit.geometry import as_boxes
 from omrkit.inference.prepare import page_scale
 from omrkit.reading import open_source
 
-LONG_SIDE = 2200  # px: a box-free page is kept at about 200 dpi
+LONG_SIDE = 1900  # px: a little over the working scale
+HELD_ASIDE = 7  # one in this many
 
 
 def tune_files(folder: Path) -> list[Path]:
     with (folder / "manifest.csv").open(encoding="utf-8", newline="") as manifest:
         return [folder / row["file"] for row in csv.DictReader(manifest) if row["split"] == "tune"]
+
+
+def is_held_aside(image: dict) -> bool:
+    """By layout. A page whose layout has no name could be like any other, so it is trained on."""
+    return "form" in image and zlib.crc32(image["form"].encode()) % HELD_ASIDE == 0
+
+
+def state(note: dict, names: dict[int, str]) -> int:
+    if note.get("iscrowd"):
+        return UNCHECKED if note.get("kind") == "cancelled" else IGNORED
+    return CHECKED if names[note["category_id"]] == "checked" else UNCHECKED
+
+
+def add(writer: CocoWriter, path: Path, boxes: list, states: list[int]) -> None:
+    with open_source(path) as source, source.page(1) as page:
+        scale = page_scale(page, LONG_SIDE)
+        raster = page.render(min(scale, 1) if page.unit == "px" else scale)
+    corners = as_boxes(boxes)
+    corners[:, 2:] += corners[:, :2]
+    picture = Image.fromarray(raster.pixels)
+    writer.add(f"{path.stem}.jpg", picture, raster.to_page.inverse().boxes(corners), np.array(states, int))
 
 
 def main() -> None:
@@ -32,16 +60,16 @@ def main() -> None:
     parser.add_argument("--no-boxes", type=Path, required=True, help="pages with no checkbox, and their manifest.csv")
     parser.add_argument("--forms", type=Path, required=True, help="blank fillable PDFs, and their manifest.csv")
     args = parser.parse_args()
-    with CocoWriter(args.out / "pages", "train.json") as train:
-        for page in (page for folder in args.labelled for page in read_scored_pages(folder) if page.split == "tune"):
-            image = page.load()
-            train.add(page.path.name, Image.fromarray(image.pixels), image.boxes, image.states)
+    with CocoWriter(args.out / "pages", "train.json") as train, CocoWriter(args.out / "pages", "val.json") as val:
+        for folder in args.labelled:
+            coco = json.loads((folder / "annotations.json").read_bytes())
+            names = {category["id"]: category["name"] for category in coco["categories"]}
+            for image in (image for image in coco["images"] if image["split"] == "tune"):
+                notes = [note for note in coco["annotations"] if note["image_id"] == image["id"]]
+                labels = [note["bbox"] for note in notes], [state(note, names) for note in notes]
+                add(val if is_held_aside(image) else train, folder / "images" / image["file_name"], *labels)
         for path in tune_files(args.no_boxes):
-            with open_source(path) as source:
-                first = source.page(1)
-                train.add(
-                    f"{path.stem}.png", Image.fromarray(first.render(page_scale(first, LONG_SIDE)).pixels), [], []
-                )
+            add(train, path, [], [])
     (args.out / "forms").mkdir()
     for path in tune_files(args.forms):
         shutil.copyfile(path, args.out / "forms" / path.name)

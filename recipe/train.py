@@ -1,60 +1,66 @@
 """Train the bundled model from what gather.py wrote. Run it again after a stop, and it goes on.
 
-python recipe/train.py DATA WORK [--longer N]
+python recipe/train.py DATA WORK --start CHECKPOINT [--longer N]
 """
 
 import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from mine import mine
-from teach_judge import teach_judge
+import torch
 
 import omrkit
-from omrkit.datasets.coco import Dataset, read_scored_pages
-from omrkit.training.checkpoint import Checkpoint, read_checkpoint
+from omrkit.datasets.coco import read_dataset
+from omrkit.training.checkpoint import read_checkpoint
+from omrkit.training.model import Refiner
 
-# The first network. Each round starts from the last one's weights, with a new warm-up and cosine decay.
+ALL, PROPOSALS, SECOND_STAGE = "all stages", "the proposals", "the second stage"
+# What learns, crops, their size, batch size, peak rate and generated share. Each round starts from the last one's
+# weights, mines its hard places anew, and has its own warm-up and cosine decay.
 ROUNDS = (
-    {"crops": 120_000, "crop_size": 160, "batch_size": 16, "learning_rate": 4e-3, "generated_share": 0.88},
-    {"crops": 330_000, "crop_size": 192, "batch_size": 16, "learning_rate": 3e-3, "generated_share": 0.8},
-    {"crops": 360_000, "crop_size": 192, "batch_size": 16, "learning_rate": 2.5e-3, "generated_share": 0.85},
-    {"crops": 670_000, "crop_size": 192, "batch_size": 20, "learning_rate": 2e-3, "generated_share": 0.87},
-    {"crops": 240_000, "crop_size": 192, "batch_size": 20, "learning_rate": 1e-3, "generated_share": 0.88},
+    (ALL, 4_000, 320, 4, 1.5e-3, 0.7),
+    (ALL, 8_000, 288, 6, 1e-3, 0.65),
+    (SECOND_STAGE, 11_000, 416, 14, 3e-3, 0.68),
+    (SECOND_STAGE, 58_000, 416, 16, 2.2e-3, 0.58),
+    (PROPOSALS, 18_000, 256, 10, 8e-4, 0.55),
+    (SECOND_STAGE, 26_000, 416, 20, 1.1e-3, 0.55),
 )
-SHARDS = 51  # of mined portraits
-JUDGE_ROUNDS = ((480_000, 1.5e-3), (1_408_000, 1.2e-3), (544_000, 4e-4))  # portraits, and the peak rate
-CALIBRATION_PAGES = 40  # generated: every real page has been trained on
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path, help="gets each round's files, and the two for omrkit/weights")
+    parser.add_argument("--start", type=Path, required=True, help="a yolo-nas-n checkpoint, for its proposal stage")
     parser.add_argument("--longer", type=float, default=1, metavar="N", help="train on N times as much")
     args = parser.parse_args()
-    first = first_network(args.data, args.work, args.longer)
-    first.save(args.work / "first.pt")
-    finder = omrkit.export(args.work / "first.pt", args.work / "first.onnx", int8=True)
-    mine(args.data, finder, args.work / "mined", round(SHARDS * args.longer))
-    judge = None
-    for number, (portraits, rate) in enumerate(JUDGE_ROUNDS, 1):
-        state = args.work / f"judge-{number}.pt"
-        judge = teach_judge(args.work / "mined", state, round(portraits * args.longer), rate, judge)
-    checkpoint = args.work / "yolo-nas-n.pt"
-    replace(first, judge=judge).save(checkpoint)
-    omrkit.export(checkpoint, checkpoint.with_suffix(".onnx"), int8=True, calibration_pages=CALIBRATION_PAGES)
-
-
-def first_network(data: Path, work: Path, longer: float) -> Checkpoint:
-    dataset = Dataset(train=tuple(read_scored_pages(data / "pages")), val=())
-    start = {"scratch": True}
-    for number, plan in enumerate(ROUNDS, 1):
-        settings = {**plan, **start, "forms": data / "forms", "seed": number, "validations": 0}
-        crops = round(settings.pop("crops") * longer)
-        run = omrkit.train(dataset, work / f"round-{number}", epochs=1, epoch_size=crops, resume=True, **settings)
-        start = {"init": run.checkpoint}
-    return read_checkpoint(run)
+    dataset = read_dataset(args.data / "pages")
+    torch.manual_seed(0)
+    model = replace(read_checkpoint(args.start), judge=None, refiner=Refiner().state_dict())
+    for number, (learning, crops, crop_size, batch_size, rate, generated_share) in enumerate(ROUNDS, 1):
+        start = args.work / f"start-{number}.pt"
+        (replace(model, refiner=None) if learning == PROPOSALS else model).save(start)
+        run = omrkit.train(
+            dataset,
+            args.work / f"round-{number}",
+            init=start,
+            retrain=True,
+            freeze_proposals=learning == SECOND_STAGE,
+            epochs=1,
+            epoch_size=round(crops * args.longer),
+            crop_size=crop_size,
+            batch_size=batch_size,
+            learning_rate=rate,
+            generated_share=generated_share,
+            forms=args.data / "forms",
+            validations=0,
+            seed=number,
+            resume=True,
+        )
+        trained = read_checkpoint(run)
+        model = replace(trained, refiner=trained.refiner or model.refiner)
+    model.save(checkpoint := args.work / "yolo-nas-n.pt")
+    omrkit.export(checkpoint, checkpoint.with_suffix(".onnx"), int8=True)
 
 
 if __name__ == "__main__":

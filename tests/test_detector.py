@@ -142,6 +142,6 @@ def modules_after(code):
 
 def test_a_job_imports_only_what_it_uses(samples):
     assert not modules_after("pass") & {"numpy", "PIL", "onnxruntime"}
-    never = {"torch", "cv2", "pikepdf", "pi_heif", "pdf2image", "tqdm"}
-    for name, unused in (("photo.jpg", {"pypdfium2"}), ("scan.pdf", {"PIL.TiffImagePlugin"})):
+    never = {"torch", "cv2", "pillow_heif", "pdf2image", "tqdm"}
+    for name, unused in (("photo.jpg", {"pypdfium2", "pikepdf"}), ("scan.pdf", {"PIL.TiffImagePlugin"})):
         assert not modules_after(f"omrkit.Detector().detect({str(samples / name)!r})") & (never | unused)

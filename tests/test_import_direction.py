@@ -7,13 +7,12 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "omrkit"
 LAYERS = [
-    "errors", "files", "geometry", "drawing", "results", "reading", "inference", "text", "questions", "template",
-    "detector", "datasets", "evaluation", "training", "output", "batch", "cli", "__main__", "__init__",
+    "errors", "files", "geometry", "drawing", "results", "reading", "inference", "text", "questions", "detector",
+    "template", "datasets", "evaluation", "training", "output", "batch", "cli", "__main__", "__init__",
 ]  # fmt: skip
 # Each is made inside a function or for types alone, so loading a lower layer never loads a higher one.
 AGAINST_THE_FLOW = {
     ("inference", "omrkit.datasets.classes"),
-    ("template", "omrkit.detector"),
     ("detector", "omrkit.batch.many"),
 }
 TRAINING_ONLY = {"torch", "torchvision", "lightning", "transformers", "super_gradients"}

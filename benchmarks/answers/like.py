@@ -17,15 +17,15 @@ import omrkit
 from benchmarks.answers.fields import editable
 from benchmarks.tables import print_table
 from omrkit.datasets.coco import read_scored_pages
-from omrkit.datasets.generated.blank_forms import BlankForms
-from omrkit.datasets.generated.capture import capture
-from omrkit.datasets.generated.dice import Dice
-from omrkit.datasets.generated.handwriting import Hand
-from omrkit.datasets.generated.marks import Habit, draw_mark
-from omrkit.datasets.generated.pages import filled_in
-from omrkit.datasets.generated.pen import Pen
-from omrkit.datasets.generated.sheet import Sheet
 from omrkit.datasets.labelled import CHECKED, IGNORED
+from omrkit.datasets.synth.blank_forms import BlankForms
+from omrkit.datasets.synth.capture import capture
+from omrkit.datasets.synth.handwriting import Hand
+from omrkit.datasets.synth.marks import Habit, draw_mark
+from omrkit.datasets.synth.pages import filled_in
+from omrkit.datasets.synth.pen import Pen
+from omrkit.datasets.synth.rng import Rng
+from omrkit.datasets.synth.sheet import Sheet
 from omrkit.errors import DatasetError, UsageError
 from omrkit.evaluation.errors import match_boxes
 from omrkit.geometry import Box, Floats, Pixels, as_boxes, centres
@@ -84,7 +84,7 @@ def _read_copies(
         pixels, states = damaged_copy(blank, seed, number)
         counts += _count(reference.read(pixels, detector)[0], columns, states)
     for number in range(copies // COPIES_A_CLEAN_ONE):
-        pixels = _clean_copy(blank, reference, columns, Dice(f"{seed} clean {number}"))
+        pixels = _clean_copy(blank, reference, columns, Rng(f"{seed} clean {number}"))
         counts.update({"clean": 1, "clean flagged": int(reference.read(pixels, detector)[0].needs_review)})
     for number, (edition, swapped) in zip(range(copies // COPIES_AN_EDITION), _editions(blank, columns), strict=False):
         copy = reference.read(damaged_copy(edition, f"{seed} edition", number)[0], detector)[0]
@@ -94,22 +94,22 @@ def _read_copies(
 
 def damaged_copy(blank: Sheet, seed: str, number: int) -> tuple[Pixels, list[int]]:
     """A marked, damaged and turned copy, and the true state of each of the blank's boxes."""
-    sheet, _ = filled_in(deepcopy(blank), Dice(f"{seed} {number}"))
+    sheet, _ = filled_in(deepcopy(blank), Rng(f"{seed} {number}"))
     return np.ascontiguousarray(np.rot90(sheet.pixels, number % 4)), _readable_states(sheet)[: len(blank.spots)]
 
 
-def _clean_copy(blank: Sheet, reference: omrkit.Reference, columns: dict[int, str], dice: Dice) -> Pixels:
+def _clean_copy(blank: Sheet, reference: omrkit.Reference, columns: dict[int, str], rng: Rng) -> Pixels:
     """A scan with handwriting in half of the fields, and one tick or cross in a box of most questions."""
-    sheet, hand = deepcopy(blank), Hand.random(dice)
+    sheet, hand = deepcopy(blank), Hand.random(rng)
     for field in sheet.blanks:
-        if dice.chance(0.5):
-            hand.answer(sheet, field, dice)
-    habit = Habit(dice.choice(("tick", "cross")), Pen(width=2.5, tone=40), size=0.9, aim=0.05, lean=0, seed=0)
+        if rng.chance(0.5):
+            hand.answer(sheet, field, rng)
+    habit = Habit(rng.choice(("tick", "cross")), Pen(width=2.5, tone=40), size=0.9, aim=0.05, lean=0, seed=0)
     spots = {name: sheet.spots[index] for index, name in columns.items()}
     for options in reference.form.questions.values():
-        if (spot := spots.get(dice.choice(options).name)) and dice.chance(0.7):
-            draw_mark(sheet, spot, habit, 1, dice)
-    return capture(sheet, dice, "scan")[0].pixels
+        if (spot := spots.get(rng.choice(options).name)) and rng.chance(0.7):
+            draw_mark(sheet, spot, habit, 1, rng)
+    return capture(sheet, rng, "scan")[0].pixels
 
 
 def _editions(blank: Sheet, columns: dict[int, str]) -> Iterator[tuple[Sheet, set[str]]]:
@@ -157,7 +157,7 @@ def fullest_page(form: Path) -> Sheet | None:
                 writer.remove_page(index)
         with tempfile.TemporaryDirectory() as folder, suppress(DatasetError):  # a page that is too large to draw
             writer.write(Path(folder, form.name))
-            sheet = BlankForms(Path(folder)).sheet(Dice(form.name))
+            sheet = BlankForms(Path(folder)).sheet(Rng(form.name))
             if any(spot.state != IGNORED for spot in sheet.spots):
                 return sheet
     return None

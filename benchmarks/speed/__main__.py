@@ -18,6 +18,8 @@ from benchmarks.tables import print_table
 
 HERE = Path(__file__).parent
 WORK = {
+    "real": "Real pages, as image files",
+    "real.pdf": "The same, as a 300 dpi PDF",
     "scanned.pdf": "Scanned PDF, 300 dpi colour JPEG",
     "digital.pdf": "Digital PDF, with captions",
     "faxes": "Fax TIFFs, 204 x 196 dpi",
@@ -25,7 +27,7 @@ WORK = {
     "scans": "The scanned PDF's pages as JPEG files",
 }
 REPEATS, START_REPEATS = 3, 9  # omrkit's runs are short, so each is the median of several
-BARE_IMPORTS = "import os; os.environ['ORT_DISABLE_TELEMETRY'] = '1'; import onnxruntime, pypdfium2, PIL.Image"
+BARE_IMPORTS = "import os; os.environ['ORT_DISABLE_TELEMETRY'] = '1'; import onnxruntime, pikepdf, pypdfium2, PIL.Image"
 
 
 def detect_forms(*arguments: object, repeats: int = REPEATS) -> Timing:
@@ -35,6 +37,8 @@ def detect_forms(*arguments: object, repeats: int = REPEATS) -> Timing:
 def throughput(folder: Path, boxdetect: Path | None, baselines: dict[str, Timing]) -> Iterator[list[str]]:
     """A row for each kind of work. The tutorial's timings are left in `baselines`."""
     for name, title in WORK.items():
+        if not (folder / name).exists():
+            continue
         files = files_of(folder / name)
         ours = [detect_forms(folder / name), timed(sys.executable, HERE / "run_omrkit.py", *files, repeats=REPEATS)]
         tutorial = classical = None
@@ -54,7 +58,7 @@ def comparisons(folder: Path, tutorial: Timing) -> Iterator[list[str]]:
     scanned = folder / "scanned.pdf"
     cold = detect_forms(folder / "one-page.pdf", repeats=START_REPEATS).seconds
     bare = timed(sys.executable, "-c", BARE_IMPORTS, repeats=START_REPEATS).seconds
-    title = "One scanned page from a cold start, against importing onnxruntime, pypdfium2 and Pillow"
+    title = "One scanned page from a cold start, against importing onnxruntime, pikepdf, pypdfium2 and Pillow"
     yield [title, f"{cold:.3f} s", f"{bare:.3f} s", f"{cold / bare:.2f}x"]
     two, one = (detect_forms(*[scanned] * 4, "--jobs", jobs, repeats=1) for jobs in (2, 1))
     yield [f"Two workers against one, on {len(one.pages)} scanned pages", *rates(two, one)]

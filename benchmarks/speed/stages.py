@@ -43,7 +43,7 @@ def decode_only(path: Path) -> None:
         return decode_image(path)
     with pypdfium2.PdfDocument(path) as document:
         for page in document:
-            if path.name == "scanned.pdf":
+            if path.name != "digital.pdf":
                 decode_image(io.BytesIO(next(page.get_objects()).get_data()))
             else:
                 page.render(USUAL_LONG_SIDE / max(page.get_size()), grayscale=True)
@@ -79,9 +79,10 @@ def main() -> None:
         detector, model = Detector(threads=1), TimedModel(threads=1)
         measure([folder / "one-page.pdf"], detector, model)  # so that no row pays for the imports
         print(f"Milliseconds a page, on one of {hardware()}.")
+        names = [name for name in WORK if name != "scans" and (folder / name).exists()]
         print_table(
-            ["Work", "Decoder alone", "Read and scale", "Network", "Judge, suppression", "Answers", "In all"],
-            ([WORK[name], *measure(files_of(folder / name), detector, model)] for name in WORK if name != "scans"),
+            ["Work", "Decoder alone", "Read and scale", "Model", "Contrast, angle, tiles", "Answers", "In all"],
+            ([WORK[name], *measure(files_of(folder / name), detector, model)] for name in names),
         )
 
 

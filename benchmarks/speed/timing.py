@@ -61,6 +61,7 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--pages", type=int, default=50, help="in each input (default: 50)")
     parser.add_argument("--forms", type=Path, help="a folder of PDFs to make the inputs from, not the sample form")
+    parser.add_argument("--scans", type=Path, nargs="+", default=[], help="folders of real page images, to time too")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the inputs from one run to the next")
     return parser
 
@@ -75,6 +76,9 @@ def inputs(args: argparse.Namespace) -> Iterator[Path]:
             folder.mkdir(parents=True, exist_ok=True)
             forms = [args.forms.absolute()] if args.forms else []
             timed(sys.executable, "-m", "benchmarks.speed.inputs", folder, args.pages, *forms)
+        if args.scans and not (folder / "real.pdf").exists():
+            scans = [scan.absolute() for scan in args.scans]
+            timed(sys.executable, "-m", "benchmarks.speed.real_inputs", folder, args.pages, *scans)
         yield folder
 
 

@@ -16,7 +16,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
         "--dataset",
         type=Path,
         metavar="DIR",
-        help="labelled pages to calibrate on (default: the run's own)",
+        help="labelled pages to refit the confidences on",
     )
     add("--calibration-pages", type=int, metavar="N", help="how many, made up with generated pages (default: 24)")
     return parser

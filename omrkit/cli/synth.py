@@ -16,7 +16,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def run(args: argparse.Namespace) -> None:
-    from omrkit.datasets.generated.dataset import synth
+    from omrkit.datasets.synth.dataset import synth
 
     folder = synth(args.out, pages=args.pages, forms=args.forms, seed=args.seed)
     print(f"{args.pages} pages written to {folder}", file=sys.stderr)

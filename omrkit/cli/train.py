@@ -25,20 +25,22 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     add("--arch", choices=ARCHITECTURES, metavar="A", help="%(choices)s (default: that of --init, or the first)")
     add("--init", metavar="CHECKPOINT", help="weights or a run to start from (default for yolo-nas-n: the bundled)")
     add("--scratch", action="store_true", help="do not start from the bundled weights")
+    add("--retrain", action="store_true", help="from a checkpoint, learn as fast as from scratch: for long runs")
     add("--backbone", metavar="NAME", help="for retinanet: resnet18, resnet50 or resnet101")
     add("--mish", action="store_true", help="for retinanet: Mish in the place of ReLU")
     add("--engine", choices=get_args(Engine), help="whose trainer to use (default: omrkit)")
 
-    add = parser.add_argument_group("learning").add_argument
+    add = parser.add_argument_group("learning, for specialists").add_argument
     add("--learning-rate", type=float, metavar="R", help="the peak rate")
     add("--find-rate", action="store_true", help="choose the peak by a range test, and plot it")
     add("--schedule", choices=get_args(ScheduleName), help="how the rate rises and falls (default: cosine)")
     add("--freeze-backbone", action="store_true", help="train only the neck and the heads")
+    add("--freeze-proposals", action="store_true", help="train only the crop classifier and the context stage")
     add("--backbone-phase", type=float, metavar="SHARE", help="for retinanet: first tune the backbone for this share")
     add("--validations", type=int, metavar="N", help="how many, evenly spaced; 0 keeps the last weights (default: 5)")
     add("--patience", type=int, metavar="N", help="stop after N validations in a row with no better F1")
 
-    add = parser.add_argument_group("data").add_argument
+    add = parser.add_argument_group("data, for specialists").add_argument
     add("--generated-share", type=float, metavar="SHARE", help="of the crops (default: 0.8; from scratch, 0.5)")
     add("--forms", metavar="DIR", help="blank fillable PDFs to generate pages from")
     add("--crop-size", type=int, metavar="PX", help="the side of a training crop")

@@ -8,19 +8,23 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from omrkit.datasets.augmentation import relit, worn
 from omrkit.datasets.coco_file import DatasetPage
-from omrkit.datasets.generated.dice import Dice
-from omrkit.datasets.generated.sheet import PAPER
 from omrkit.datasets.labelled import CHECKED, IGNORED, LabelledImage
-from omrkit.datasets.stream import TrainingPage, page_stream, worn
-from omrkit.geometry import Transform, as_boxes, centres, sizes
+from omrkit.datasets.stream import TrainingPage, page_stream
+from omrkit.datasets.synth.rng import Rng
+from omrkit.datasets.synth.sheet import PAPER
+from omrkit.geometry import Floats, Transform, as_boxes, centres, sizes
 
 CROPS_A_SHEET = 18  # of 256 px; making a sheet costs far more than cutting a crop
-SHUFFLED = 1000  # crops held back, so that a batch comes from many pages
+SHUFFLED_SHEETS = 40  # whose crops are held back, so that a batch comes from many pages
 SMALLEST_BOX, LARGEST_BOX = 5, 110  # px in a crop: others count neither way
-AIMS = {"box": 55, "decoy": 28, "anywhere": 17}  # look-alikes are few, and chance alone would seldom show one
+AIMS = {"box": 32, "mark": 28, "decoy": 20, "anywhere": 17, "alone": 3}  # chance alone would seldom show a look-alike
 QUARTER_AIMS = {"box": 38, "mark": 25, "decoy": 24, "anywhere": 13}  # marked boxes vary the most, and are the fewer
+HARD_AIM = 160  # in the place of "decoy", on a real page whose hard places are known
+ZOOMS = {(0.85, 1.25): 70, (0.6, 0.85): 11, (1.25, 2): 16, (2, 3): 2, (0.45, 0.6): 1}  # of the working scale
 LEAST_MARGIN = 13  # px between a crop's edge and what it aims at
+COLLAGE_SHARE = 0.05  # of the crops: halves of two, so that a page's look alone never says whether it has boxes
 
 
 @dataclass(frozen=True)
@@ -30,15 +34,26 @@ class CropSettings:
     generated_share: float = 0.5
     mosaic_share: float = 0.0  # of the crops: four small ones in one, which show more boxes and less round each
     forms: Path | None = None  # a folder of blank fillable PDFs
+    hard_places: Sequence[Floats] = ()  # for each page, centres [N, 2] as shares of its size
 
 
 def crop_stream(pages: Sequence[DatasetPage], settings: CropSettings, seed: int) -> Iterator[LabelledImage]:
     """Square, augmented crops in a shuffled order. With no pages, all are generated."""
-    dice = Dice(f"mosaics {seed}")
+    rng = Rng(f"mosaics {seed}")
     whole = _single_crops(pages, settings, seed, AIMS)
     quarters = _single_crops(pages, replace(settings, size=settings.size // 2), seed + 1, QUARTER_AIMS)
     while True:
-        yield _mosaic(list(islice(quarters, 4))) if dice.chance(settings.mosaic_share) else next(whole)
+        if rng.chance(settings.mosaic_share):
+            yield _mosaic(list(islice(quarters, 4)))
+        else:
+            yield _collage(next(whole), next(whole)) if rng.chance(COLLAGE_SHARE) else next(whole)
+
+
+def _collage(upper: LabelledImage, lower: LabelledImage) -> LabelledImage:
+    side = len(upper.pixels)
+    top, bottom = (crop.within(0, side // 4, side, side // 4 + side // 2) for crop in (upper, lower))
+    boxes = np.concatenate([top.boxes, bottom.boxes + np.array([0, side // 2] * 2)])
+    return LabelledImage(np.vstack([top.pixels, bottom.pixels]), boxes, np.concatenate([top.states, bottom.states]))
 
 
 def _mosaic(quarters: list[LabelledImage]) -> LabelledImage:
@@ -51,52 +66,67 @@ def _mosaic(quarters: list[LabelledImage]) -> LabelledImage:
 def _single_crops(
     pages: Sequence[DatasetPage], settings: CropSettings, seed: int, aims: dict[str, int]
 ) -> Iterator[LabelledImage]:
-    dice = Dice(seed)
-    count = int(np.clip(CROPS_A_SHEET * 256 / settings.size, 4, 32))
+    rng = Rng(seed)
+    count = int(np.clip(CROPS_A_SHEET * (256 / settings.size) ** 1.5, 3, 32))
     waiting: list[LabelledImage] = []
-    for page in page_stream(pages, settings.long_side, settings.generated_share, settings.forms, dice):
-        crops = (_crop(page, settings.size, dice.pick(aims), dice) for _ in range(count))
-        waiting += [worn(crop, dice) if page.real else crop for crop in crops]
+    stream = page_stream(pages, settings.hard_places, settings.long_side, settings.generated_share, settings.forms, rng)
+    for page in stream:
+        shares = aims | {"decoy": HARD_AIM} if page.real and len(page.decoys) else aims
+        crops = (_crop(page, settings.size, rng.pick(shares), rng) for _ in range(count))
+        waiting += [relit(worn(crop, rng) if page.real else crop, rng) for crop in crops]
         # Half of the new crops go out until the store is full, so that the first batch need not wait for it.
-        for _ in range(count if len(waiting) > SHUFFLED else count // 2):
-            yield waiting.pop(dice.randrange(len(waiting)))
+        for _ in range(count if len(waiting) > SHUFFLED_SHEETS * count else count // 2):
+            yield waiting.pop(rng.randrange(len(waiting)))
 
 
-def _crop(source: TrainingPage, size: int, aim: str, dice: Dice) -> LabelledImage:
-    """A crop near the working scale, or enlarged as for a second look, turned any way up."""
-    page, scale = source.image, source.scale
-    height, width = page.pixels.shape
-    scale *= dice.spread(*dice.pick({(0.85, 1.25): 58, (0.6, 0.85): 9, (1.25, 2): 29, (2, 3): 4}))
-    scales = scale * np.array([dice.spread(0.88, 1.14) if dice.chance(0.3) else 1, 1])
+def _crop(source: TrainingPage, size: int, aim: str, rng: Rng) -> LabelledImage:
+    """A crop near the working scale, turned any way up."""
+    page, scale = source.image, source.scale * rng.spread(*rng.pick(ZOOMS))
+    if aim == "alone" and len(targets := page.boxes[page.states != IGNORED]):
+        page, scale = _cut_out(page, rng.choice(targets), rng)
+    extent = np.array(page.pixels.shape[::-1])
+    scales = scale * np.array([rng.spread(*rng.pick({(1, 1): 68, (0.86, 1.16): 30, (0.62, 1.6): 2})), 1])
     reach = np.maximum(np.round(size / scales), 2).astype(int)
     if aim in ("box", "mark"):
-        targets = _box_to_aim_at(page, aim == "mark", reach, dice)
+        targets = _box_to_aim_at(page, aim == "mark", reach, rng)
     else:
         targets = np.array(source.decoys if aim == "decoy" else [])
     if len(targets):
         play = min(0.42, 0.5 - LEAST_MARGIN / size)
-        middle = targets[dice.randrange(len(targets))] + dice.arrays.uniform(-play, play, 2) * reach
+        middle = targets[rng.randrange(len(targets))] + rng.arrays.uniform(-play, play, 2) * reach
     else:  # of two places, the one with more on it
-        places = dice.arrays.uniform(0.05, 0.95, (2, 2)) * [width, height]
-        middle = max(places, key=lambda place: _busyness(page, place, reach))
+        middle = max(rng.arrays.uniform(0, extent, (2, 2)), key=lambda place: _busyness(page, place, reach))
+    overhang = rng.uniform(0, 0.08) * reach  # a crop is seldom wasted on what lies beyond the page
+    middle = middle.clip(*np.sort([reach / 2 - overhang, extent - reach / 2 + overhang], axis=0))
     view = Transform.shift(*-np.round(middle))
-    if source.real and dice.chance(0.4):
-        view = view.then(Transform.rotation(dice.gauss(0, 2.5)))
+    if source.real and rng.chance(0.5):
+        view = view.then(Transform.rotation(rng.gauss(0, rng.choice((1, 2.5, 5)))))
     view = view.then(Transform.shift(*reach // 2))
     matrix = view.between_centres().matrix[:2]
     window = cv2.warpAffine(page.pixels, matrix, reach.tolist(), borderValue=(PAPER,))
-    smoothing = cv2.INTER_AREA if scale < 1 and (scale < 0.6 or dice.chance(0.7)) else cv2.INTER_LINEAR
-    pixels = cv2.resize(window, (size, size), interpolation=smoothing)
-    view = view.then(Transform.scaling(*size / reach))
-    turns = dice.pick({0: 55, 1: 15, 2: 15, 3: 15})
-    view = view.then(Transform.shift(-size / 2, -size / 2)).then(Transform.rotation(-90 * turns))
+    smoothing = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    pixels = cv2.resize(
+        window, (size, size), interpolation=smoothing if scale < 0.6 or rng.chance(0.75) else cv2.INTER_LINEAR
+    )
+    view = view.then(Transform.scaling(*size / reach)).then(Transform.shift(-size / 2, -size / 2))
+    if source.real and rng.chance(0.2):  # a mirror makes a known page new
+        pixels, view = pixels[:, ::-1], view.then(Transform.scaling(-1, 1))
+    turns = rng.pick({0: 64, 1: 12, 2: 12, 3: 12})
+    view = view.then(Transform.rotation(-90 * turns))
     boxes = as_boxes(view.then(Transform.shift(size / 2, size / 2)).boxes(page.boxes))
     learnable = (sizes(boxes).min(1) >= SMALLEST_BOX) & (sizes(boxes).max(1) <= LARGEST_BOX)
     turned = np.ascontiguousarray(np.rot90(pixels, turns), np.uint8)
     return LabelledImage(turned, boxes, np.where(learnable, page.states, IGNORED)).cut_to_picture()
 
 
-def _box_to_aim_at(page: LabelledImage, marked: bool, reach: np.ndarray, dice: Dice) -> np.ndarray:
+def _cut_out(page: LabelledImage, box: np.ndarray, rng: Rng) -> tuple[LabelledImage, float]:
+    """One box with little round it, as people crop it, and a scale at which it might be read."""
+    side = float(np.sqrt((box[2:] - box[:2]).prod()))
+    margins = side * rng.spread(0.06, 1.2) * rng.arrays.uniform(0.6, 1.4, 4) * [-1, -1, 1, 1]
+    return page.within(*np.rint(box + margins).clip(0).astype(int).tolist()), rng.spread(14, 50) / side
+
+
+def _box_to_aim_at(page: LabelledImage, marked: bool, reach: np.ndarray, rng: Rng) -> np.ndarray:
     """The centre of one box, or none, with a leaning to lonely ones.
 
     One grid would otherwise take all of a page's crops.
@@ -104,7 +134,7 @@ def _box_to_aim_at(page: LabelledImage, marked: bool, reach: np.ndarray, dice: D
     middles = centres(page.boxes[page.states == CHECKED if marked else page.states != IGNORED])
     if not len(middles):
         return middles
-    drawn = middles[dice.choices(range(len(middles)), k=dice.choice((1, 3)))]
+    drawn = middles[rng.choices(range(len(middles)), k=rng.choice((1, 3)))]
     return drawn[(np.abs(drawn[:, None] - middles) < reach / 2).all(2).sum(1).argmin(keepdims=True)]
 
 

@@ -24,3 +24,7 @@ class LabelledImage:
         shown = sizes(inside).prod(1) / np.maximum(sizes(self.boxes).prod(1), 1e-9)
         states = np.where(shown < LEAST_SHOWN, IGNORED, self.states)
         return LabelledImage(self.pixels, inside[shown > 0], states[shown > 0])
+
+    def within(self, x0: int, top: int, x1: int, bottom: int) -> "LabelledImage":
+        boxes = self.boxes - np.array([x0, top] * 2)
+        return LabelledImage(self.pixels[top:bottom, x0:x1], boxes, self.states).cut_to_picture()

@@ -34,6 +34,12 @@ class ErrorCounts:
     def errors_per_100(self) -> float:
         return 100 * self.errors / max(1, self.boxes)
 
+    @property
+    def f1(self) -> float:
+        """A box is right when it is found and its state is right."""
+        right, found = self.boxes - self.missed - self.wrong_state, self.boxes - self.missed + self.spurious
+        return 2 * right / (self.boxes + found) if self.boxes + found else 1.0
+
     def __add__(self, other: "ErrorCounts") -> "ErrorCounts":
         return ErrorCounts(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
 

@@ -28,6 +28,7 @@ class FoundBoxes:
 class ScoredPage:
     truth: DatasetPage
     found: FoundBoxes
+    trained_on: bool = False  # whether the model was
 
     @cached_property
     def comparison(self) -> Comparison:
@@ -69,6 +70,16 @@ class Evaluation:
         return sum((page.comparison.counts for page in self.pages), ErrorCounts())
 
     @property
+    def parts(self) -> dict[str, ErrorCounts]:
+        """The counts of the pages that the model never saw and of those that it trained on, if it trained on any."""
+        if not any(page.trained_on for page in self.pages):
+            return {}
+        return {
+            name: sum((page.comparison.counts for page in self.pages if page.trained_on == seen), ErrorCounts())
+            for name, seen in (("unseen", False), ("trained_on", True))
+        }
+
+    @property
     def errors_per_100(self) -> float:
         return self.counts.errors_per_100
 
@@ -96,6 +107,7 @@ class Evaluation:
             "threshold": self.threshold,
             "errors_per_100": self.errors_per_100,
             **asdict(self.counts),
+            **{name: {"errors_per_100": part.errors_per_100, **asdict(part)} for name, part in self.parts.items()},
             **{key: getattr(self.average_precision, key, None) for key in ("ap", "ap50", "ap75")},
             "classes": {name: asdict(scores) for name, scores in self.classes.items()},
         }
@@ -107,6 +119,10 @@ class Evaluation:
             f"boxes: {counts.boxes}, missed: {counts.missed}, spurious: {counts.spurious}, "
             f"wrong state: {counts.wrong_state}",
             f"pages: {counts.pages}, without an error: {counts.clean_pages}",
+            *(
+                f"{name.replace('_', ' ')}: {part.errors} errors in {part.boxes} boxes on {part.pages} pages"
+                for name, part in self.parts.items()
+            ),
             "",
             f"{'':9}{'boxes':>10}{'precision':>10}{'recall':>10}{'F1':>10}",
         ]

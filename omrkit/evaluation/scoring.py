@@ -17,6 +17,7 @@ from omrkit.detector import Detector
 from omrkit.errors import MissingExtraError, needs_extra
 from omrkit.evaluation.results import Evaluation, FoundBoxes, ScoredPage
 from omrkit.geometry import Floats, Pixels, as_boxes
+from omrkit.inference.contract import fingerprint
 from omrkit.inference.model import Model
 
 AP_THRESHOLD = 0.05  # AP ranks doubtful boxes too; this is the usual floor in COCO work
@@ -57,7 +58,8 @@ def score_pages(pages: Sequence[DatasetPage], detector: Detector, *, with_ap: bo
         precision = average_precision(pages, ranked)
     else:
         found, precision = tuple(_find(detector, page) for page in progress), None
-    return Evaluation(detector.model.name, detector.threshold, tuple(map(ScoredPage, pages, found)), precision)
+    seen = (fingerprint(page.path) in detector.model.contract.trained_on for page in pages)
+    return Evaluation(detector.model.name, detector.threshold, tuple(map(ScoredPage, pages, found, seen)), precision)
 
 
 def _at_both_thresholds(detector: Detector, pages: Iterable[DatasetPage]) -> Iterator[tuple[FoundBoxes, FoundBoxes]]:

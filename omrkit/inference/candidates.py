@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from omrkit.geometry import Floats, Transform, sizes
 
-FAINTEST_SCORE = 0.1  # below this, a raw box is not worth a thought
+MIN_SCORE = 0.04  # of a box that is worth a thought
 SAME_PLACE = 0.45  # of the smaller box's area: checkboxes never overlap, so two that do are one
 SAME_OUTLINE = 0.6  # IoU from which a weaker box helps to place the strongest
 
@@ -16,7 +16,7 @@ SAME_OUTLINE = 0.6  # IoU from which a weaker box helps to place the strongest
 @dataclass(frozen=True, eq=False)
 class Candidates:
     boxes: Floats  # [N, 4]
-    scores: Floats  # [N, 2]: checked, unchecked; not calibrated
+    scores: Floats  # [N, 2]: checked, unchecked
 
     def __len__(self) -> int:
         return len(self.boxes)
@@ -32,7 +32,7 @@ class Candidates:
         )
 
     @property
-    def strength(self) -> Floats:
+    def score(self) -> Floats:
         return self.scores[:, 0] + self.scores[:, 1]
 
     def mapped(self, transform: Transform) -> "Candidates":
@@ -40,7 +40,7 @@ class Candidates:
 
     def suppressed(self) -> "Candidates":
         """One box for each cluster: as strong as its strongest member, placed and read by the members' vote."""
-        ordered = self[np.argsort(-self.strength, kind="stable")]
+        ordered = self[np.argsort(-self.score, kind="stable")]
         ordered = ordered[sizes(ordered.boxes).min(1) > 0]
         strong, weak, overlap = _rivals(ordered.boxes)
         # Greedy suppression, many at a time: whoever has no stronger rival left is kept, and its own rivals go.
@@ -53,10 +53,10 @@ class Candidates:
             undecided[weak[winners[strong]]] = False
         voting = kept[strong] & (overlap >= SAME_OUTLINE)
         ballots = np.concatenate([ordered.boxes, ordered.scores, np.ones((len(ordered), 1))], axis=1)
-        ballots *= ordered.strength[:, None] ** 2
+        ballots *= ordered.score[:, None] ** 2
         np.add.at(ballots, strong[voting], ballots[weak[voting]])
         votes = ballots[kept, :6] / ballots[kept, 6:]
-        return Candidates(votes[:, :4], votes[:, 4:] * (ordered.strength[kept] / votes[:, 4:].sum(1))[:, None])
+        return Candidates(votes[:, :4], votes[:, 4:] * (ordered.score[kept] / votes[:, 4:].sum(1))[:, None])
 
 
 def _rivals(boxes: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:

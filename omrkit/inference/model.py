@@ -21,6 +21,10 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 BUNDLED = Path(__file__).parents[1] / "weights" / "yolo-nas-n.onnx"
 TUTORIAL_THRESHOLD = 0.7
+# CUDA lacks kernels for int8 graphs. With this option, their weights are turned to float as the model loads.
+FLOAT_WEIGHTS = ("session.disable_quant_qdq", "1")
+# The two packages share their files, so whichever was installed last has overwritten the other.
+GPU_INSTALL = 'pip uninstall -y onnxruntime onnxruntime-gpu && pip install "onnxruntime-gpu[cuda,cudnn]"'
 
 
 def available_cores() -> int:
@@ -96,14 +100,15 @@ def open_session(content: bytes, name: str, device: str, threads: int) -> "Infer
     kind, _, index = device.partition(":")
     if kind not in ("cpu", "cuda") or not (index or "0").isdigit():
         raise UsageError(f"the device is cpu, cuda or cuda:N, not {device!r}")
-    no_gpu = UsageError(f"{device} was asked for, but onnxruntime has no such GPU here: it needs onnxruntime-gpu")
     providers: list[Any] = ["CPUExecutionProvider"]
+    options = onnxruntime.SessionOptions()
     if kind == "cuda":
         if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
-            raise no_gpu
+            raise UsageError(f"{device} was asked for, but this onnxruntime is built without CUDA: run {GPU_INSTALL}")
+        onnxruntime.preload_dlls()  # finds the CUDA libraries that pip has installed
+        options.add_session_config_entry(*FLOAT_WEIGHTS)
         # Pages differ in size, and the default search would time every algorithm again for each new size.
         providers = [("CUDAExecutionProvider", {"device_id": int(index or 0), "cudnn_conv_algo_search": "HEURISTIC"})]
-    options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.enable_mem_pattern = False  # it keeps a block for every input size seen
     options.log_severity_level = 3
@@ -113,7 +118,7 @@ def open_session(content: bytes, name: str, device: str, threads: int) -> "Infer
     except Exception as problem:  # onnxruntime's errors share no base class
         raise ModelError(f"{name} cannot be loaded as an ONNX model on {device}: {problem}") from problem
     if kind == "cuda" and "CUDAExecutionProvider" not in session.get_providers():
-        raise no_gpu
+        raise UsageError(f"{device} was asked for, but CUDA did not start: check the GPU's driver, CUDA and cuDNN")
     return session
 
 

@@ -1,15 +1,19 @@
-"""The scale at which a page is shown to the network, in training as in detection."""
+"""The scale and the contrast at which a page is shown to the network, in training as in detection."""
 
 import math
 
 import numpy as np
 
-from omrkit.geometry import Floats, sizes
+from omrkit.geometry import Floats, Pixels, sizes
 from omrkit.reading.page import SourcePage
 
 PAPER_SHAPE = 0.707  # short side over long, of A4
 MOST_ENLARGEMENT = 1.8  # what a 72 dpi page needs; anything smaller is a crop of a page, not a coarser one
-PAPER_LONG_SIDES = (700, 842)  # pt: smaller and larger sheets hold print of the same size as Letter and A4
+A4_LONG_SIDE = 842  # pt: larger sheets hold print of the same size
+SMALLEST_PAPER = 100  # pt: the long side of a Letter page whose file claims eight times its resolution
+MIN_SPARE_DETAIL = 1.8  # an image's pixels for each working pixel, from which it can hold print too small to see
+FULL_CONTRAST = 128  # tones between ink and paper, under which they are stretched
+MIN_CONTRAST = 0.1  # of the paper's tone: anything fainter is noise, or shows through from the back
 LARGEST_PAPER = 1730  # pt: the long side of A2 and ANSI C; a "larger" scan has its pixel count for a size
 TRUSTED_DPI = 100  # cameras and screenshots state 72 or 96 whatever they show
 USUAL_LONG_SIDE = 1400  # px
@@ -25,14 +29,31 @@ def working_scale(width: float, height: float, long_side: int) -> float:
 def page_scale(page: SourcePage, long_side: int) -> float:
     """Working pixels a page unit, using the paper's real size where the file gives it."""
     width, height = page.width, page.height * page.pixel_aspect
-    as_one_page = working_scale(width, height, long_side)
-    dpi = 72 if page.unit == "pt" else page.dpi or 0
-    if page.unit == "px" and dpi < TRUSTED_DPI:
-        return as_one_page
-    length = max(width, height) * 72 / dpi  # pt
-    if length > LARGEST_PAPER or (page.unit == "px" and length <= PAPER_LONG_SIDES[1]):
-        return as_one_page
-    return long_side / min(max(length, PAPER_LONG_SIDES[0]), PAPER_LONG_SIDES[1]) * 72 / dpi
+    if (length := _paper_length(page)) is None or (page.unit == "px" and length <= A4_LONG_SIDE):
+        return working_scale(width, height, long_side)
+    # A small sheet is read as a whole page, since it is as often a scan whose resolution is overstated.
+    return long_side / min(max(length, SMALLEST_PAPER), A4_LONG_SIDE) * length / max(width, height)
+
+
+def may_hold_small_print(page: SourcePage, scale: float) -> bool:
+    """Whether the page's real size is unknown, and it has much more detail than `scale` shows."""
+    return _paper_length(page) is None and (page.unit == "pt" or scale * MIN_SPARE_DETAIL <= 1)
+
+
+def _paper_length(page: SourcePage) -> float | None:
+    """The long side in points, where the file can be believed."""
+    if page.unit == "px" and (page.dpi or 0) < TRUSTED_DPI:
+        return None
+    length = max(page.width, page.height * page.pixel_aspect) * 72 / (page.dpi or 72)
+    return length if length <= LARGEST_PAPER else None
+
+
+def full_contrast(pixels: Pixels) -> Pixels:
+    """A faded or dim picture stretched to black and white; any other as it is."""
+    darkest, lightest = int(pixels.min()), int(pixels.max())
+    if not MIN_CONTRAST * lightest < lightest - darkest < FULL_CONTRAST:
+        return pixels
+    return np.interp(np.arange(256), (darkest, lightest), (0, PAPER)).astype(np.uint8)[pixels]
 
 
 def box_sides(page: SourcePage, page_boxes: Floats) -> Floats:

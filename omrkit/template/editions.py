@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 
 from omrkit.geometry import Floats, Transform, carried, centres, holds, sizes
 from omrkit.inference.prepare import PAPER
-from omrkit.reading.levelled import seen_through
+from omrkit.reading.deskewed import seen_through
 from omrkit.reading.page import Raster
 from omrkit.template.fitting import nearest
 from omrkit.template.ink import Ink, blurred

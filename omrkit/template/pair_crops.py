@@ -9,7 +9,7 @@ from PIL import Image
 
 from omrkit.geometry import Floats, Pixels, Transform, centres, sizes
 from omrkit.inference.prepare import PAPER, USUAL_LONG_SIDE, box_sides, page_scale
-from omrkit.reading.levelled import seen_through
+from omrkit.reading.deskewed import seen_through
 from omrkit.reading.page import SourcePage
 
 BOX = 16  # px a side: whatever its shape, a box is drawn as a square

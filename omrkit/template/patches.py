@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
 from omrkit.geometry import Floats, Transform, holds
-from omrkit.reading.levelled import seen_through
+from omrkit.reading.deskewed import seen_through
 from omrkit.template.fitting import fitted_robustly, is_plausible, misses
 from omrkit.template.ink import Ink, blurred
 

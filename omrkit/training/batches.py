@@ -78,7 +78,8 @@ class Batches(IterableDataset[Batch]):
             size=plan.crop_size,
             long_side=plan.long_side,
             generated_share=plan.generated_share,
-            mosaic_share=0.0 if plan.fine_tunes else plan.profile.mosaic_share,
+            mosaic_share=0.0 if plan.trains_second_stage else plan.profile.mosaic_share,
             forms=Path(settings.forms) if settings.forms else None,
+            hard_places=plan.hard_places,
         )
         return crop_stream(self.pages, crop_settings, int(seed))

@@ -2,9 +2,9 @@
 
 import os
 import zipfile
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor
@@ -16,6 +16,8 @@ from omrkit.inference.contract import Contract
 from omrkit.inference.model import BUNDLED
 from omrkit.training.backends import build_backend
 from omrkit.training.backends.protocol import Backend, NetworkSpec
+from omrkit.training.model import CheckboxModel, Refiner, SecondStage
+from omrkit.training.released_judge import Judge
 from omrkit.training.run import Run
 
 VERSION = 1
@@ -29,34 +31,50 @@ class Checkpoint:
     crop_size: int  # px
     long_side: int  # px: the working scale that it was trained at
     channels: int = 1  # 3 where it was trained on colour
-    judge: dict[str, Tensor] | None = None  # the weights of a second network, for doubtful places
+    refiner: dict[str, Tensor] | None = None  # the weights of the crop classifier and the context stage
+    judge: dict[str, Tensor] | None = None  # or of the second stage that came before them
+    trained_on: tuple[str, ...] = ()  # the fingerprints of the pages
 
-    def backend(self) -> Backend:
+    def with_second_stage(self, stage: SecondStage) -> Self:
+        weights = stage.state_dict()
+        return replace(self, refiner=weights) if isinstance(stage, Refiner) else replace(self, judge=weights)
+
+    @property
+    def has_second_stage(self) -> bool:
+        return self.refiner is not None or self.judge is not None
+
+    def model(self) -> CheckboxModel:
+        """With the bundled second stage, where the checkpoint has none of its own."""
         backend = build_backend(self.spec)
         try:
             backend.load_weights(self.weights)
-            if self.judge is not None:
-                from omrkit.training.judge.network import Judge
-
-                backend.judge = Judge()
-                backend.judge.load_state_dict(self.judge)
+            return CheckboxModel(backend, self.second_stage())
         except RuntimeError as problem:
             cause = str(problem).splitlines()[-1].strip()[:200]
             raise ModelError(f"the checkpoint's weights do not fit {self.spec.arch}: {cause}") from problem
-        return backend
+
+    def second_stage(self) -> SecondStage:
+        if not (weights := self.refiner or self.judge):
+            return read_checkpoint(BUNDLED_CHECKPOINT).second_stage()
+        stage = Refiner() if self.refiner else Judge()
+        stage.load_state_dict(weights)
+        return stage
 
     def contract(self, backend: Backend) -> Contract:
-        """What a model exported from this checkpoint says about itself, before calibration."""
+        """What a model exported from this checkpoint says about itself."""
         input_size = self.crop_size if backend.profile.fixed_size else None
-        return Contract(self.spec.arch, self.channels, input_size, backend.profile.size_multiple, self.long_side)
+        multiple = backend.profile.size_multiple
+        return Contract(self.spec.arch, self.channels, input_size, multiple, self.long_side, trained_on=self.trained_on)
 
     def save(self, path: Path) -> None:
         about = {"version": VERSION, "spec": asdict(self.spec)}
         about |= {"crop_size": self.crop_size, "long_side": self.long_side, "channels": self.channels}
         weights = {name: tensor.detach().cpu().contiguous() for name, tensor in self.weights.items()}
         content: dict[str, Any] = {"omrkit": about, "net": weights}  # super-gradients looks for weights under "net"
-        if self.judge is not None:  # in half the room: its kernels lose nothing that int8 would keep
-            content["judge"] = {name: (w.half() if w.ndim > 1 else w).cpu() for name, w in self.judge.items()}
+        content["trained_on"] = self.trained_on
+        for key, stage in (("refiner", self.refiner), ("judge", self.judge)):
+            if stage:  # in half the room: its kernels lose nothing that int8 would keep
+                content[key] = {name: (w.half() if w.ndim > 1 else w).cpu().contiguous() for name, w in stage.items()}
         with written_aside(path) as file:
             torch.save(content, file)
 
@@ -75,7 +93,8 @@ def read_checkpoint(source: str | os.PathLike[str], classes: Classes | None = No
         about = dict(content["omrkit"])
         if (version := about.pop("version")) > VERSION:
             raise ModelError(f"{path} has checkpoint version {version}, from a newer omrkit: upgrade omrkit")
-        return Checkpoint(NetworkSpec(**about.pop("spec")), content["net"], judge=content.get("judge"), **about)
+        about |= {key: content[key] for key in ("refiner", "judge", "trained_on") if key in content}
+        return Checkpoint(NetworkSpec(**about.pop("spec")), content["net"], **about)
     except (KeyError, TypeError) as problem:
         raise ModelError(f"{path} is a damaged omrkit checkpoint: {problem!r}") from problem
 

@@ -8,7 +8,7 @@ from omrkit.datasets.coco import Dataset, DatasetPage, read_dataset, read_scored
 from omrkit.errors import DatasetError, UsageError, needs_extra
 from omrkit.training.run import Run, say
 
-CALIBRATION_PAGES = 24  # some hundreds of boxes, for three numbers
+CALIBRATION_PAGES = 24  # some hundreds of boxes, for five numbers
 
 
 def export(
@@ -22,8 +22,9 @@ def export(
 ) -> Path:
     """Write the network of a run's folder or a checkpoint to `out`, if the ONNX graph agrees with torch.
 
-    Confidences, and with `int8` the ranges too, are calibrated on `calibration_pages` pages: the validation pages of
-    `dataset` (by default the run's own), made up with generated ones. `classes` is for a super-gradients checkpoint.
+    The calibration pages are the validation pages of `dataset` (by default the run's own), made up to
+    `calibration_pages` with generated ones. `int8` measures its ranges on them. Confidences are fitted to them where
+    `dataset` is given, or the checkpoint borrows the bundled second stage. `classes` is for a super-gradients one.
     """
     target = Path(out)
     if target.suffix.lower() != ".onnx" or target.is_dir():
@@ -34,8 +35,9 @@ def export(
         from omrkit.training.checkpoint import read_checkpoint
         from omrkit.training.exporter import write_model
     checkpoint = read_checkpoint(source, classes)
-    pages = _held_out_pages(Path(source), dataset, classes) if calibration_pages else []
-    write_model(checkpoint, target, pages, calibration_pages, int8)
+    recalibrate = dataset is not None or not checkpoint.has_second_stage
+    pages = _held_out_pages(Path(source), dataset, classes) if calibration_pages and (int8 or recalibrate) else []
+    write_model(checkpoint, target, pages, calibration_pages, int8, recalibrate)
     return target
 
 

@@ -3,7 +3,6 @@
 import copy
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,78 +11,63 @@ from PIL import Image
 from tqdm import tqdm
 
 from omrkit.datasets.coco import DatasetPage
-from omrkit.datasets.generated.pages import generated_page
-from omrkit.datasets.hard_places import hard_places
-from omrkit.datasets.labelled import CHECKED, UNCHECKED, LabelledImage
-from omrkit.evaluation.calibration import fit_calibration
-from omrkit.evaluation.errors import ErrorCounts, compare_boxes
+from omrkit.datasets.labelled import LabelledImage
+from omrkit.datasets.synth.pages import generated_page
+from omrkit.evaluation.errors import ErrorCounts
 from omrkit.files import replacing
 from omrkit.geometry import Pixels, centres
-from omrkit.inference.contract import Calibration, Contract, StoredJudge
-from omrkit.inference.locate import find_boxes
-from omrkit.inference.looks import look_at_page
+from omrkit.inference.contract import Contract
 from omrkit.inference.model import Model
-from omrkit.inference.portraits import portraits
-from omrkit.inference.prepare import page_scale, working_scale
-from omrkit.reading import open_source
+from omrkit.inference.prepare import PAPER, working_scale
 from omrkit.training.backends import BUNDLED_ARCH
+from omrkit.training.calibration import calibrate
 from omrkit.training.checkpoint import Checkpoint
-from omrkit.training.graph import check_agreement, check_judge, checked_bytes, trace, trace_judge
+from omrkit.training.graph import check_agreement, checked_bytes, trace
 from omrkit.training.int8 import quantised
 from omrkit.training.run import say
-from omrkit.training.validation import LiveModel
+from omrkit.training.validation import LiveModel, count_errors
 
 FIRST_SEED = 7_000_000  # of the generated pages: far from the seeds that people give to `synth`
 COMPARED_SHAPES = ((1, 832, 640), (3, 128, 192))  # batch, height, width: neither is as traced
 RANGE_SHAPE = (2, 448, 448)  # what each page gives to the measuring of int8's ranges
-PORTRAITS_A_PAGE = 16  # likewise, for a judge
 TOLERATED_RISE = 1.0  # errors per 100 boxes, from float32 to int8
 
 
-def write_model(checkpoint: Checkpoint, out: Path, own: Sequence[DatasetPage], page_count: int, int8: bool) -> None:
-    backend = checkpoint.backend().eval()
-    contract = checkpoint.contract(backend)
-    graph = trace(copy.deepcopy(backend), contract)
-    if backend.judge is not None:
-        judge = trace_judge(backend.judge)
-        contract = replace(contract, judge=StoredJudge(judge.SerializeToString()))
+def write_model(
+    checkpoint: Checkpoint, out: Path, own: Sequence[DatasetPage], page_count: int, int8: bool, recalibrate: bool
+) -> None:
+    """`own` pages, made up to `page_count` with generated ones, serve to recalibrate and to measure int8's ranges."""
+    model = checkpoint.model().eval()
+    contract = checkpoint.contract(model.backend)
     complete = [page for page in own if page.complete]
-    pages, own_count = _calibration_pages(complete, page_count), min(len(complete), page_count)
+    pages = _calibration_pages(complete, page_count if int8 or recalibrate else 0)
+    if recalibrate:
+        shown = tqdm(pages, "calibrating", unit="page", leave=False, disable=None)
+        calibrate(model, contract, (at_working_scale(page, contract) for page in shown), len(complete))
+    graph = trace(copy.deepcopy(model), contract)
     with replacing(out) as aside:
         trial = pages[0] if pages else generated_page(FIRST_SEED)
         batches = (_round_boxes(trial, contract, shape) for shape in COMPARED_SHAPES)
-        model = _written(graph, contract, aside)
-        gap = check_agreement(model, LiveModel(backend, contract), batches)
-        if backend.judge is not None:
-            check_judge(model, backend.judge, _portraits(trial, model))
-        say(f"the graph passes the ONNX checker, and its scores are within {gap:.1e} of torch's")
-        model = _calibrated(graph, contract, aside, pages, own_count)
+        exact = _written(graph, contract, aside)
+        compared = check_agreement(exact, LiveModel(model, contract), batches)
+        say(f"the graph passes the ONNX checker, and agrees with torch on {compared} candidates")
         if int8:
             ranges = (_round_boxes(page, contract, RANGE_SHAPE) for page in pages)
             graph = quantised(graph, ranges, packed=contract.architecture == BUNDLED_ARCH)
-            if backend.judge is not None:
-                judge = quantised(judge, (_portraits(page, model) for page in pages))
-                contract = replace(contract, judge=StoredJudge(judge.SerializeToString()))
-            _report_change(model, _calibrated(graph, contract, aside, pages, own_count), pages)
+            _report_change(exact, _written(graph, contract, aside), pages)
     say(f"wrote {out} ({out.stat().st_size / 1e6:.1f} MB)")
+
+
+def at_working_scale(page: LabelledImage, contract: Contract) -> LabelledImage:
+    picture = Image.fromarray(page.pixels)
+    scale = working_scale(picture.width, picture.height, contract.long_side)
+    picture = picture.resize((max(1, round(picture.width * scale)), max(1, round(picture.height * scale))))
+    return LabelledImage(np.asarray(picture), page.boxes * scale, page.states)
 
 
 def _written(graph: onnx.ModelProto, contract: Contract, path: Path) -> Model:
     path.write_bytes(checked_bytes(graph, contract))
     return Model(path)
-
-
-def _calibrated(graph: onnx.ModelProto, contract: Contract, path: Path, pages: list[LabelledImage], own: int) -> Model:
-    """A model with a judge is calibrated twice: with it, and for the programs that pass it over."""
-
-    def fitted(trial: Contract) -> Calibration:
-        shown = tqdm(pages, "calibrating", unit="page", leave=False, disable=None)
-        return fit_calibration(_written(graph, trial, path), shown, own)
-
-    if pages:
-        judge = contract.judge and replace(contract.judge, calibration=fitted(contract))
-        contract = replace(contract, calibration=fitted(replace(contract, judge=None)), judge=judge)
-    return _written(graph, contract, path)
 
 
 def _calibration_pages(complete: Sequence[DatasetPage], count: int) -> list[LabelledImage]:
@@ -94,46 +78,27 @@ def _calibration_pages(complete: Sequence[DatasetPage], count: int) -> list[Labe
 def _round_boxes(page: LabelledImage, contract: Contract, shape: tuple[int, int, int]) -> Pixels:
     """A batch of parts of a page at the working scale, each centred on a box where there is one."""
     count, height, width = shape[0], contract.input_size or shape[1], contract.input_size or shape[2]
-    picture = Image.fromarray(page.pixels)
-    scale = working_scale(picture.width, picture.height, contract.long_side)
-    picture = picture.resize((max(1, round(picture.width * scale)), max(1, round(picture.height * scale))))
-    padded = np.pad(np.asarray(picture), ((height // 2,) * 2, (width // 2,) * 2), constant_values=255)
-    middles = centres(page.boxes) * scale if len(page.boxes) else np.array([picture.size]) / 2
-    chosen = middles[np.linspace(0, len(middles) - 1, count, dtype=int)].clip(0, picture.size).astype(int)
+    page = at_working_scale(page, contract)
+    size = page.pixels.shape[::-1]
+    padded = np.pad(page.pixels, ((height // 2,) * 2, (width // 2,) * 2), constant_values=PAPER)
+    middles = centres(page.boxes) if len(page.boxes) else np.array([size]) / 2
+    chosen = middles[np.linspace(0, len(middles) - 1, count, dtype=int)].clip(0, size).astype(int)
     parts = np.stack([padded[y : y + height, x : x + width] for x, y in chosen])
     return parts[:, None].repeat(contract.channels, axis=1)
 
 
-def _portraits(image: LabelledImage, model: Model) -> Pixels:
-    """Some of what the judge would be shown of a page, and its middle in case that is nothing."""
-    middle = np.tile(image.pixels.shape[::-1], 2) / 2 + [-8, -8, 8, 8]
-    with open_source(image.pixels) as file, file.page(1) as page:
-        found, _ = look_at_page(page, model, page_scale(page, model.contract.long_side))
-        places, _ = hard_places(found, image, np.random.default_rng(0))
-        return portraits(page, np.vstack([middle, places[:PORTRAITS_A_PAGE]]))
-
-
 def _report_change(exact: Model, int8: Model, pages: list[LabelledImage]) -> None:
-    shown = tqdm(pages, "comparing", unit="page", leave=False, disable=None)
-    # Page by page, so that a change in the machine's load falls on both.
-    trials = [[_trial(model, page) for model in (exact, int8)] for page in shown]
-    before, after = (
-        (sum((counts for counts, _ in column), ErrorCounts()), 1000 * np.mean([seconds for _, seconds in column]))
-        for column in zip(*trials, strict=True)
-    )
+    counts, seconds = [ErrorCounts()] * 2, [0.0] * 2
+    for page in tqdm(pages, "comparing", unit="page", leave=False, disable=None):
+        for index, model in enumerate((exact, int8)):  # page by page, so that a change of load falls on both
+            began = time.process_time()
+            counts[index] += count_errors(model, page)
+            seconds[index] += time.process_time() - began
+    (before, after), (slow, fast) = counts, (1000 * total / len(pages) for total in seconds)
     say(
-        f"float32 to int8, on the {before[0].boxes} boxes of the {len(pages)} calibration pages: "
-        f"{before[0].errors_per_100:.2f} to {after[0].errors_per_100:.2f} errors per 100 boxes, "
-        f"{before[1]:.0f} to {after[1]:.0f} ms of processor time a page ({before[1] / after[1]:.1f}x)"
+        f"float32 to int8, on the {before.boxes} boxes of the {len(pages)} calibration pages: "
+        f"{before.errors_per_100:.2f} to {after.errors_per_100:.2f} errors per 100 boxes, "
+        f"{slow:.0f} to {fast:.0f} ms of processor time a page ({slow / fast:.1f}x)"
     )
-    if after[0].errors_per_100 > before[0].errors_per_100 + TOLERATED_RISE:
+    if after.errors_per_100 > before.errors_per_100 + TOLERATED_RISE:
         say("int8 makes clearly more errors with this model: export without --int8 unless speed matters more")
-
-
-def _trial(model: Model, image: LabelledImage) -> tuple[ErrorCounts, float]:
-    with open_source(image.pixels) as file, file.page(1) as page:
-        began = time.process_time()
-        found = find_boxes(page, model, model.contract.threshold).boxes
-        seconds = time.process_time() - began
-    states = [CHECKED if box.checked else UNCHECKED for box in found]
-    return compare_boxes(image.boxes, image.states, [box.page_box for box in found], states).counts, seconds

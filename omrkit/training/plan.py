@@ -1,18 +1,25 @@
 """A run's settings with every open choice made, and the network that it starts from."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import torch
 
+from omrkit.datasets.coco import DatasetPage
 from omrkit.errors import UsageError
+from omrkit.geometry import Floats
+from omrkit.inference.contract import fingerprint
 from omrkit.training.backends import BUNDLED_ARCH, build_backend
-from omrkit.training.backends.protocol import Backend, NetworkSpec, Profile
+from omrkit.training.backends.protocol import NetworkSpec, Profile
 from omrkit.training.checkpoint import BUNDLED_CHECKPOINT, Checkpoint, read_checkpoint
 from omrkit.training.machine import choose_device, choose_precision, choose_workers
+from omrkit.training.model import CheckboxModel
 from omrkit.training.settings import DEFAULT_MINUTES, Precision, Settings
 
 GPU_BATCH_FACTOR = 4
+CROPS_A_MINED_PAGE = 50
+SECONDS_A_MINED_PAGE = 3
 LEAST_EPOCH = 1024  # crops: an epoch of a tiny dataset is still some tens of steps
 # Of the crops. A checkpoint has other forms to remember, and half was too little for that.
 GENERATED_SHARE, FINE_TUNING_SHARE = 0.5, 0.8
@@ -24,6 +31,8 @@ class Plan:
     spec: NetworkSpec
     profile: Profile
     from_checkpoint: bool
+    fine_tunes: bool  # whether the run only adjusts what a checkpoint knows
+    trains_second_stage: bool  # or else it stays the bundled one: poor proposals and mosaics would only spoil it
     crop_size: int
     long_side: int
     batch_size: int
@@ -33,16 +42,22 @@ class Plan:
     device: torch.device
     precision: Precision
     workers: int
-
-    @property
-    def fine_tunes(self) -> bool:
-        """Whether the run only adjusts what a checkpoint knows."""
-        return self.from_checkpoint and self.learning_rate <= self.profile.fine_tuning_rate
+    trained_on: tuple[str, ...]  # the fingerprints of this run's pages, and of those of the runs before it
+    hard_places: tuple[Floats, ...] = ()  # for each page, where crops are aimed most often
 
     @property
     def seconds(self) -> float:
         """The length of a run that follows the clock."""
         return 60 * (self.settings.minutes or DEFAULT_MINUTES)
+
+    @property
+    def mined_pages(self) -> int:
+        """As many as take a small part of the run's time."""
+        return (
+            self.steps * self.crops_a_step // CROPS_A_MINED_PAGE
+            if self.steps
+            else int(self.seconds // SECONDS_A_MINED_PAGE)
+        )
 
     @property
     def crops_a_step(self) -> int:
@@ -69,9 +84,10 @@ class Plan:
             epoch_size=self.epoch_size,
         )
 
-    def checkpoint(self, backend: Backend) -> Checkpoint:
-        judge = None if backend.judge is None else backend.judge.state_dict()
-        return Checkpoint(self.spec, backend.stored_weights(), self.crop_size, self.long_side, judge=judge)
+    def checkpoint(self, model: CheckboxModel) -> Checkpoint:
+        weights = model.backend.stored_weights()
+        proposals = Checkpoint(self.spec, weights, self.crop_size, self.long_side, trained_on=self.trained_on)
+        return proposals.with_second_stage(model.second_stage) if self.trains_second_stage else proposals
 
 
 def starting_checkpoint(settings: Settings) -> Checkpoint | None:
@@ -88,33 +104,39 @@ def starting_checkpoint(settings: Settings) -> Checkpoint | None:
     return start
 
 
-def make_plan(settings: Settings, start: Checkpoint | None, page_count: int) -> tuple[Plan, Backend]:
+def make_plan(settings: Settings, start: Checkpoint | None, pages: Sequence[DatasetPage]) -> tuple[Plan, CheckboxModel]:
     device = choose_device(settings.device, settings.devices)
     torch.manual_seed(settings.seed)
     spec = start.spec if start else NetworkSpec(settings.arch or BUNDLED_ARCH, settings.backbone, settings.mish)
-    backend = start.backend() if start else build_backend(spec)
-    profile = backend.profile
-    if settings.backbone_phase and not backend.has_backbone_phase:
+    if start:
+        model = start.model()
+    else:
+        model = CheckboxModel(build_backend(spec), read_checkpoint(BUNDLED_CHECKPOINT).second_stage())
+    profile, fine_tunes = model.backend.profile, start is not None and not settings.retrain
+    if settings.backbone_phase and not model.backend.has_backbone_phase:
         raise UsageError(f"{spec.arch} has no backbone phase: leave out --backbone-phase")
     crop_size = settings.crop_size or (start.crop_size if start and profile.fixed_size else profile.crop_size)
     if crop_size % profile.size_multiple or crop_size < 2 * profile.size_multiple:
         multiple = profile.size_multiple
         raise UsageError(f"--crop-size must be a multiple of {multiple} from {2 * multiple} up, not {crop_size}")
     long_side = settings.long_side or (start or profile).long_side
-    usual_share = FINE_TUNING_SHARE if start else GENERATED_SHARE
+    usual_share = FINE_TUNING_SHARE if fine_tunes else GENERATED_SHARE
     plan = Plan(
         settings,
         spec,
         profile,
         from_checkpoint=start is not None,
+        fine_tunes=fine_tunes,
+        trains_second_stage=fine_tunes or settings.freeze_proposals or bool(start and start.has_second_stage),
         crop_size=crop_size,
         long_side=long_side,
         batch_size=settings.batch_size or profile.batch_size * (1 if device.type == "cpu" else GPU_BATCH_FACTOR),
-        learning_rate=settings.learning_rate or (profile.fine_tuning_rate if start else profile.learning_rate),
+        learning_rate=settings.learning_rate or (profile.fine_tuning_rate if fine_tunes else profile.learning_rate),
         generated_share=usual_share if settings.generated_share is None else settings.generated_share,
-        epoch_size=settings.epoch_size or max(LEAST_EPOCH, round(page_count * (long_side / crop_size) ** 2)),
+        epoch_size=settings.epoch_size or max(LEAST_EPOCH, round(len(pages) * (long_side / crop_size) ** 2)),
         device=device,
         precision=settings.precision or choose_precision(device),
         workers=choose_workers(device, settings.devices) if settings.workers is None else settings.workers,
+        trained_on=tuple(sorted({*(start.trained_on if start else ()), *(fingerprint(page.path) for page in pages)})),
     )
-    return plan, backend
+    return plan, model

@@ -10,8 +10,8 @@ import numpy as np
 from lightning.pytorch import Callback, LightningModule, Trainer
 
 from omrkit.datasets.coco import DatasetPage
-from omrkit.training.backends.protocol import Backend
-from omrkit.training.learner import Learner, fit
+from omrkit.training.model import CheckboxModel
+from omrkit.training.module import TrainingModule, fit
 from omrkit.training.pictures import draw_range_test
 from omrkit.training.plan import Plan
 
@@ -23,13 +23,13 @@ MARGIN = 10  # the rate at the lowest loss is on the edge of divergence: train a
 
 
 class _Sweep(Callback):
-    def __init__(self, learner: Learner) -> None:
-        self.learner = learner
+    def __init__(self, module: TrainingModule) -> None:
+        self.module = module
         self.losses: list[float] = []
         self._sum = 0.0
 
     def on_train_batch_start(self, trainer: Trainer, *_: Any) -> None:
-        self.learner.set_rate(RATES[len(self.losses)])
+        self.module.set_rate(RATES[len(self.losses)])
 
     def on_train_batch_end(self, trainer: Trainer, module: LightningModule, losses: Any, *_: Any) -> None:
         self._sum = SMOOTHING * self._sum + (1 - SMOOTHING) * losses["loss"].item()
@@ -38,10 +38,10 @@ class _Sweep(Callback):
         trainer.should_stop = diverged or len(self.losses) == len(RATES)
 
 
-def find_rate(backend: Backend, plan: Plan, pages: Sequence[DatasetPage], picture: Path) -> float:
+def find_rate(model: CheckboxModel, plan: Plan, pages: Sequence[DatasetPage], picture: Path) -> float:
     """A peak learning rate. The curve that it was read from is drawn in `picture`."""
-    sweep = _Sweep(Learner(copy.deepcopy(backend), plan, pages))
-    fit(sweep.learner, [sweep])
+    sweep = _Sweep(TrainingModule(copy.deepcopy(model), plan, pages))
+    fit(sweep.module, [sweep])
     first = min(SETTLING, len(sweep.losses) - 1)
     rate = RATES[first + int(np.nan_to_num(sweep.losses[first:], nan=math.inf).argmin())] / MARGIN
     draw_range_test(RATES[: len(sweep.losses)], sweep.losses, rate, picture)

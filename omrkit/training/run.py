@@ -13,7 +13,7 @@ from omrkit.errors import UsageError
 from omrkit.files import replacing
 from omrkit.training.settings import Settings
 
-FORMAT = 1
+FORMAT = 2  # an unfinished run of format 1 holds the state of another model
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,10 @@ class Run:
         record = {"format": FORMAT, "omrkit": __version__, "dataset": dataset, "settings": asdict(settings)}
         with replacing(self.record) as aside:
             aside.write_text(json.dumps(record, indent=2, default=str) + "\n", encoding="utf-8")
+
+    @property
+    def can_resume(self) -> bool:
+        return not self.state.exists() or json.loads(self.record.read_bytes())["format"] == FORMAT
 
     def read_record(self) -> tuple[Path | None, Settings]:
         """The dataset's folder, if the run had one, and the settings."""

@@ -17,6 +17,10 @@ _ABOVE_ZERO = (
     *("patience", "devices", "nodes"),
 )
 _ZERO_OR_MORE = ("seed", "validations", "workers")
+_EXCLUSIVE = (
+    *(("epochs", "minutes"), ("init", "scratch"), ("freeze_backbone", "backbone_phase")),
+    *(("freeze_proposals", "backbone_phase"), ("freeze_proposals", "scratch")),
+)
 _FRACTIONAL = ("minutes", "learning_rate")
 
 
@@ -27,6 +31,7 @@ class Settings:
     arch: str | None = None  # that of `init`, or else yolo-nas-n
     init: str | None = None  # a checkpoint or a run's folder; yolo-nas-n starts from the bundled weights
     scratch: bool = False  # start from no checkpoint at all
+    retrain: bool = False  # from a checkpoint, learn as a run from scratch does, where the default is to fine-tune
     backbone: str | None = None  # retinanet only
     mish: bool = False  # retinanet only
     engine: Engine = "omrkit"
@@ -38,6 +43,7 @@ class Settings:
     learning_rate: float | None = None  # the peak
     find_rate: bool = False  # choose the peak by a range test
     freeze_backbone: bool = False
+    freeze_proposals: bool = False  # train only the crop classifier and the context stage
     backbone_phase: float = 0.0  # the first share of the run, which asks only which classes are in each crop
     validations: int = 5  # evenly spaced; with 0, the last averaged weights are kept
     patience: int | None = None  # stop after this many validations in a row with no better F1
@@ -71,7 +77,7 @@ class Settings:
             raise UsageError(f"--generated-share is a share from 0 to 1, not {self.generated_share}")
         if not 0 <= self.backbone_phase < 1:
             raise UsageError(f"--backbone-phase is a share of the run, from 0 to under 1, not {self.backbone_phase}")
-        for one, other in (("epochs", "minutes"), ("init", "scratch"), ("freeze_backbone", "backbone_phase")):
+        for one, other in _EXCLUSIVE:
             if getattr(self, one) and getattr(self, other):
                 raise UsageError(f"{flag(one)} and {flag(other)} do not go together: leave one out")
         if self.patience and not self.validations:

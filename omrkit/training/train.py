@@ -36,6 +36,8 @@ def train(
     folder = None if isinstance(dataset, Dataset) else Path(dataset).resolve()
     if resume and run.record.exists():
         settings = _resumed_settings(run, folder, given)
+        if settings.engine == "omrkit" and not run.can_resume:
+            raise UsageError(f"{out} was begun by an older omrkit: go on in a new run, with --init {os.fspath(out)}")
         if run.checkpoint.exists() and not run.state.exists():
             say(f"{out} has already finished: to train further, start a new run with --init {os.fspath(out)}")
             return run

@@ -11,7 +11,7 @@ def test_boxes_at_one_place_become_one_as_strong_as_the_strongest():
     raw = Candidates(as_boxes([(0, 0, 10, 10), (1, 0, 11, 10)]), np.array([[0.8, 0.0], [0.0, 0.4]]))
     kept = raw.suppressed()
     np.testing.assert_allclose(kept.boxes, [(0.2, 0, 10.2, 10)])
-    assert kept.strength == pytest.approx([0.8])
+    assert kept.score == pytest.approx([0.8])
     assert kept.scores[0, 0] > kept.scores[0, 1] > 0
 
 
@@ -32,7 +32,7 @@ def test_it_keeps_what_one_at_a_time_suppression_would(seed, count):
     areas = sizes(raw.boxes).prod(1)
     rivals = intersections(raw.boxes, raw.boxes) >= SAME_PLACE * np.minimum(areas[:, None], areas)
     kept = []
-    for index in np.argsort(-raw.strength):
+    for index in np.argsort(-raw.score):
         if not rivals[index, kept].any():
             kept.append(index)
-    assert raw.suppressed().strength == pytest.approx(raw.strength[kept])
+    assert raw.suppressed().score == pytest.approx(raw.score[kept])

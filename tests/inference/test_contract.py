@@ -26,10 +26,9 @@ def test_version_1_is_read_and_written_as_stored():
 
 def test_a_judge_has_an_entry_of_its_own_and_leaves_the_first_as_it_was():
     plain = Contract.from_metadata({"omrkit": json.dumps(VERSION_1)}, "m.onnx")
-    judged = replace(plain, judge=StoredJudge(b"\x00\xff", Calibration(3, 1, 2)))
-    stored = judged.to_metadata()
-    assert json.loads(stored["omrkit"]) == VERSION_1
-    assert Contract.from_metadata(stored, "m.onnx") == judged
+    entry = {"onnx": "AP8=", "calibration": {"presence_slope": 3, "presence_offset": 1, "state_slope": 2}}
+    judged = Contract.from_metadata({"omrkit": json.dumps(VERSION_1), "omrkit.judge": json.dumps(entry)}, "m.onnx")
+    assert judged == replace(plain, judge=StoredJudge(b"\x00\xff", Calibration(3, 1, 2)))
     assert (plain.final_calibration, judged.final_calibration) == (Calibration(2, -1, 1.5), Calibration(3, 1, 2))
 
 

@@ -1,21 +1,23 @@
-"""The bundled model and the looks round it, on one small page for each kind that has gone wrong."""
+"""The bundled model on one small page for each kind that has gone wrong."""
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from omrkit.datasets.generated import choices, fields, figures, handling, prose
-from omrkit.datasets.generated.boxes import BoxStyle
-from omrkit.datasets.generated.dice import Dice
-from omrkit.datasets.generated.fonts import Font
-from omrkit.datasets.generated.handwriting import Hand
-from omrkit.datasets.generated.marks import Habit, draw_mark
-from omrkit.datasets.generated.pen import Pen, smooth
-from omrkit.datasets.generated.press import Press
-from omrkit.datasets.generated.sheet import Sheet
 from omrkit.datasets.labelled import CHECKED, UNCHECKED
+from omrkit.datasets.synth import answer_sheets, choices, fields, figures, handling, look_alikes, prose
+from omrkit.datasets.synth.boxes import BoxStyle
+from omrkit.datasets.synth.fonts import Font
+from omrkit.datasets.synth.handwriting import Hand
+from omrkit.datasets.synth.marks import Habit, draw_mark, mark_boxes
+from omrkit.datasets.synth.pen import Pen, smooth
+from omrkit.datasets.synth.press import Press
+from omrkit.datasets.synth.printed_marks import BY_PROGRAM, print_mark
+from omrkit.datasets.synth.rng import Rng
+from omrkit.datasets.synth.sheet import Sheet
 from omrkit.evaluation.errors import compare_boxes
 from omrkit.geometry import Transform, as_boxes, overlaps
+from omrkit.inference.contract import MAX_CANDIDATES
 from omrkit.inference.skew import skew_of_print
 
 LETTER = (1700, 2200)
@@ -26,7 +28,7 @@ PEN = Pen(2.5, 40)
 def new_press(style=SQUARE, em=26, size=LETTER):
     """In Pillow's own font, so that the page is the same on every machine."""
     sheet, font = Sheet.blank(*size), Font(None, em)
-    return Press(sheet, Dice(1), Hand(PEN, 0.1, 0.7, 0.04, 0), "english", font, 0, False, 2, 0, style)
+    return Press(sheet, Rng(1), Hand(PEN, 0.1, 0.7, 0.04, 0), "english", font, 0, False, 2, 0, style)
 
 
 def options(style=SQUARE, mark="tick", mark_size=1.0, pen=PEN, em=26, size=LETTER):
@@ -38,7 +40,10 @@ def options(style=SQUARE, mark="tick", mark_size=1.0, pen=PEN, em=26, size=LETTE
         press.text(caption, press.box(2 * pitch, y) + em / 2, y, size[0])
     for spot in press.sheet.spots[1::3]:
         spot.state = CHECKED
-        draw_mark(press.sheet, spot, Habit(mark, pen, mark_size, 0.05, 0, 1), 1.9, press.dice)
+        if mark in BY_PROGRAM:
+            print_mark(press.sheet, spot, mark, Rng(1), press.rng)
+        else:
+            draw_mark(press.sheet, spot, Habit(mark, pen, mark_size, 0.05, 0, 1), 1.9, press.rng)
     return press
 
 
@@ -59,6 +64,13 @@ PAGES = {
     "loosely scribbled ovals": {"style": BoxStyle("oval", 44, 26, 2, 0), "mark": "scribble"},
     "filled circles": {"style": BoxStyle("circle", 30, 30, 2, 0), "mark": "blot"},
     "brackets": {"style": BoxStyle("brackets", 32, 28, 2, 0), "mark": "cross"},
+    "wide typed parentheses": {"style": BoxStyle("parentheses", 60, 26, 2, 0), "mark": "typed"},
+    "a solid square for chosen": {"mark": "solid"},
+    "a smaller square inside": {"mark": "inner outline"},
+    "a white tick on a filled box": {"style": BoxStyle("rounded", 28, 28, 2, 110), "mark": "reversed"},
+    "radio buttons": {"style": BoxStyle("circle", 26, 26, 2, 110), "mark": "pip"},
+    "flat cells": {"style": BoxStyle("oblong", 52, 15, 1.5, 0), "mark": "bar"},
+    "highlighter": {"mark": "highlight"},
     "shadowed boxes": {"style": BoxStyle("shadowed", 28, 28, 1.5, 0)},
     "a drop-out colour": {"style": BoxStyle("square", 30, 30, 2, 180)},
     "broken edges": {"style": BoxStyle("square", 28, 28, 2, 0, wear=1)},
@@ -81,7 +93,7 @@ def test_boxes_and_marks(detector, kind):
 
 
 @pytest.mark.parametrize(
-    "layout", [choices.ruled, choices.bubbles, choices.ballot, choices.grid], ids=lambda f: f.__name__
+    "layout", [choices.ruled, answer_sheets.bubbles, choices.ballot, choices.grid], ids=lambda f: f.__name__
 )
 def test_layouts_of_boxes(detector, layout):
     press = new_press()
@@ -101,6 +113,11 @@ def test_layouts_of_boxes(detector, layout):
         prose.heading,
         figures.codes,
         figures.sketches,
+        look_alikes.circuit,
+        look_alikes.outline,
+        look_alikes.scatter,
+        look_alikes.squared_paper,
+        look_alikes.window_bar,
     ],
     ids=lambda layout: layout.__name__,
 )
@@ -115,8 +132,82 @@ def test_look_alikes_are_not_boxes(detector, layout):
 )
 def test_handling_chooses_no_box(detector, mishap):
     press = options()
-    mishap(press.sheet, press.dice, press.hand)
+    mishap(press.sheet, press.rng, press.hand)
     assert errors(detector, press.sheet) == (0, 0, 0)
+
+
+def test_touching_cells_with_a_mark_in_each_row(detector):
+    press = new_press()
+    answer_sheets.cells(press, 150, 200, 1500)
+    mark_boxes(press.sheet, Rng(3), PEN, 0.3)
+    assert errors(detector, press.sheet) == (0, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("style", "letters", "mark"),
+    [(BoxStyle("brackets", 50, 16, 1.5, 60), "ABCDE", "bar"), (BoxStyle("circle", 32, 32, 2, 0), "KMWXB", "blot")],
+    ids=["a bracket card", "letters that look like marks"],
+)
+def test_an_answer_sheet_beside_its_timing_marks(detector, style, letters, mark):
+    press = new_press()
+    for row in range(10):
+        y = 300 + 50 * row
+        press.sheet.fill((100, y + 6, 140, y + 22), 0)
+        press.text(str(row + 1), 200, y + style.height / 2, 260)
+        for column, letter in enumerate(letters):
+            spot = style.draw(press.sheet, 270 + 70 * column, y, press.rng, letter, Font(None, 22))
+            if column == row * 3 % 5:
+                spot.state = CHECKED
+                draw_mark(press.sheet, spot, Habit(mark, PEN, 1, 0.05, 0, 1), 1.5, press.rng)
+    assert errors(detector, press.sheet) == (0, 0, 0)
+
+
+def test_a_cross_that_is_scribbled_out_is_unchecked_or_flagged(detector):
+    press = options(mark="cross")
+    spot = press.sheet.spots[2]
+    for kind in ("cross", "shading", "scribble", "shading"):
+        draw_mark(press.sheet, spot, Habit(kind, PEN, 1, 0.05, 0, 1), 1.9, press.rng)
+    boxes = detector.detect(press.sheet.pixels).checkboxes
+    assert len(boxes) == 6 and boxes[1].checked and (boxes[2].needs_review or not boxes[2].checked)
+
+
+@pytest.mark.parametrize(("black", "white"), [(217, 255), (0, 30), (230, 25)], ids=["faint", "dark", "dark mode"])
+def test_any_contrast(detector, black, white):
+    sheet = options().sheet
+    assert errors(detector, sheet, np.linspace(black, white, 256).astype(np.uint8)[sheet.pixels]) == (0, 0, 0)
+
+
+@pytest.mark.parametrize("size", [(4032, 3024), (3840, 2160)], ids=["a photo", "a screenshot"])
+def test_a_page_that_fills_a_tenth_of_its_picture(detector, size):
+    ground, scale = Image.new("L", size, 110), (size[0] * size[1] / 10 / np.prod(LETTER)) ** 0.5
+    ground.paste(Image.fromarray(options().sheet.pixels).resize([round(side * scale) for side in LETTER]), (900, 500))
+    assert [box.checked for box in detector.detect(ground).checkboxes] == [False, True, False] * 2
+
+
+@pytest.mark.parametrize(
+    ("dpi", "size"), [(600, LETTER), (1200, LETTER), (200, (6620, 9360))], ids=["600", "1200", "A0"]
+)
+def test_a_pdf_of_any_stated_size(detector, tmp_path, dpi, size):
+    Image.fromarray(options(size=size).sheet.pixels).save(tmp_path / "scan.pdf", resolution=dpi)
+    assert [box.checked for box in detector.detect(tmp_path / "scan.pdf").checkboxes] == [False, True, False] * 2
+
+
+@pytest.mark.parametrize("side", [30, 100, 300])
+def test_a_tight_crop_of_one_box(detector, side):
+    sheet = options().sheet
+    for spot in sheet.spots[:2]:
+        crop = Image.fromarray(sheet.view(np.add(spot.box, [-5, -5, 5, 5]))).resize((side, side))
+        assert [box.checked for box in detector.detect(crop).checkboxes] == [spot.state == CHECKED]
+
+
+@pytest.mark.slow
+def test_more_boxes_than_one_run_of_the_graph_takes(detector):
+    press = new_press(BoxStyle("circle", 20, 20, 2, 0))
+    for x in range(60, 1640, 28):
+        for y in range(60, 2140, 28):
+            press.box(x, y)
+    assert len(press.sheet.spots) > MAX_CANDIDATES
+    assert sum(errors(detector, press.sheet)) < len(press.sheet.spots) / 200
 
 
 @pytest.mark.parametrize("quarter_turns", [1, 2, 3])
@@ -132,7 +223,7 @@ def test_a_page_photographed_askew_is_read_in_its_own_order(detector, degrees):
         for x, caption in zip((350, 580, 810), ("Always", "Sometimes", "Never"), strict=True):
             press.text(caption, press.box(x, y) + 13, y, 1300)
     for spot in press.sheet.spots[:5:2]:
-        draw_mark(press.sheet, spot, Habit("cross", PEN, 1.0, 0.05, 0, 1), 1.9, press.dice)
+        draw_mark(press.sheet, spot, Habit("cross", PEN, 1.0, 0.05, 0, 1), 1.9, press.rng)
     picture = Image.fromarray(press.sheet.pixels).rotate(-degrees, Image.Resampling.BICUBIC, fillcolor=255)
     turn = Transform.shift(-650, -650).then(Transform.rotation(degrees)).then(Transform.shift(650, 650))
     found = detector.detect(picture).checkboxes
@@ -155,7 +246,7 @@ def test_a_long_tick_that_turns_beside_its_box_checks_it(detector):
     spot = press.sheet.spots[3]
     spot.state = CHECKED
     PEN.draw(
-        press.sheet, [smooth(np.array([[-1.7, 0], [-1.3, 1], [-0.9, 0.7], [1.8, -1.4]]) * 28 + spot.centre)], press.dice
+        press.sheet, [smooth(np.array([[-1.7, 0], [-1.3, 1], [-0.9, 0.7], [1.8, -1.4]]) * 28 + spot.centre)], press.rng
     )
     assert errors(detector, press.sheet) == (0, 0, 0)
 
@@ -166,7 +257,7 @@ def test_a_column_of_slashed_zeros_holds_no_box(detector):
     for top in range(800, 1200, 50):
         press.frame(600, top, 800, top + 50)
         press.text("$", 610, top + 25, 800)
-        hand.write(press.sheet, "0", 680, top + 12, 28, press.dice)
+        hand.write(press.sheet, "0", 680, top + 12, 28, press.rng)
     assert errors(detector, press.sheet) == (0, 0, 0)
 
 

@@ -6,8 +6,8 @@ from PIL import Image, ImageDraw
 
 from omrkit.geometry import Transform
 from omrkit.inference.skew import skew_of_print, skew_to_undo
+from omrkit.reading.deskewed import DeskewedPage
 from omrkit.reading.images import ImagePage
-from omrkit.reading.levelled import LevelledPage
 
 
 @pytest.mark.parametrize("degrees", [-44, -20, -8, 0, 3, 31, 100, 200])
@@ -50,11 +50,11 @@ def test_a_long_strip_is_never_turned():
     st.sampled_from([100, 200]),
     st.booleans(),
 )
-def test_what_is_seen_on_a_levelled_page_leads_back_to_its_place(skew, scale, x, y, dpi_down, colour):
+def test_what_is_seen_on_a_deskewed_page_leads_back_to_its_place(skew, scale, x, y, dpi_down, colour):
     picture = Image.new("L", (200, 150), 255)
     picture.paste(0, (x - 4, y - 4, x + 4, y + 4))
     picture.info["dpi"] = (200, dpi_down)
-    page = LevelledPage(ImagePage("dot", 1, picture), skew, paper=255)
+    page = DeskewedPage(ImagePage("dot", 1, picture), skew, paper=255)
     middle = page.to_source.inverse().points([x, y])
     for region in (None, (*middle - 17, *middle + 23)):
         raster = page.render(scale, region, colour=colour)

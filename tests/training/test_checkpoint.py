@@ -107,7 +107,7 @@ def test_code_in_a_file_is_never_run(tmp_path):
 def test_weights_that_do_not_fit_their_architecture_are_refused(tmp_path):
     checkpoint = read_checkpoint(as_super_gradients(tmp_path / "ckpt_best.pth", ["checked", "unchecked"]))
     with pytest.raises(ModelError, match="do not fit yolo-nas-m"):
-        checkpoint.backend()
+        checkpoint.model()
 
 
 def test_the_bundled_checkpoint_fits_the_bundled_architecture():

@@ -1,6 +1,7 @@
 """Each architecture through the one trainer, the one exporter and Detector."""
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from PIL import Image, ImageDraw
@@ -10,7 +11,7 @@ from omrkit.datasets.labelled import CHECKED, UNCHECKED, LabelledImage
 from omrkit.evaluation.errors import compare_boxes
 from omrkit.geometry import as_boxes, sizes
 from omrkit.inference.model import Model
-from omrkit.inference.scan import scan
+from omrkit.inference.tiling import scan
 from omrkit.training.backends import build_backend
 from omrkit.training.backends.protocol import NetworkSpec
 from omrkit.training.batches import as_batch
@@ -25,10 +26,10 @@ SIDE = 96
 
 def drawn_crop(seed):
     """An empty box and a crossed one."""
-    dice = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     picture = Image.new("L", (SIDE, SIDE), 255)
-    corners = dice.integers([[4, 4], [52, 4]], [[26, 70], [72, 70]])
-    boxes, states = np.c_[corners, corners + dice.integers(14, 20)], dice.permutation([CHECKED, UNCHECKED])
+    corners = rng.integers([[4, 4], [52, 4]], [[26, 70], [72, 70]])
+    boxes, states = np.c_[corners, corners + rng.integers(14, 20)], rng.permutation([CHECKED, UNCHECKED])
     for (x0, top, x1, bottom), state in zip(boxes.tolist(), states, strict=True):
         pen = ImageDraw.Draw(picture)
         pen.rectangle((x0, top, x1 - 1, bottom - 1), outline=0, width=2)
@@ -44,13 +45,16 @@ def test_it_trains_exports_agrees_with_torch_and_runs_through_detector(arch, sam
     spec = NetworkSpec(arch)
     start = Checkpoint(spec, build_backend(spec).stored_weights(), 64, 1400)
     start.save(tmp_path / "start.pt")
-    options = {"validations": 0, "learning_rate": 1e-3, "backbone_phase": 0.5 if arch == "retinanet" else 0}
+    options = {"validations": 0, "retrain": True, "backbone_phase": 0.5 if arch == "retinanet" else 0}
     run = omrkit.train(samples / "dataset", tmp_path / "run", init=tmp_path / "start.pt", **brief, **options)
     trained = read_checkpoint(run).weights
     assert sum(not torch.equal(tensor, trained[name]) for name, tensor in start.weights.items()) > len(trained) / 4
 
     detector = omrkit.Detector(omrkit.export(run, tmp_path / "model.onnx", calibration_pages=0))
     assert detector.model.contract.architecture == arch
+    assert {"NonMaxSuppression", "LayerNormalization"} <= {
+        node.op_type for node in onnx.load(detector.model.path).graph.node
+    }
     (page,) = detector.detect(drawn_crop(0).pixels[:48, :48]).pages
     assert (page.width, page.height) == (48, 48)
     for path in tmp_path.rglob("*.*"):  # hundreds of megabytes, which pytest would keep
@@ -61,17 +65,17 @@ def test_it_trains_exports_agrees_with_torch_and_runs_through_detector(arch, sam
 @pytest.mark.parametrize("arch", ARCHITECTURES[1:])  # the bundled one has its own test, with trained weights
 def test_in_int8_it_is_smaller_and_scores_alike(arch, tmp_path):
     torch.manual_seed(0)
-    backend, pixels = build_backend(NetworkSpec(arch)), as_batch([drawn_crop(0), drawn_crop(1)]).pixels.numpy()
-    contract = Checkpoint(NetworkSpec(arch), {}, SIDE, 1400).contract(backend)
-    graph = trace(backend, contract)
+    checkpoint = Checkpoint(NetworkSpec(arch), build_backend(NetworkSpec(arch)).stored_weights(), SIDE, 1400)
+    model, pixels = checkpoint.model(), as_batch([drawn_crop(0), drawn_crop(1)]).pixels.numpy()
+    graph = trace(model, contract := checkpoint.contract(model.backend))
     path, sizes_and_scores = tmp_path / "model.onnx", []
-    for version in (graph, quantised(graph, contract, [pixels])):
+    for version in (graph, quantised(graph, [pixels])):
         size = path.write_bytes(checked_bytes(version, contract))
         sizes_and_scores.append((size, Model(path).run(pixels)[1].mean()))
     path.unlink()
     (size, score), (int8_size, int8_score) = sizes_and_scores
     assert int8_size < 0.75 * size
-    assert int8_score == pytest.approx(score, rel=0.1)
+    assert int8_score == pytest.approx(score, abs=0.01)
 
 
 @pytest.mark.slow
@@ -92,8 +96,9 @@ def test_it_learns_a_handful_of_crops_by_heart(arch):
         optimizer.step()
         schedule.step()
 
-    model = LiveModel(backend.eval(), Checkpoint(NetworkSpec(arch), {}, SIDE, 1400).contract(backend))
+    checkpoint = Checkpoint(NetworkSpec(arch), backend.stored_weights(), SIDE, 1400)
+    model = LiveModel(checkpoint.model().eval(), checkpoint.contract(backend))
     for crop in crops:
         found = scan(crop.pixels, model)
-        found = found[found.strength >= 0.5]
+        found = found[found.score >= 0.5]
         assert compare_boxes(crop.boxes, crop.states, found.boxes, found.scores.argmax(1)).counts.errors == 0

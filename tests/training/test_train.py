@@ -7,7 +7,9 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from PIL import Image
@@ -15,8 +17,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import omrkit
 from omrkit.datasets.coco import Dataset, read_dataset
+from omrkit.datasets.labelled import CHECKED
 from omrkit.errors import UsageError
 from omrkit.training.checkpoint import BUNDLED_CHECKPOINT, read_checkpoint
+from omrkit.training.rate_finder import RATES
 
 COMMAND = [sys.executable, "-m", "omrkit", "train"]
 SMALL = ["--batch-size", "2", "--crop-size", "64", "--workers", "0", "--generated-share", "0", "--device", "cpu"]
@@ -40,16 +44,45 @@ def test_a_run_leaves_its_weights_settings_curves_and_a_batch(short_run):
     assert settings["learning_rate"] > 0
     assert Image.open(short_run.folder / "batch.png").height == 68
     events = EventAccumulator(str(short_run.folder / "tensorboard")).Reload()
-    assert [event.step for event in events.Scalars("f1")] == [2, 4]
+    assert [event.step for event in events.Scalars("f1")] == [0, 2, 4]
 
 
 def test_it_starts_from_the_bundled_weights(short_run):
     assert all(f1 > 0.8 for _, f1 in metrics(short_run.folder, "f1"))
-    assert changed(short_run)
+    assert metrics(short_run.folder, "loss")
 
 
 def test_fine_tuning_keeps_the_batch_norm_statistics(short_run):
     assert not [name for name in changed(short_run) if "running_" in name]
+
+
+def test_the_rate_alone_never_turns_fine_tuning_into_retraining(samples, brief, tmp_path):
+    run = omrkit.train(samples / "dataset", tmp_path, **brief, validations=0, learning_rate=2e-3)
+    assert changed(run) and not [name for name in changed(run) if "running_" in name]
+
+
+def test_with_frozen_proposals_only_the_second_stage_learns(samples, brief, tmp_path):
+    run = omrkit.train(samples / "dataset", tmp_path, **brief, validations=0, freeze_proposals=True)
+    before, after = (read_checkpoint(source).refiner for source in (BUNDLED_CHECKPOINT, run))
+    assert not changed(run)
+    assert all(not torch.equal(before[name], after[name]) for name in ("classes.bias", "context.classes.1.bias"))
+
+
+def test_a_run_that_only_does_harm_keeps_its_start_and_says_so(samples, brief, tmp_path, capsys):
+    page = read_dataset(samples / "dataset").train[0]
+    wrong = replace(page, states=np.where(np.arange(len(page.states)) < 3, CHECKED, page.states))
+    run = omrkit.train(Dataset((wrong,), ()), tmp_path, **brief, learning_rate=5.0, validations=1)
+    said = capsys.readouterr().err
+    assert not changed(run)
+    assert f"your pages, trained on ({page.path.name})" in said and "other forms" in said and "no better" in said
+
+
+def test_an_unfinished_run_of_an_older_omrkit_is_refused_with_the_way_on(samples, short_run, tmp_path):
+    (tmp_path / "settings.json").write_text(json.dumps(json.loads(short_run.record.read_text()) | {"format": 1}))
+    (tmp_path / "resume.ckpt").write_text("state")
+    with pytest.raises(UsageError, match="older omrkit: go on in a new run, with --init"):
+        omrkit.train(samples / "dataset", tmp_path, resume=True)
+    assert (tmp_path / "resume.ckpt").read_text() == "state"
 
 
 def test_the_same_seed_gives_the_same_weights_and_another_does_not(samples, brief, tmp_path):
@@ -71,7 +104,7 @@ def test_the_average_after_one_step_is_that_steps_weights(brief, tmp_path):
 
 def test_a_frozen_backbone_keeps_its_weights_and_statistics(samples, brief, tmp_path):
     names = changed(
-        omrkit.train(samples / "dataset", tmp_path, **brief, validations=1, freeze_backbone=True, learning_rate=1e-3)
+        omrkit.train(samples / "dataset", tmp_path, **brief, validations=0, freeze_backbone=True, retrain=True)
     )
     assert {"cls_pred.weight", "cls_conv.bn.running_mean"} <= names
     assert not [name for name in names if name.startswith("backbone")]
@@ -99,7 +132,9 @@ def test_a_run_by_the_clock_completes_its_schedule(samples, brief, tmp_path):
 def test_the_range_test_draws_its_curve_and_sets_the_rate(samples, brief, tmp_path):
     run = omrkit.train(samples / "dataset", tmp_path, **brief, validations=0, scratch=True, find_rate=True)
     assert Image.open(tmp_path / "learning-rate.png").size == (700, 450)
-    assert 1e-7 < json.loads(run.record.read_text())["settings"]["learning_rate"] <= 0.1
+    rate = json.loads(run.record.read_text())["settings"]["learning_rate"]
+    assert np.isclose(RATES, 10 * rate).any() and 1e-5 < rate < 0.1
+    assert max(value for _, value in metrics(run.folder, "learning_rate")) <= rate
 
 
 @pytest.mark.parametrize(
@@ -129,7 +164,7 @@ def test_a_stopped_run_goes_on_with_its_own_settings(samples, tmp_path, capsys, 
         omrkit.train(samples / "dataset", tmp_path, epochs=2, resume=True)
     run = omrkit.train(samples / "dataset", tmp_path, resume=True)
     assert "from where it stopped" in capsys.readouterr().err
-    assert [step for step, _ in metrics(tmp_path, "f1")] == [40]
+    assert [step for step, _ in metrics(tmp_path, "f1")] == [0, 40]
     assert not run.state.exists()
 
 
@@ -150,7 +185,7 @@ def test_two_processes_share_the_steps_and_write_one_run(samples, tmp_path):
     )
     assert done.returncode == 0, done.stderr
     assert (done.stdout, done.stderr.count("training yolo-nas-n")) == ("", 1)
-    assert [step for step, _ in metrics(tmp_path, "f1")] == [2, 4]
+    assert [step for step, _ in metrics(tmp_path, "f1")] == [0, 2, 4]
     assert changed(tmp_path)
 
 

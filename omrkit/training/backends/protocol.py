@@ -3,14 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from torch import Tensor, nn
 
 from omrkit.geometry import Floats
-
-if TYPE_CHECKING:
-    from omrkit.training.judge.network import Judge
 
 
 @dataclass(frozen=True)
@@ -51,17 +48,12 @@ class Targets:
 
 
 class Backend(nn.Module, ABC):
-    """A detector. Its constructor takes a NetworkSpec and downloads nothing.
+    """The proposal stage. Its constructor takes a NetworkSpec and downloads nothing.
 
     Whatever it learns from the data, such as anchor sizes, must be in its state dict.
     """
 
     profile: Profile
-    judge: "Judge | None"  # a checkpoint may bring one
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.judge = None
 
     @abstractmethod
     def forward(self, pixels: Tensor) -> Any:

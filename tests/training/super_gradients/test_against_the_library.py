@@ -73,7 +73,7 @@ def test_their_weights_give_the_same_outputs_here(models, size, tmp_path):
     checkpoint = read_checkpoint(tmp_path / "theirs.pth", "checked,unchecked")
     (tmp_path / "theirs.pth").unlink()
     assert checkpoint.spec.arch == f"yolo-nas-{size}"
-    assert_same_outputs(theirs, checkpoint.backend())
+    assert_same_outputs(theirs, checkpoint.model().backend)
 
 
 @pytest.mark.parametrize("size", "sml")

@@ -1,0 +1,50 @@
+"""Changes of tone and sharpness that leave a picture's boxes where they are."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from omrkit.datasets.labelled import LabelledImage
+from omrkit.datasets.synth import capture
+from omrkit.datasets.synth.rng import Rng
+from omrkit.geometry import Pixels, sizes
+
+FEWEST_PIXELS = 8  # across a box, once its picture has been coarsened
+
+
+def worn(image: LabelledImage, rng: Rng) -> LabelledImage:
+    """A real page, or a part of one, as another scanner might have given it."""
+    pixels = image.pixels
+    if rng.chance(0.3):
+        pixels = capture.softened(pixels, rng, 0.7)
+    if rng.chance(0.12):
+        pixels = _thresholded(pixels, rng)
+    smallest = np.median(sizes(image.boxes).min(1)) if len(image.boxes) else np.inf
+    if rng.chance(0.25) and (scale := max(rng.uniform(0.5, 0.9), FEWEST_PIXELS / smallest)) < 1:
+        coarse = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        pixels = np.asarray(cv2.resize(coarse, pixels.shape[::-1], interpolation=cv2.INTER_CUBIC), np.uint8)
+    for damage, chance in ((capture.toned, 0.6), (capture.noisy, 0.3), (capture.compressed, 0.2)):
+        if rng.chance(chance):
+            pixels = damage(pixels, rng)
+    return replace(image, pixels=pixels)
+
+
+def _thresholded(pixels: Pixels, rng: Rng) -> Pixels:
+    """Nearly black and white, against the paper nearby. Faint print is darkened, not lost."""
+    paper = cv2.blur(cv2.dilate(pixels, np.ones((31, 31), np.uint8)), (31, 31))
+    return 255 - np.asarray(cv2.convertScaleAbs(cv2.subtract(paper, pixels), alpha=rng.uniform(1.5, 4)), np.uint8)
+
+
+def relit(image: LabelledImage, rng: Rng) -> LabelledImage:
+    """Now and then in dark mode, in faded ink or in poor light."""
+    kind = rng.pick({"as it is": 96, "dark mode": 2, "faded": 1, "dim": 1})
+    if kind == "as it is":
+        return image
+    contrast = rng.spread(0.4, 0.7)
+    black, white = {
+        "dark mode": (rng.uniform(190, 255), rng.uniform(0, 60)),
+        "faded": (255 * (1 - contrast), 255),
+        "dim": (0, 255 * contrast),
+    }[kind]
+    return replace(image, pixels=np.linspace(black, white, 256).round().astype(np.uint8)[image.pixels])

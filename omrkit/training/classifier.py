@@ -1,0 +1,97 @@
+"""The crop classifier: what each candidate looks like, whatever its size, lighting and contrast."""
+
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from omrkit.training.backends.yolo_nas.blocks import Bottleneck, Conv
+from omrkit.training.candidates import Candidates
+
+NEAR_SAMPLES = 40  # across the near crop, which shows the box and its mark
+NEAR_SPAN = 3.6  # box sides
+NEAR_SHARPNESS = 0.6  # the spacing of its middle samples, as a share of an even spacing
+WIDE_SAMPLES = 32  # across the wide crop, which shows the caption, the rules and the next boxes
+WIDE_SPAN = 10  # box sides
+WIDE_POOLING = 4  # px averaged for the wide crop, whose samples are too far apart to meet a thin line
+MIN_SPREAD = 4  # tones: the noise of bare paper must not be stretched into ink
+EMBEDDING = 128  # channels
+GPU_ROUNDING = 1024  # crops: cuDNN plans its kernels anew for each batch size
+
+
+def sample_crops(ink: Tensor, found: Candidates, offsets: Tensor, stride: int = 1) -> Tensor:
+    """Bilinear crops [N, 1, S, S] of `ink` [B, 1, H, W], which has one value for each `stride` input pixels.
+
+    `offsets` [S] or [N, 2, S] are in input pixels from each centre. Beyond its image, a crop has no ink.
+    """
+    # grid_sample would do, but onnxruntime's is several times slower on a crowded page.
+    height, width, side = ink.shape[2], ink.shape[3], int(offsets.shape[-1])
+    x, y = ((found.centres[:, :, None] + offsets) / stride - 0.5).unbind(1)  # [N, S] each
+    (columns, across), (rows, down) = _taps(x, width), _taps(y, height)
+    index = ((rows + found.images[:, None] * height) * width)[:, :, None] + columns[:, None]  # [N, 2S, 2S]
+    taps = ink.flatten().gather(0, index.flatten()).reshape(-1, 2 * side, 2 * side) * down[:, :, None]
+    lines = (taps[:, :side] + taps[:, side:]) * across[:, None]
+    return (lines[:, :, :side] + lines[:, :, side:]).reshape(-1, 1, side, side)
+
+
+def _taps(positions: Tensor, length: int) -> tuple[Tensor, Tensor]:
+    """For positions [N, S], the pixels before each and then those after it, [N, 2S], and their weights."""
+    before = positions.floor()
+    pixels, share = torch.cat([before, before + 1], dim=1).long(), positions - before
+    inside = (pixels >= 0) & (pixels < length)
+    return pixels * inside, torch.cat([1 - share, share], dim=1) * inside
+
+
+def standardise(crops: Tensor, min_spread: float = MIN_SPREAD) -> tuple[Tensor, Tensor]:
+    """Crops [N, C, H, W] free of their lighting and contrast, and those two, [N, 2 * C]."""
+    mean = crops.mean((2, 3), keepdim=True)
+    centred = crops - mean
+    spread = (centred * centred).mean((2, 3), keepdim=True).sqrt() + min_spread
+    return centred / spread, torch.cat([mean / 128, (spread / 32).log()], dim=1).flatten(1)
+
+
+def _flattening(channels: int, side: int) -> nn.Module:
+    """Not pooling: where a thing lies in a crop is most of what it means."""
+    return nn.Sequential(nn.Conv2d(channels, EMBEDDING, side, bias=False), nn.BatchNorm2d(EMBEDDING), nn.ReLU())
+
+
+class CropClassifier(nn.Module):
+    near_offsets: Tensor
+    wide_offsets: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        near, wide = ((torch.arange(count) + 0.5) * 2 / count - 1 for count in (NEAR_SAMPLES, WIDE_SAMPLES))
+        near = NEAR_SHARPNESS * near + (1 - NEAR_SHARPNESS) * near**3
+        self.register_buffer("near_offsets", near * NEAR_SPAN / 2, persistent=False)
+        self.register_buffer("wide_offsets", wide * WIDE_SPAN / 2, persistent=False)
+        residual = partial(Bottleneck, block=partial(Conv, kernel=3), weighted_shortcut=False)
+        self.near = nn.Sequential(
+            *(nn.PixelUnshuffle(2), Conv(4, 32, 3), Conv(32, 48, 3, 2), Conv(48, 48, 3)),
+            *(Conv(48, 96, 3, 2), residual(96), _flattening(96, NEAR_SAMPLES // 8)),
+        )
+        self.wide = nn.Sequential(
+            *(nn.PixelUnshuffle(4), Conv(16, 48, 3), Conv(48, 64, 3, 2), residual(64)),
+            _flattening(64, WIDE_SAMPLES // 8),
+        )
+        self.embed = nn.Sequential(nn.Linear(2 * EMBEDDING + 6, EMBEDDING), nn.ReLU())
+
+    def forward(self, ink: Tensor, found: Candidates) -> Tensor:
+        """An embedding [N, EMBEDDING] for each candidate in `ink` [B, 1, H, W], where paper is 0."""
+        with torch.autocast(ink.device.type, enabled=False):
+            # Halfway to the box's own shape, so that a flat one fills more of its crop and still looks flat.
+            sides = (found.sizes * (found.sizes[:, :1] * found.sizes[:, 1:]).sqrt()).sqrt()[:, :, None]
+            near, near_tones = standardise(sample_crops(ink, found, sides * self.near_offsets))
+            coarse = functional.avg_pool2d(ink, WIDE_POOLING)
+            wide, wide_tones = standardise(sample_crops(coarse, found, sides * self.wide_offsets, WIDE_POOLING))
+        looks = [_features(self.near, near), _features(self.wide, wide)]
+        return self.embed(torch.cat([*looks, near_tones, wide_tones, (found.sizes / 16).log()], dim=1))
+
+
+def _features(network: nn.Module, crops: Tensor) -> Tensor:
+    if not crops.is_cuda:
+        return network(crops).flatten(1)
+    count = len(crops)
+    repeated = crops[torch.arange(count + -count % GPU_ROUNDING, device=crops.device) % count]
+    return network(repeated).flatten(1)[:count]

@@ -1,0 +1,33 @@
+"""Hard example mining: where a model errs or doubts on the pages that it is about to train on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from tqdm import tqdm
+
+from omrkit.datasets.coco import DatasetPage
+from omrkit.evaluation.errors import compare_boxes
+from omrkit.geometry import Floats, centres
+from omrkit.inference.model import Model
+from omrkit.inference.views import read_page
+from omrkit.reading import open_source
+
+MIN_FALSE_SCORE = 0.05  # from which a look-alike is hard
+MAX_TRUE_SCORE = 0.9  # of a box's right state, under which it is hard
+
+
+def hard_places(model: Model, pages: Sequence[DatasetPage], most: int) -> tuple[Floats, ...]:
+    """For each page, centres [N, 2] as shares of its width and height. Only the first `most` are read."""
+    mined = [_hard_places(model, page) for page in tqdm(pages[:most], "mining", leave=False, disable=None)]
+    return (*mined, *[np.empty((0, 2))] * (len(pages) - len(mined)))
+
+
+def _hard_places(model: Model, page: DatasetPage) -> Floats:
+    with open_source(page.path) as file, file.page(1) as opened:
+        found = read_page(opened, model).found
+    found = found[found.score >= MIN_FALSE_SCORE]
+    compared = compare_boxes(page.boxes, page.states, found.boxes, found.scores.argmax(1))
+    true, partners = compared.pairs.T
+    doubted = true[found.scores[partners, page.states[true]] < MAX_TRUE_SCORE]
+    boxes = np.concatenate([page.boxes[doubted], page.boxes[compared.missed], found.boxes[compared.spurious]])
+    return centres(boxes) / np.array([page.width, page.height], float)
