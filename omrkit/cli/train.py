@@ -35,13 +35,13 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     add("--find-rate", action="store_true", help="choose the peak by a range test, and plot it")
     add("--schedule", choices=get_args(ScheduleName), help="how the rate rises and falls (default: cosine)")
     add("--freeze-backbone", action="store_true", help="train only the neck and the heads")
-    add("--freeze-proposals", action="store_true", help="train only the crop classifier and the context stage")
+    add("--freeze-proposals", action=argparse.BooleanOptionalAction, help="default: where they miss none of your boxes")
     add("--backbone-phase", type=float, metavar="SHARE", help="for retinanet: first tune the backbone for this share")
     add("--validations", type=int, metavar="N", help="how many, evenly spaced; 0 keeps the last weights (default: 5)")
     add("--patience", type=int, metavar="N", help="stop after N validations in a row with no better F1")
 
     add = parser.add_argument_group("data, for specialists").add_argument
-    add("--generated-share", type=float, metavar="SHARE", help="of the crops (default: 0.8; from scratch, 0.5)")
+    add("--generated-share", type=float, metavar="SHARE", help="of the crops (default: 0.7; from scratch, 0.5)")
     add("--forms", metavar="DIR", help="blank fillable PDFs to generate pages from")
     add("--crop-size", type=int, metavar="PX", help="the side of a training crop")
     add("--long-side", type=int, metavar="PX", help="the working scale, as the long side of a page")

@@ -12,7 +12,7 @@ from omrkit.reading.limits import MOST_PIXELS
 SIDE = 256  # px of the thumbnail, in which lines of text are still told apart
 LOWEST, HIGHEST = 12, 120  # waves across it: longer ones are light and shade
 SPREAD = np.array([1, 2, 3, 2, 1])  # over neighbouring degrees, since perspective fans the lines out
-STEEP = 8  # degrees from which a first look begins to miss boxes
+STEEP = 8  # degrees from which the model begins to miss boxes
 MOST_GROWTH = 3  # of a picture's area as it is turned: a long strip holds no steep page
 LEVEL, FEWEST_BOXES, MOST_BOXES = 2.0, 4, 50  # degrees within which boxes line up with the picture; those consulted
 

@@ -15,7 +15,7 @@ Decoder = Callable[[int, bool], tuple[Image.Image, int]]
 
 REDUCTIONS = (8, 4, 2)  # what a JPEG decoder gives nearly for free
 PAGE_STRETCH = 1.05  # how far a reduced picture may be enlarged for a whole page, before a finer one is decoded
-REGION_STRETCH = 2.75  # likewise for a region: the portrait of a small letter still comes from a 300 dpi scan's half
+REGION_STRETCH = 2.75  # likewise for a region: the crop of a small letter still comes from a 300 dpi scan's half
 
 # By whether the axes swap, and whether the stored x and the stored y run backwards.
 _TURNS = {

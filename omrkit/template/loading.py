@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from omrkit.detector import Detector
 from omrkit.errors import ReadError, UsageError
 from omrkit.geometry import as_boxes, sizes
 from omrkit.inference.locate import find_boxes
@@ -20,9 +21,6 @@ from omrkit.template.cells import partners_of
 from omrkit.template.columns import Form
 from omrkit.template.reference_page import ReferencePage
 from omrkit.template.stored import SUFFIXES, read_stored, source_beside
-
-if TYPE_CHECKING:
-    from omrkit.detector import Detector
 
 MAX_PAGES = 60  # of a reference; each page of a copy is compared with all of them
 BLANK_THRESHOLD = 0.25  # the probability from which a place on an unmarked reference gets a column
@@ -40,7 +38,7 @@ class Loaded(NamedTuple):
     pages: tuple[ReferencePage, ...]
 
 
-def load_reference(given: Source | Document, detector: "Detector", password: str | None) -> Loaded:
+def load_reference(given: Source | Document, detector: Detector, password: str | None) -> Loaded:
     """Raises ReadError."""
     if isinstance(given, Document):
         return _from_result(given, None, None, detector, password)
@@ -69,7 +67,7 @@ def _check_length(name: str, pages: int) -> None:
         raise ReadError(f"{name} has {pages} pages, and a reference at most {MAX_PAGES}: give one copy of the form")
 
 
-def _detected(detector: "Detector", shown: SourcePage) -> tuple[Page, ReferencePage]:
+def _detected(detector: Detector, shown: SourcePage) -> tuple[Page, ReferencePage]:
     findings = find_boxes(shown, detector.model, detector.threshold)
     # What is faintly like a box is mostly one on a blank form. On a filled copy it is mostly handwriting.
     if findings.half_seen and not detector.settings["threshold"] and not any(box.checked for box in findings.boxes):
@@ -85,7 +83,7 @@ def _check_whole(shown: SourcePage) -> None:
 
 
 def _from_result(
-    document: Document, form: Form | None, path: Path | None, detector: "Detector", password: str | None
+    document: Document, form: Form | None, path: Path | None, detector: Detector, password: str | None
 ) -> Loaded:
     """`form` is given where the result stands for a table, which has its own headings and no marks."""
     _check_length(name := str(path or document.source), len(document.pages))
@@ -134,7 +132,7 @@ def _still_shows(seen: list[Page], stored: list[Page]) -> bool:
 
 
 def _with_pictures(
-    pages: Iterable[Page], file: SourceFile, password: str | None, detector: "Detector"
+    pages: Iterable[Page], file: SourceFile, password: str | None, detector: Detector
 ) -> tuple[Page, ...]:
     return tuple(
         replace(page, picture=PagePicture(file.content, page.number, password, detector.renderer)) for page in pages

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from omrkit.detector import Detector
 from omrkit.geometry import Box, Floats, Transform, as_boxes, centres, holds, sizes
 from omrkit.inference.locate import find_boxes
 from omrkit.inference.model import Model
@@ -17,9 +18,6 @@ from omrkit.template.cells import Cell, partners_of, read_cells
 from omrkit.template.fitting import nearest
 from omrkit.template.ink import Ink
 from omrkit.template.reference_page import ReferencePage
-
-if TYPE_CHECKING:
-    from omrkit.detector import Detector
 
 MAX_PAGES_A_SHEET = 8  # at the smallest scale that is searched, few more fit
 MIN_BOXES_LEFT = 0.5  # of a reference page's, outside the pages found so far, from which another is sought
@@ -56,7 +54,7 @@ class PageMatch:
     is_blank: bool
 
 
-def match_page(form: Sequence[ReferencePage], page: SourcePage, detector: "Detector") -> PageMatch:
+def match_page(form: Sequence[ReferencePage], page: SourcePage, detector: Detector) -> PageMatch:
     findings = find_boxes(page, detector.model, detector.threshold)
     found, raster = detector.page_from(page, findings, ocr=False), whole_page(page, findings.raster)
     ink = Ink.of(raster, COPY_SIDE)

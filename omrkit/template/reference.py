@@ -4,8 +4,9 @@ import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
+from omrkit.detector import Detector
 from omrkit.errors import ReadError, UsageError
 from omrkit.reading import Source, SourcePage, open_source
 from omrkit.results import COORDINATE_DIGITS, Document
@@ -17,9 +18,6 @@ from omrkit.template.matching import PageMatch as PageMatch
 from omrkit.template.matching import Reading, match_page
 from omrkit.template.reference_page import ReferencePage
 from omrkit.template.stack import gather
-
-if TYPE_CHECKING:
-    from omrkit.detector import Detector
 
 MIXED = "pages are missing or out of order, so these may not all be one person's"
 
@@ -37,7 +35,7 @@ class Reference:
     pages: tuple[ReferencePage, ...]
 
     @classmethod
-    def load(cls, form: Source | Document, detector: "Detector", *, password: str | None = None) -> Self:
+    def load(cls, form: Source | Document, detector: Detector, *, password: str | None = None) -> Self:
         """From one blank or filled copy, its Document, or the path of its result or of a table in JSON.
 
         A result or a table gives the boxes and their names. Copies are matched by their print if its source can still
@@ -63,14 +61,14 @@ class Reference:
         return tuple(column.name for column in self.form.columns)
 
     def read(
-        self, source: Source, detector: "Detector", *, pages: Iterable[int] | None = None, password: str | None = None
+        self, source: Source, detector: Detector, *, pages: Iterable[int] | None = None, password: str | None = None
     ) -> list[Copy]:
         """The copies in one file, in order. Pages of another form give a Copy with an `error`. Raises ReadError."""
         with open_source(source, password, detector.renderer) as file:
             matches = detector.map_pages(partial(self.read_page, detector=detector), file, pages)
             return self.copies(file.name, list(matches))
 
-    def read_page(self, page: SourcePage, detector: "Detector") -> PageMatch:
+    def read_page(self, page: SourcePage, detector: Detector) -> PageMatch:
         """The first half of `read`, for one open page. Pages may be read in any order and in any process."""
         return match_page(self.pages, page, detector)
 

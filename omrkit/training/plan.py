@@ -18,11 +18,12 @@ from omrkit.training.model import CheckboxModel
 from omrkit.training.settings import DEFAULT_MINUTES, Precision, Settings
 
 GPU_BATCH_FACTOR = 4
+FINE_TUNING_BATCH = 5  # crops, on a CPU: a short run needs many steps more than it needs steady ones
 CROPS_A_MINED_PAGE = 50
 SECONDS_A_MINED_PAGE = 3
 LEAST_EPOCH = 1024  # crops: an epoch of a tiny dataset is still some tens of steps
 # Of the crops. A checkpoint has other forms to remember, and half was too little for that.
-GENERATED_SHARE, FINE_TUNING_SHARE = 0.5, 0.8
+GENERATED_SHARE, FINE_TUNING_SHARE = 0.5, 0.7
 
 
 @dataclass(frozen=True)
@@ -121,16 +122,18 @@ def make_plan(settings: Settings, start: Checkpoint | None, pages: Sequence[Data
         raise UsageError(f"--crop-size must be a multiple of {multiple} from {2 * multiple} up, not {crop_size}")
     long_side = settings.long_side or (start or profile).long_side
     usual_share = FINE_TUNING_SHARE if fine_tunes else GENERATED_SHARE
+    usual_batch = FINE_TUNING_BATCH if fine_tunes else profile.batch_size
+    usual_batch = usual_batch if device.type == "cpu" else profile.batch_size * GPU_BATCH_FACTOR
     plan = Plan(
         settings,
         spec,
         profile,
         from_checkpoint=start is not None,
         fine_tunes=fine_tunes,
-        trains_second_stage=fine_tunes or settings.freeze_proposals or bool(start and start.has_second_stage),
+        trains_second_stage=bool(fine_tunes or settings.freeze_proposals or (start and start.has_second_stage)),
         crop_size=crop_size,
         long_side=long_side,
-        batch_size=settings.batch_size or profile.batch_size * (1 if device.type == "cpu" else GPU_BATCH_FACTOR),
+        batch_size=settings.batch_size or usual_batch,
         learning_rate=settings.learning_rate or (profile.fine_tuning_rate if fine_tunes else profile.learning_rate),
         generated_share=usual_share if settings.generated_share is None else settings.generated_share,
         epoch_size=settings.epoch_size or max(LEAST_EPOCH, round(len(pages) * (long_side / crop_size) ** 2)),

@@ -43,9 +43,8 @@ def second_stage_loss(
     else:  # hard example mining: a backward pass costs three times a forward one
         embeddings = _embed_unseen(stage, ink, found)
         with torch.no_grad():
-            hardness = torch.stack([*map(weighted, stage.decide(embeddings, found, len(pixels)).logits.values())]).sum(
-                0
-            )
+            guessed = stage.decide(embeddings, found, len(pixels))
+            hardness = torch.stack([*map(weighted, guessed.logits.values())]).sum(0)
             odds = (hardness.minimum(MAX_LOSS * weights) + EASY_LOSS * weights).nan_to_num(1, 1)
             chosen = odds.multinomial(int(HARD_SHARE * len(odds)) + 1)
         again = stage.embed(ink, found.taken(chosen.repeat(1 + (len(chosen) == 1))))  # batch norm needs two

@@ -43,7 +43,7 @@ class Settings:
     learning_rate: float | None = None  # the peak
     find_rate: bool = False  # choose the peak by a range test
     freeze_backbone: bool = False
-    freeze_proposals: bool = False  # train only the crop classifier and the context stage
+    freeze_proposals: bool | None = None  # train only the later stages; by default, if the proposals miss no box
     backbone_phase: float = 0.0  # the first share of the run, which asks only which classes are in each crop
     validations: int = 5  # evenly spaced; with 0, the last averaged weights are kept
     patience: int | None = None  # stop after this many validations in a row with no better F1

@@ -10,7 +10,7 @@ from omrkit.inference.model import available_cores
 from omrkit.training.batches import Batches
 from omrkit.training.callback import RunCallback
 from omrkit.training.checkpoint import Checkpoint, read_checkpoint
-from omrkit.training.mining import hard_places
+from omrkit.training.mining import hard_places, proposals_suffice
 from omrkit.training.model import CheckboxModel
 from omrkit.training.module import TrainingModule, fit
 from omrkit.training.plan import Plan, make_plan
@@ -33,6 +33,10 @@ def run_training(data: Dataset, folder: Path | None, run: Run, settings: Setting
         if plan.from_checkpoint:
             live = LiveModel(model.to(plan.device).eval(), contract)
             plan = replace(plan, hard_places=hard_places(live, data.train, plan.mined_pages))
+            if plan.fine_tunes and settings.freeze_proposals is None and not (resuming or settings.backbone_phase):
+                frozen = proposals_suffice(model, contract, data.train[: plan.mined_pages])
+                plan = replace(plan, settings=replace(settings, freeze_proposals=frozen))
+                say("the proposals cover these pages, so only the later stages learn" if frozen else "all stages learn")
         if not resuming:
             plan = _get_ready(model, plan, data, run)
         validator = None

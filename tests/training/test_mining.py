@@ -6,7 +6,8 @@ import numpy as np
 from omrkit.datasets.coco import read_scored_pages
 from omrkit.datasets.crops import CropSettings, crop_stream
 from omrkit.geometry import centres
-from omrkit.training.mining import hard_places
+from omrkit.training.checkpoint import BUNDLED_CHECKPOINT, read_checkpoint
+from omrkit.training.mining import hard_places, proposals_suffice
 
 
 def test_a_box_that_the_model_gets_wrong_is_a_hard_place(detector, samples):
@@ -26,3 +27,11 @@ def test_most_crops_of_a_page_show_its_hard_place(samples):
         return np.mean([len(crop.boxes) for crop in islice(crop_stream([lone], settings, 0), 60)])
 
     assert shown([centres(lone.boxes) / [page.width, page.height]]) > 0.45 > 2 * shown([])
+
+
+def test_the_proposals_suffice_unless_a_box_has_no_candidate(samples):
+    page, checkpoint = read_scored_pages(samples / "dataset")[0], read_checkpoint(BUNDLED_CHECKPOINT)
+    on_bare_paper = replace(page, boxes=np.array([[2.0, 2, 20, 20]]), states=page.states[:1])
+    model = checkpoint.model().eval()
+    enough = [proposals_suffice(model, checkpoint.contract(model.backend), [one]) for one in (page, on_bare_paper)]
+    assert enough == [True, False]

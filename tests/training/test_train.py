@@ -112,10 +112,10 @@ def test_a_frozen_backbone_keeps_its_weights_and_statistics(samples, brief, tmp_
 
 def test_the_best_weights_are_kept_and_patience_stops_a_run_that_gets_worse(samples, brief, tmp_path):
     data = read_dataset(samples / "dataset")
-    options = brief | {"epoch_size": 80, "learning_rate": 0.5, "schedule": "one-cycle", "validations": 40}
+    options = brief | {"epoch_size": 48, "learning_rate": 0.5, "schedule": "one-cycle", "validations": 24}
     run = omrkit.train(Dataset(data.train, data.val[:1]), tmp_path / "run", **options, patience=6)
     steps, scores = zip(*metrics(run.folder, "f1"), strict=True)
-    assert steps[-1] == steps[scores.index(max(scores))] + 6 < 40
+    assert steps[-1] == steps[scores.index(max(scores))] + 6 < 24
     assert scores[-1] < max(scores)
     still = brief | {"epoch_size": 2, "learning_rate": 1e-12, "validations": 1, "freeze_backbone": True}
     again = omrkit.train(Dataset(data.train, data.val[:1]), tmp_path / "again", init=run, **still)

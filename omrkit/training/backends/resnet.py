@@ -1,4 +1,4 @@
-"""The pretrained backbone of RetinaNet, DETR and the judge: a grey ResNet that stops at stride 16."""
+"""The pretrained backbone of RetinaNet, DETR and `released_judge`: a grey ResNet that stops at stride 16."""
 
 from collections.abc import Mapping
 from typing import Self
