@@ -10,8 +10,10 @@ from pathlib import Path
 import torch
 
 import omrkit
-from omrkit.datasets.coco import read_dataset
-from omrkit.training.checkpoint import read_checkpoint
+from omrkit.datasets.coco import Dataset, read_dataset
+from omrkit.training.calibration import calibrate
+from omrkit.training.checkpoint import Checkpoint, read_checkpoint
+from omrkit.training.exporter import at_working_scale
 from omrkit.training.model import Refiner
 
 ALL, PROPOSALS, SECOND_STAGE = "all stages", "the proposals", "the second stage"
@@ -23,7 +25,7 @@ ROUNDS = (
     (SECOND_STAGE, 11_000, 416, 14, 3e-3, 0.68),
     (SECOND_STAGE, 58_000, 416, 16, 2.2e-3, 0.58),
     (PROPOSALS, 18_000, 256, 10, 8e-4, 0.55),
-    (SECOND_STAGE, 26_000, 416, 20, 1.1e-3, 0.55),
+    (SECOND_STAGE, 23_000, 416, 20, 1.1e-3, 0.55),
 )
 
 
@@ -59,7 +61,15 @@ def main() -> None:
         )
         trained = read_checkpoint(run)
         model = replace(trained, refiner=trained.refiner or model.refiner)
-    model.save(checkpoint := args.work / "yolo-nas-n.pt")
+    finish(model, dataset, args.work)
+
+
+def finish(trained: Checkpoint, dataset: Dataset, work: Path) -> None:
+    """Calibrate on the pages that were held aside, and write the two files."""
+    model = trained.model().eval()
+    contract = trained.contract(model.backend)
+    calibrate(model, contract, (at_working_scale(page.load(), contract) for page in dataset.val), len(dataset.val))
+    replace(trained.with_second_stage(model.second_stage), trained_on=()).save(checkpoint := work / "yolo-nas-n.pt")
     omrkit.export(checkpoint, checkpoint.with_suffix(".onnx"), int8=True)
 
 
