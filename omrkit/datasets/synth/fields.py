@@ -171,4 +171,4 @@ def controls(press: Press, x0: float, top: float, x1: float) -> float:
     return top + rows * pitch
 
 
-LAYOUTS = {blanks: 10, combs: 9, table: 9, amounts: 8, controls: 2}
+LAYOUTS = {blanks: 10, combs: 9, table: 11, amounts: 20, controls: 2}

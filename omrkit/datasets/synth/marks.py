@@ -18,7 +18,7 @@ from omrkit.geometry import Floats, Pixels, as_boxes, centres
 
 BY_HAND = {
     "tick": 42, "graze": 9, "cross": 28, "slash": 5, "shading": 9, "scribble": 2, "blot": 3, "ring": 2.5, "dot": 1.5,
-    "highlight": 3.5,
+    "highlight": 6,
 }  # fmt: skip
 IN_BUBBLES = {"shading": 42, "scribble": 14, "blot": 32, "tick": 6, "cross": 10, "slash": 3, "ring": 2, "dot": 2}
 IN_FLAT_BUBBLES = {"bar": 45, "blot": 30, "shading": 20, "cross": 5}
@@ -31,7 +31,7 @@ MARK_POINTS = 24
 PRINT = 40  # tones under the paper
 RING_ROOM = 1.5  # box sizes to the next box, under which nobody would draw a ring
 SOLID_REACH = 14  # box sizes: a solid shape is a filled box only this near to an empty one
-CORRECTING_SHARE = 0.25  # of the people who mark by hand
+CORRECTING_SHARE = 0.4  # of the people who mark by hand
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def mark_boxes(sheet: Sheet, rng: Rng, pen: Pen, share: float) -> None:
         spot.state = CHECKED
     places = centres(as_boxes([spot.box for spot in sheet.spots]))
     unchecked = np.array([spot.state == UNCHECKED for spot in sheet.spots])
-    by_hand, fickleness = rng.chance(0.64), rng.choice((0, 0, 0.05, 0.15))
+    by_hand, fickleness = rng.chance(0.64), rng.choice((0, 0, 0, 0.05))
     correcting = by_hand and rng.chance(CORRECTING_SHARE)
     habits: dict[int, Habit] = {}
     for spot in chosen:
