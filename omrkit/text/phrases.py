@@ -1,5 +1,6 @@
 """What both sources of text give: phrases on a page that has been turned upright."""
 
+import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -40,7 +41,7 @@ class Phrase:
     read: Callable[[], list[Word]]
     weight: float
     """The thickness of its strokes, in any unit that is the same for the whole page."""
-    reach: float = 0.0
+    reach: float = -math.inf
     """Where a leader or blank that follows it ends."""
     turned: bool = False
     """Whether it slants or stands on end, as a column's heading may. It is then placed upright on its foot."""
