@@ -32,7 +32,7 @@ def run_example(script, folder, *arguments):
 
 def test_the_detection_example(samples, expected, tmp_path):
     lines = run_example(samples / "detect.py", tmp_path).splitlines()
-    assert len(lines) == sum(box["checked"] for box in expected["filled.pdf"])
+    assert sum(len(line.split("; ")) for line in lines) == sum(box["checked"] for box in expected["filled.pdf"])
     assert "Marital status: Married" in lines[0]
     assert Image.open(tmp_path / "page-1.png").size == (1275, 1650)
 
