@@ -29,7 +29,7 @@ from omrkit.evaluation.errors import ErrorCounts
 from omrkit.evaluation.scoring import score_pages
 
 COPIES = 11
-REAL_FORMS = 3
+REAL_FORMS = 2
 HEADINGS = ("Form", "Boxes on its other pages", "Errors, before", "After", "Other forms, before", "After", "Seconds")
 SIDE = 36  # px at 200 dpi: a box of 13 pt
 TRIANGLE, TRAY = [(0, 1), (0.5, 0), (1, 1), (0, 1)], [(0, 0.1), (0.15, 1), (0.85, 1), (1, 0.1)]
