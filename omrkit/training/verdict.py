@@ -18,7 +18,7 @@ def verdict(start: Checkpoint, kept: Checkpoint, data: Dataset, device: str) -> 
     """Lines for a person."""
     models = []
     for checkpoint in (start, kept):
-        model = checkpoint.model().to(device).eval()
+        model = checkpoint.model().eval()
         model.backend.fuse()
         models.append(LiveModel(model.to(device), checkpoint.contract(model.backend)))
 
@@ -35,9 +35,9 @@ def verdict(start: Checkpoint, kept: Checkpoint, data: Dataset, device: str) -> 
     yield "errors, before and after:"
     for title, (before, after) in rows.items():
         yield f"  {before.errors:4} -> {after.errors:<4} in {before.boxes:4} boxes: {title}"
-    if own and not any(before.errors for before, _ in own):
+    if not any(before.errors for before, _ in own):
         yield "the starting model already read these pages rightly: train on pages that it gets wrong"
-    elif own and not any(after.errors < before.errors for before, after in own):
+    elif not any(after.errors < before.errors for before, after in own):
         yield "this is no better: check the labels in batch.png, then try more --minutes or a lower --generated-share"
     elif len(own) > 1 and own[0][0].errors and own[0][1].errors >= own[0][0].errors:
         yield "the held-out pages are no better: if they are of another form, give it a page to train on"
