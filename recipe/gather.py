@@ -1,6 +1,6 @@
 """Gather what the bundled model may train on: only pages and forms whose split is `tune`.
 
-python recipe/gather.py OUT --labelled DIR... --no-boxes DIR --forms DIR
+python recipe/gather.py OUT --labelled DIR... --no-boxes DIR --forms DIR --documents PDF...
 
 The pages of about one layout in seven are held aside, in val.json, to choose and calibrate on.
 """
@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from omrkit import Detector
 from omrkit.datasets.coco_writer import CocoWriter
 from omrkit.datasets.labelled import CHECKED, IGNORED, UNCHECKED
 from omrkit.geometry import as_boxes
@@ -23,6 +24,9 @@ from omrkit.reading import open_source
 
 LONG_SIDE = 1900  # px: a little over the working scale
 HELD_ASIDE = 7  # one in this many
+PAGES_READ = 40  # of a document, evenly spaced
+PAGES_TAKEN = 7  # of those
+MIN_LIKENESS = 0.3  # the probability from which a look-alike is worth learning
 
 
 def tune_files(folder: Path) -> list[Path]:
@@ -41,8 +45,16 @@ def state(note: dict, names: dict[int, str]) -> int:
     return CHECKED if names[note["category_id"]] == "checked" else UNCHECKED
 
 
-def add(writer: CocoWriter, path: Path, boxes: list, states: list[int]) -> None:
-    with open_source(path) as source, source.page(1) as page:
+def misleading_pages(document: Path, detector: Detector) -> list[int]:
+    """Pages on which the bundled model sees a box, though the document has none."""
+    with open_source(document) as source:
+        numbers = source.select(None)
+    sampled = numbers[:: -(-len(numbers) // PAGES_READ)]
+    return [page.number for page in detector.detect(document, pages=sampled).pages if page.checkboxes][-PAGES_TAKEN:]
+
+
+def add(writer: CocoWriter, path: Path, boxes: list, states: list[int], number: int = 1) -> None:
+    with open_source(path) as source, source.page(number) as page:
         scale = page_scale(page, LONG_SIDE)
         raster = page.render(min(scale, 1) if page.unit == "px" else scale)
     corners = as_boxes(boxes)
@@ -59,6 +71,7 @@ def main() -> None:
     )
     parser.add_argument("--no-boxes", type=Path, required=True, help="pages with no checkbox, and their manifest.csv")
     parser.add_argument("--forms", type=Path, required=True, help="blank fillable PDFs, and their manifest.csv")
+    parser.add_argument("--documents", type=Path, nargs="*", default=[], help="illustrated PDFs with no checkbox")
     args = parser.parse_args()
     with CocoWriter(args.out / "pages", "train.json") as train, CocoWriter(args.out / "pages", "val.json") as val:
         for folder in args.labelled:
@@ -70,6 +83,10 @@ def main() -> None:
                 add(val if is_held_aside(image) else train, folder / "images" / image["file_name"], *labels)
         for path in tune_files(args.no_boxes):
             add(train, path, [], [])
+        detector = Detector(threshold=MIN_LIKENESS)
+        for path in args.documents:
+            for number in misleading_pages(path, detector):
+                add(train, path, [], [], number)
     (args.out / "forms").mkdir()
     for path in tune_files(args.forms):
         shutil.copyfile(path, args.out / "forms" / path.name)

@@ -11,6 +11,7 @@ from omrkit.datasets.synth.rng import Rng
 from omrkit.geometry import Pixels, sizes
 
 FEWEST_PIXELS = 8  # across a box, once its picture has been coarsened
+SWELLING_PIXELS = 11  # across a box that stays open when its outline swells
 
 
 def worn(image: LabelledImage, rng: Rng) -> LabelledImage:
@@ -21,6 +22,8 @@ def worn(image: LabelledImage, rng: Rng) -> LabelledImage:
     if rng.chance(0.12):
         pixels = _thresholded(pixels, rng)
     smallest = np.median(sizes(image.boxes).min(1)) if len(image.boxes) else np.inf
+    if rng.chance(0.1) and smallest > SWELLING_PIXELS:
+        pixels = _swollen(pixels, rng)
     if rng.chance(0.25) and (scale := max(rng.uniform(0.5, 0.9), FEWEST_PIXELS / smallest)) < 1:
         coarse = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         pixels = np.asarray(cv2.resize(coarse, pixels.shape[::-1], interpolation=cv2.INTER_CUBIC), np.uint8)
@@ -34,6 +37,12 @@ def _thresholded(pixels: Pixels, rng: Rng) -> Pixels:
     """Nearly black and white, against the paper nearby. Faint print is darkened, not lost."""
     paper = cv2.blur(cv2.dilate(pixels, np.ones((31, 31), np.uint8)), (31, 31))
     return 255 - np.asarray(cv2.convertScaleAbs(cv2.subtract(paper, pixels), alpha=rng.uniform(1.5, 4)), np.uint8)
+
+
+def _swollen(pixels: Pixels, rng: Rng) -> Pixels:
+    """With heavy strokes, as a copy of a copy has them."""
+    soft = np.asarray(cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.6, 1.1)), np.uint8)
+    return _thresholded(soft, rng)
 
 
 def relit(image: LabelledImage, rng: Rng) -> LabelledImage:

@@ -111,7 +111,7 @@ def _crop(source: TrainingPage, size: int, aim: str, rng: Rng) -> LabelledImage:
     view = view.then(Transform.scaling(*size / reach)).then(Transform.shift(-size / 2, -size / 2))
     if source.real and rng.chance(0.2):  # a mirror makes a known page new
         pixels, view = pixels[:, ::-1], view.then(Transform.scaling(-1, 1))
-    turns = rng.pick({0: 64, 1: 12, 2: 12, 3: 12})
+    turns = rng.pick({0: 56, 1: 17, 2: 10, 3: 17})
     view = view.then(Transform.rotation(-90 * turns))
     boxes = as_boxes(view.then(Transform.shift(size / 2, size / 2)).boxes(page.boxes))
     learnable = (sizes(boxes).min(1) >= SMALLEST_BOX) & (sizes(boxes).max(1) <= LARGEST_BOX)

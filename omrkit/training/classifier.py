@@ -19,6 +19,8 @@ MIN_SPREAD = 4  # tones: the noise of bare paper must not be stretched into ink
 EMBEDDING = 128  # channels
 GPU_ROUNDING = 1024  # crops: cuDNN plans its kernels anew for each batch size
 
+Crops = tuple[Tensor, ...]  # all that a classifier is shown of N candidates: pictures [N, 1, S, S] and sizes [N, 2]
+
 
 def sample_crops(ink: Tensor, found: Candidates, offsets: Tensor, stride: int = 1) -> Tensor:
     """Bilinear crops [N, 1, S, S] of `ink` [B, 1, H, W], which has one value for each `stride` input pixels.
@@ -77,16 +79,20 @@ class CropClassifier(nn.Module):
         )
         self.embed = nn.Sequential(nn.Linear(2 * EMBEDDING + 6, EMBEDDING), nn.ReLU())
 
-    def forward(self, ink: Tensor, found: Candidates) -> Tensor:
-        """An embedding [N, EMBEDDING] for each candidate in `ink` [B, 1, H, W], where paper is 0."""
+    def cut(self, ink: Tensor, found: Candidates) -> Crops:
+        """The crops of each candidate in `ink` [B, 1, H, W], where paper is 0."""
         with torch.autocast(ink.device.type, enabled=False):
             # Halfway to the box's own shape, so that a flat one fills more of its crop and still looks flat.
             sides = (found.sizes * (found.sizes[:, :1] * found.sizes[:, 1:]).sqrt()).sqrt()[:, :, None]
-            near, near_tones = standardise(sample_crops(ink, found, sides * self.near_offsets))
+            near = sample_crops(ink, found, sides * self.near_offsets)
             coarse = functional.avg_pool2d(ink, WIDE_POOLING)
-            wide, wide_tones = standardise(sample_crops(coarse, found, sides * self.wide_offsets, WIDE_POOLING))
+            return near, sample_crops(coarse, found, sides * self.wide_offsets, WIDE_POOLING), found.sizes
+
+    def forward(self, crops: Crops) -> Tensor:
+        """Embeddings [N, EMBEDDING]."""
+        (near, near_tones), (wide, wide_tones) = standardise(crops[0]), standardise(crops[1])
         looks = [_features(self.near, near), _features(self.wide, wide)]
-        return self.embed(torch.cat([*looks, near_tones, wide_tones, (found.sizes / 16).log()], dim=1))
+        return self.embed(torch.cat([*looks, near_tones, wide_tones, (crops[2] / 16).log()], dim=1))
 
 
 def _features(network: nn.Module, crops: Tensor) -> Tensor:

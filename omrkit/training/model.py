@@ -10,7 +10,7 @@ from torch.nn import functional
 from omrkit.inference.contract import MAX_CANDIDATES
 from omrkit.training.backends.protocol import Backend
 from omrkit.training.candidates import Candidates, select
-from omrkit.training.classifier import EMBEDDING, CropClassifier
+from omrkit.training.classifier import EMBEDDING, CropClassifier, Crops
 from omrkit.training.context import Context
 
 MIN_SCORE = 0.2  # of a proposal that becomes a candidate: half of it gives four times the look-alikes
@@ -30,8 +30,16 @@ class SecondStage(nn.Module, ABC):
     calibration: Tensor
 
     @abstractmethod
-    def embed(self, ink: Tensor, found: Candidates) -> Tensor:
-        """From ink [B, 1, H, W] to what each candidate looks like, [N, E]."""
+    def cut(self, ink: Tensor, found: Candidates) -> Crops:
+        """From ink [B, 1, H, W] to each candidate's crops."""
+
+    @abstractmethod
+    def embed(self, crops: Crops) -> Tensor:
+        """What each candidate looks like, [N, E]."""
+
+    @abstractmethod
+    def classify(self, embeddings: Tensor) -> Tensor:
+        """Logits [N, 3] from each candidate's looks alone."""
 
     @abstractmethod
     def decide(self, embeddings: Tensor, found: Candidates, batch: int) -> Refined: ...
@@ -46,12 +54,18 @@ class Refiner(SecondStage):
         self.classes, self.shifts = nn.Linear(EMBEDDING, 3), nn.Linear(EMBEDDING, 4)
         self.register_buffer("calibration", torch.tensor([1.0, 0, 0, 1, 0]))
 
-    def embed(self, ink: Tensor, found: Candidates) -> Tensor:
-        return self.classifier(ink, found).float()
+    def cut(self, ink: Tensor, found: Candidates) -> Crops:
+        return self.classifier.cut(ink, found)
+
+    def embed(self, crops: Crops) -> Tensor:
+        return self.classifier(crops).float()
+
+    def classify(self, embeddings: Tensor) -> Tensor:
+        return self.classes(embeddings).float()
 
     def decide(self, embeddings: Tensor, found: Candidates, batch: int) -> Refined:
         in_context = self.context(torch.cat([embeddings, found.logits], dim=1), found, batch)
-        logits = {"crop": self.classes(embeddings).float(), "context": in_context}
+        logits = {"crop": self.classify(embeddings), "context": in_context}
         return Refined(logits, self.shifts(embeddings).float() / 10)
 
 
@@ -86,7 +100,8 @@ class CheckboxModel(nn.Module):
     def weigh(self, pixels: Tensor, boxes: Tensor, scores: Tensor) -> Evidence:
         """`boxes` and `scores` are the backend's proposals for `pixels`."""
         found, rows = select(boxes, scores, MIN_SCORE, MAX_CANDIDATES)
-        refined = self.second_stage.decide(self.second_stage.embed(as_ink(pixels), found), found, pixels.shape[0])
+        stage = self.second_stage
+        refined = stage.decide(stage.embed(stage.cut(as_ink(pixels), found)), found, pixels.shape[0])
         checked, unchecked, nothing = refined.final.unbind(1)
         either = unchecked + functional.softplus(checked - unchecked)
         presence = torch.stack([either - nothing, found.logits[:, 0], torch.ones_like(either)], dim=1)

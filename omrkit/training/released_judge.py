@@ -7,7 +7,7 @@ from omrkit.inference.released import CROP_SPAN, WEIGHTS
 from omrkit.training.backends.resnet import GreyResNet
 from omrkit.training.backends.yolo_nas.blocks import Conv
 from omrkit.training.candidates import Candidates
-from omrkit.training.classifier import sample_crops, standardise
+from omrkit.training.classifier import Crops, sample_crops, standardise
 from omrkit.training.model import Refined, SecondStage
 
 SAMPLES = 80  # across a crop
@@ -28,12 +28,16 @@ class Judge(SecondStage):
         self.gather = nn.Sequential(nn.Conv2d(48, 128, SAMPLES // 16, bias=False), nn.BatchNorm2d(128), nn.ReLU())
         self.verdict = nn.Conv2d(128, 3, 1)
 
-    def embed(self, ink: Tensor, found: Candidates) -> Tensor:
+    def cut(self, ink: Tensor, found: Candidates) -> Crops:
         with torch.autocast(ink.device.type, enabled=False):
             sides = (found.sizes[:, :1] * found.sizes[:, 1:]).sqrt()[:, :, None]
-            crops, _ = standardise(-sample_crops(ink, found, sides * self.offsets), MIN_SPREAD)
-        return self.gather(self.narrow(self.backbone.maps(crops)[-1])).flatten(1).float()
+            return (standardise(-sample_crops(ink, found, sides * self.offsets), MIN_SPREAD)[0],)
+
+    def embed(self, crops: Crops) -> Tensor:
+        return self.gather(self.narrow(self.backbone.maps(crops[0])[-1])).flatten(1).float()
+
+    def classify(self, embeddings: Tensor) -> Tensor:
+        return self.verdict(embeddings[:, :, None, None]).flatten(1).float()
 
     def decide(self, embeddings: Tensor, found: Candidates, batch: int) -> Refined:
-        logits = self.verdict(embeddings[:, :, None, None]).flatten(1).float()
-        return Refined({"crop": logits}, torch.zeros_like(found.boxes))
+        return Refined({"crop": self.classify(embeddings)}, torch.zeros_like(found.boxes))

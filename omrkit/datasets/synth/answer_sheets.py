@@ -82,7 +82,7 @@ def cells(press: Press, x0: float, top: float, x1: float) -> float:
     """A table of touching cells of about a box's size, in which one of each row gets a mark."""
     rng, sheet, line = press.rng, press.sheet, press.rule_width
     height = round(press.em * rng.spread(1, 2.4))
-    width, rows = round(height * rng.spread(0.85, 1.7)), rng.randint(4, 18)
+    width, rows = round(height * rng.spread(0.85, rng.choice((1.7, 1.7, 3.4)))), rng.randint(4, 18)
     worded = rng.chance(0.5) and x1 - x0 > 16 * press.em  # a question in each row, in place of its number
     headings = rng.choice((words.ANSWERS[:2], ("Yes", "No", "N/A"), "YN", "12345") if worded else ("ABCD", "ABCDE"))
     columns, shade, font = len(headings), rng.pick({255: 2, rng.uniform(110, 225): 1}), press.other_font(height / 2)
@@ -112,4 +112,4 @@ def cells(press: Press, x0: float, top: float, x1: float) -> float:
     return top + (rows + 1) * height
 
 
-LAYOUTS = {bubbles: 11, cells: 4}
+LAYOUTS = {bubbles: 11, cells: 5}

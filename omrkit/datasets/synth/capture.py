@@ -12,7 +12,7 @@ from omrkit.datasets.synth.rng import Rng
 from omrkit.datasets.synth.sheet import DPI, PAPER, Sheet, Spot
 from omrkit.geometry import Pixels, Transform, as_boxes, sizes
 
-KINDS = {"digital": 32, "scan": 28, "bilevel": 11, "fax": 3, "archive": 16, "photo": 13}
+KINDS = {"digital": 30, "scan": 25, "bilevel": 11, "fax": 3, "archive": 21, "photo": 13}
 IN_GREY = ("digital", "scan", "photo")
 FAINTEST_CONTRAST = 14  # tones: anything fainter is lost in the noise
 LEAST_KEPT = 0.6  # of a box's printed pixels
@@ -33,7 +33,7 @@ def capture(sheet: Sheet, rng: Rng, kind: str | None = None) -> tuple[Sheet, flo
     if kind != "digital":
         pixels = softened(pixels, rng, scale * (1.5 if kind == "photo" else 1))
     if kind == "archive":  # copied in black and white, and then kept as a small grey picture
-        scale = rng.uniform(80, 115) / DPI
+        scale = rng.uniform(75, 115) / DPI
         clean = _placed(clean, rng, "digital", scale)
         small = cv2.resize(_photocopied(pixels, rng), clean.pixels.shape[::-1], interpolation=cv2.INTER_AREA)
         pixels = np.asarray(small, np.uint8)
@@ -139,7 +139,9 @@ def _photocopied(pixels: Pixels, rng: Rng) -> Pixels:
     rough = cv2.addWeighted(pixels, 1, rng.grain(height, width), rng.spread(8, 45), 0, dtype=cv2.CV_32F)
     rough = cv2.GaussianBlur(rough, (5, 5), rng.uniform(0.6, 1.3))
     rough = rough + rng.uniform(0, 14) * rng.clouds(height, width, rng.uniform(15, 150))
-    return np.asarray(cv2.threshold(rough, rng.uniform(135, 195), PAPER, cv2.THRESH_BINARY)[1], np.uint8)
+    return np.asarray(
+        cv2.threshold(rough, rng.uniform(135, rng.choice((195, 215))), PAPER, cv2.THRESH_BINARY)[1], np.uint8
+    )
 
 
 def _lost_with_their_kind(spots: list[Spot], lost: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -78,7 +78,7 @@ def inline(press: Press, x0: float, top: float, x1: float) -> float:
     after, space = rng.chance(0.25), press.em * rng.spread(0.3, 5)
     word_font = press.other_font(press.style.height * 0.6, "sans")
     worded = press.style.width > 1.3 * press.style.height > 30 and rng.chance(0.3)  # each box holds its own caption
-    drop = rng.gauss(0, 0.08) * press.em
+    drop, stop = rng.gauss(0, 0.08) * press.em, rng.pick({"": 8, ")": 1, ",": 1, ";": 0.5})
     for _ in range(rng.randint(1, 5)):
         y = top + pitch / 2
         x = press.text(press.phrase(0, 6), x0, y, (x0 + x1) / 2) + space
@@ -89,7 +89,8 @@ def inline(press: Press, x0: float, top: float, x1: float) -> float:
             if worded:
                 x = press.box(x, y, rng.choice(("Y", "N", "SI", "NO", "No", "Ja", "M", "F")), word_font) + space
             elif after:
-                x = press.box(press.text(caption, x, y, x1 - press.style.width - gap) + gap, y + drop) + space
+                x = press.text("(" * (stop == ")") + caption, x, y, x1 - press.style.width - gap)
+                x = press.text(stop, press.box(x + gap, y + drop) + 1, y, x1) + space
             else:
                 x = press.text(caption, press.box(x, y + drop) + gap, y, x1) + space
         top += pitch
@@ -219,4 +220,21 @@ def lone(press: Press, x0: float, top: float, x1: float) -> float:
     return top + style.height + 1.5 * press.em
 
 
-LAYOUTS = {listed: 26, inline: 24, grid: 14, ruled: 10, ballot: 10, lone: 11}
+def strip(press: Press, x0: float, top: float, x1: float) -> float:
+    """A scale of boxes that share their sides, each with its own caption over or under it."""
+    rng, em = press.rng, press.em
+    height, line = round(em * rng.uniform(1.1, 1.8)), press.rule_width
+    style = BoxStyle("square", round(height * rng.uniform(1.2, 2.2)), height, line, min(press.rule_tone, 90))
+    font, over = press.other_font(style.width / 4), rng.chance(0.4)
+    press.text(press.phrase(4, 10), x0, top + 0.7 * em, x1)
+    top, first = top + 1.7 * em, len(press.sheet.spots)
+    for column in range(min(rng.choice((2, 3, 5, 7, 9)), int((x1 - x0) / style.width))):
+        x = x0 + column * (style.width - line)
+        style.draw(press.sheet, x, top + over * 2.4 * font.size, rng).group = first
+        for row in range(rng.randint(1, 2)):
+            y = top + (1.7 - row) * font.size if over else top + height + (0.8 + row) * font.size
+            press.text(press.phrase(1, 1), x + 3, y, x + style.width - 3, font)
+    return top + height + 2.5 * font.size
+
+
+LAYOUTS = {strip: 2.5, listed: 26, inline: 24, grid: 14, ruled: 10, ballot: 10, lone: 11}

@@ -95,7 +95,7 @@ def table(press: Press, x0: float, top: float, x1: float) -> float:
     contents = (
         {"digit": 4, "nothing": 2}
         if squares
-        else {"words": 3, "numbers": 3, "zeros": 3, "signs": 3, "written": 2, "nothing": 2}
+        else {"words": 3, "numbers": 3, "zeros": 3, "signs": 3, "letter": 1.5, "written": 2, "nothing": 2}
     )
     for left, right in pairwise(edges):
         content = rng.pick(contents | {"ticks": 0.7 * (right - left > 2 * pitch and habit.kind in ("tick", "cross"))})
@@ -122,6 +122,10 @@ def _fill_cell(press: Press, cell: Box, content: str, habit: Habit, rng: Rng) ->
         x = right - press.em * (0.9 if sign == "0" else 1.6)
         press.text(sign if rng.chance(0.8) else words.digits(rng, 1), x, middle, right + press.em)
         press.sheet.decoys += [(x, middle)] * rng.chance(0.4)
+    elif content == "letter":  # large and alone, as in a heading that is spaced out or runs downward
+        font = press.other_font(min(bottom - top, right - left) * 0.7)
+        press.text(rng.choice(press.phrase(2, 3).upper()), (left + right - font.size) / 2, middle, right, font)
+        press.sheet.decoys += [((left + right) / 2, middle)] * rng.chance(0.3)
     elif content == "written":
         press.sheet.blanks.append(cell)
     elif content == "ticks" and rng.chance(0.4):
@@ -171,4 +175,4 @@ def controls(press: Press, x0: float, top: float, x1: float) -> float:
     return top + rows * pitch
 
 
-LAYOUTS = {blanks: 10, combs: 9, table: 11, amounts: 20, controls: 2}
+LAYOUTS = {blanks: 10, combs: 9, table: 11, amounts: 8, controls: 2}

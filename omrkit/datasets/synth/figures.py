@@ -145,16 +145,18 @@ def sketches(press: Press, x0: float, top: float, x1: float) -> float:
 
 
 def icons(press: Press, x0: float, top: float, x1: float) -> float:
-    """Icons and logos, each before a few words."""
-    rng, x = press.rng, x0
-    size = press.em * rng.spread(0.9, 4)
-    kind = rng.pick({"icons": 3, "symbols": 1})
-    font = press.other_font(size, kind)
-    press.sheet.decoys.append((x0 + 3 * size, top))
-    while x < x1 - size - 3 * press.em:
-        x = press.text(rng.choice(ICONS if kind == "icons" else SIGNS), x, top + 0.7 * size, x1, font) + press.em / 2
-        x = press.text(press.phrase(0, 2), x, top + 0.7 * size, x1) + press.em * rng.uniform(0.5, 4)
-    return top + 1.4 * size
+    """Icons and logos, each before a few words: in a row, or in a column as a menu has them."""
+    rng = press.rng
+    size, gap = press.em * rng.spread(0.8, rng.choice((1.6, 4))), press.em * rng.uniform(0.3, 1.2)
+    kind, rows, pitch = rng.pick({"icons": 3, "symbols": 1}), rng.choice((1, 1, 3, 5)), size * rng.uniform(1.4, 2.4)
+    font, tone = press.other_font(size, kind), rng.choice((None, None, rng.uniform(60, 180)))
+    for y in top + 0.7 * size + pitch * np.arange(rows):
+        x = x0
+        while x < x1 - size - 3 * press.em and (x == x0 or rows == 1 or rng.chance(0.3)):
+            press.sheet.decoys += [(x + size / 2, y)] * rng.chance(0.3)
+            x = press.text(rng.choice(ICONS if kind == "icons" else SIGNS), x, y, x1, font, tone) + gap
+            x = press.text(press.phrase(0, 2), x, y, x1) + press.em * rng.uniform(0.5, 4)
+    return top + 1.4 * size + pitch * (rows - 1)
 
 
 def photograph(press: Press, x0: float, top: float, x1: float) -> float:

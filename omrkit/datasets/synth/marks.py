@@ -18,7 +18,7 @@ from omrkit.geometry import Floats, Pixels, as_boxes, centres
 
 BY_HAND = {
     "tick": 42, "graze": 9, "cross": 28, "slash": 5, "shading": 9, "scribble": 2, "blot": 3, "ring": 2.5, "dot": 1.5,
-    "highlight": 6,
+    "highlight": 4,
 }  # fmt: skip
 IN_BUBBLES = {"shading": 42, "scribble": 14, "blot": 32, "tick": 6, "cross": 10, "slash": 3, "ring": 2, "dot": 2}
 IN_FLAT_BUBBLES = {"bar": 45, "blot": 30, "shading": 20, "cross": 5}
@@ -31,7 +31,7 @@ MARK_POINTS = 24
 PRINT = 40  # tones under the paper
 RING_ROOM = 1.5  # box sizes to the next box, under which nobody would draw a ring
 SOLID_REACH = 14  # box sizes: a solid shape is a filled box only this near to an empty one
-CORRECTING_SHARE = 0.4  # of the people who mark by hand
+CORRECTING_SHARE = 0.3  # of the people who mark by hand
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ def _cancel(sheet: Sheet, spot: Spot, habit: Habit, room: float, rng: Rng) -> No
 def draw_mark(sheet: Sheet, spot: Spot, habit: Habit, room: float, rng: Rng) -> None:
     """Mark by hand. `room` is the distance to the next box: the mark's heart stays nearer to its own."""
     side = min(max(spot.size), 1.3 * min(spot.size))
-    pen = replace(habit.pen, width=min(habit.pen.width, side / (2.6 if habit.size > 1.2 else 4)))
+    pen = replace(habit.pen, width=min(habit.pen.width, side / (2 if habit.size > 1.2 else 3.5)))
     size = min(habit.size, 1.6 * room, 110 / side) * rng.uniform(0.8, 1.25)  # smaller where boxes crowd or are large
     limit = min(0.36 * room, 0.3 + 0.22 * size, 0.75)
     miss = np.clip(rng.arrays.normal(0, habit.aim * (1 + size) / 2, 2), -limit, limit)

@@ -8,7 +8,7 @@ from omrkit.datasets.synth.pen import Pen, smooth
 from omrkit.datasets.synth.rng import Rng
 from omrkit.datasets.synth.sheet import SQUARE, Sheet, Spot, ellipse
 
-BY_PROGRAM = {"typed": 12, "corners": 5, "pip": 2.5, "solid": 5.5, "reversed": 3, "inner outline": 0.7}
+BY_PROGRAM = {"typed": 12, "corners": 5, "pip": 2.5, "solid": 5.5, "reversed": 3, "inner outline": 1.2}
 IN_RADIO_BUTTONS = {"pip": 12, "solid": 3, "typed": 2, "corners": 1, "reversed": 1, "thick ring": 1.5}
 LETTERS, SIGNS = [*"XXXXXXXXXxxxVv", "XX", "XX", "xx", "XXX"], "✓✓✓✓✔✔✔✔✗✘✕✖×√√√√√★✱◆"
 ROUNDED_CORNERS = np.array([[0.85, 0.15], [0.15, 0.85]])  # two points on each edge, as shares of its ends
@@ -17,7 +17,7 @@ ROUNDED_CORNERS = np.array([[0.85, 0.15], [0.15, 0.85]])  # two points on each e
 def print_mark(sheet: Sheet, spot: Spot, kind: str, alike: Rng, rng: Rng) -> None:
     """`alike` gives what all the marks of one page share."""
     (x, y), (width, height) = spot.centre, spot.size
-    side, tone = min(width, height), alike.pick({0: 5, 60: 2, 110: 1.5, 160: 0.8})
+    side, tone = min(width, height), alike.pick({0: 5, 60: 2, 110: 1.5, 160: 0.8, 190: 0.5})
     square = SQUARE * [width / 2, height / 2]
     outline = ellipse(0, 0, width / 2, height / 2) if spot.round else square
     middle = np.array([x - 0.5, y - 0.5])
