@@ -23,6 +23,7 @@ AIMS = {"box": 32, "mark": 28, "decoy": 20, "anywhere": 17, "alone": 3}  # chanc
 QUARTER_AIMS = {"box": 38, "mark": 25, "decoy": 24, "anywhere": 13}  # marked boxes vary the most, and are the fewer
 HARD_AIM = 160  # in the place of "decoy", on a real page whose hard places are known
 ZOOMS = {(0.85, 1.25): 70, (0.6, 0.85): 11, (1.25, 2): 16, (2, 3): 2, (0.45, 0.6): 1}  # of the working scale
+CROWDED_AREA = 6000  # px a box: crops with less are thinned out, as their boxes cost time and are all alike
 LEAST_MARGIN = 13  # px between a crop's edge and what it aims at
 COLLAGE_SHARE = 0.05  # of the crops: halves of two, so that a page's look alone never says whether it has boxes
 
@@ -68,14 +69,16 @@ def _single_crops(
 ) -> Iterator[LabelledImage]:
     rng = Rng(seed)
     count = int(np.clip(CROPS_A_SHEET * (256 / settings.size) ** 1.5, 3, 32))
+    crowd = settings.size**2 / CROWDED_AREA
     waiting: list[LabelledImage] = []
     stream = page_stream(pages, settings.hard_places, settings.long_side, settings.generated_share, settings.forms, rng)
     for page in stream:
         shares = aims | {"decoy": HARD_AIM} if page.real and len(page.decoys) else aims
         crops = (_crop(page, settings.size, rng.pick(shares), rng) for _ in range(count))
-        waiting += [relit(worn(crop, rng) if page.real else crop, rng) for crop in crops]
+        kept = [crop for crop in crops if rng.chance((crowd / max(crowd, len(crop.boxes))) ** 0.6)]
+        waiting += [relit(worn(crop, rng) if page.real else crop, rng) for crop in kept]
         # Half of the new crops go out until the store is full, so that the first batch need not wait for it.
-        for _ in range(count if len(waiting) > SHUFFLED_SHEETS * count else count // 2):
+        for _ in range(len(kept) if len(waiting) > SHUFFLED_SHEETS * count else len(kept) // 2):
             yield waiting.pop(rng.randrange(len(waiting)))
 
 

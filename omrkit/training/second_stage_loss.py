@@ -17,8 +17,8 @@ MAX_CANDIDATES = 1 / 2400  # for each pixel of a crop: bounds a step's time
 JITTER = 0.03  # of a box's size: another backend would place it a little differently
 SCORE_DROPOUT = 0.3  # the share of crops whose proposals' scores are hidden: another backend's would differ too
 CROWD = 20  # candidates from which each of a crop counts for less, or answer sheets would be all that is learned
-HARD_SHARE = 0.2  # of the candidates: on a CPU, only these pass a gradient to the crop classifier
-REPLAY_SHARE = 0.4  # as many earlier hard crops go with them
+HARD_SHARE = 0.22  # of the candidates: on a CPU, only these pass a gradient to the crop classifier
+REPLAY_SHARE = 0.45  # as many earlier hard crops go with them
 EASY_LOSS = 0.02  # added to each loss as they are drawn, so that easy ones have a chance too
 MAX_LOSS = 2  # likewise, as the worst are often wrongly labelled
 FADING = 0.35  # of a priority and the latest loss, each time that a crop is replayed
@@ -35,7 +35,7 @@ def second_stage_loss(
         found, _ = select(boxes, scores, MIN_SCORE, max(2, round(MAX_CANDIDATES * pixels[0, 0].numel())))
         classes, true_boxes = match(found, targets)
         found = _perturbed(found, len(pixels))
-        weights = (found.images.bincount()[found.images] + CROWD) ** -0.6
+        weights = (found.images.bincount()[found.images] + CROWD) ** -0.35
         weights /= weights.sum().clamp(min=1)
 
     def weighted(logits: Tensor) -> Tensor:
