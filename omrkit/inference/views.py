@@ -11,6 +11,7 @@ from omrkit.inference.prepare import (
     A4_LONG_SIDE,
     USUAL_LONG_SIDE,
     box_sides,
+    dark_on_light,
     full_contrast,
     may_hold_small_print,
     page_scale,
@@ -72,7 +73,7 @@ def read_page(page: SourcePage, model: Model) -> View:
 
 def _view(page: SourcePage, model: Model, scale: float) -> View:
     raster = page.render(scale, colour=model.contract.channels == 3)
-    found = scan(full_contrast(raster.pixels), model).mapped(raster.to_page)
+    found = scan(dark_on_light(full_contrast(raster.pixels)), model).mapped(raster.to_page)
     if model.contract.judge:
         found = reclassified(page, model, found)
     sides = box_sides(page, found.boxes) * scale * USUAL_LONG_SIDE / model.contract.long_side
@@ -82,8 +83,12 @@ def _view(page: SourcePage, model: Model, scale: float) -> View:
 def _best_scale(view: View, model: Model) -> View:
     if model.contract.input_size:  # each further view would cost it many tiles
         return view
-    if not view.amount:
-        view = _search(view, model)
+    fitted = _fitted(view, model)
+    return fitted if fitted.typical_side(SURE) else _search(view, model, fitted)
+
+
+def _fitted(view: View, model: Model) -> View:
+    """The view at a scale that suits the boxes that it shows."""
     for _ in range(MAX_ZOOMS):
         # Boxes that are too small are often all doubted.
         side = view.typical_side(POSSIBLE if (view.found.score >= POSSIBLE).sum() >= MIN_DOUBTED else LIKELY)
@@ -96,19 +101,20 @@ def _best_scale(view: View, model: Model) -> View:
     return view
 
 
-def _search(empty: View, model: Model) -> View:
+def _search(first: View, model: Model, best: View) -> View:
     """Another scale counts only if it shows boxes that were out of reach: it is one more chance for a look-alike."""
-    page, longest = empty.page, max(empty.raster.pixels.shape[:2])
-    zooms = [ZOOM_IN] if may_hold_small_print(page, empty.scale) else []
+    page, longest = first.page, max(first.raster.pixels.shape[:2])
+    zooms = [ZOOM_IN] if may_hold_small_print(page, first.scale) else []
     if page.unit == "px" or max(page.width, page.height) < A4_LONG_SIDE / 2:
         zooms.append(ZOOM_OUT)
     if page.unit == "px" and max(page.width, page.height) <= MAX_CROP and longest > MAX_SIDE:
         zooms.append(CROP_SIDE / longest)
     for zoom in zooms:
-        other = _zoomed(empty, model, zoom)
-        if (side := other.typical_side(SURE) / zoom) and not MIN_SIDE <= side <= MAX_SIDE:
+        other = _fitted(_zoomed(first, model, zoom), model)
+        side = other.typical_side(SURE) * first.scale / other.scale
+        if side and not MIN_SIDE <= side <= MAX_SIDE and other.amount > best.amount:
             return other
-    return empty
+    return best
 
 
 def _zoomed(view: View, model: Model, zoom: float) -> View:
