@@ -13,6 +13,7 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     summary = "fine-tune the bundled model on labelled pages, or train another"
     # Only what was typed reaches `train`, so that --resume can tell it from a default.
     parser = subparsers.add_parser("train", help=summary, description=summary, argument_default=argparse.SUPPRESS)
+    parser.usage = "%(prog)s dataset -o RUN [--minutes M | --epochs N] [--resume] [options]"
     add = parser.add_argument
     add("dataset", type=Path, help="a COCO folder")
     add("-o", "--out", type=Path, required=True, metavar="RUN", help="a folder for the weights, settings and curves")

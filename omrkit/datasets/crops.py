@@ -54,7 +54,8 @@ def _collage(upper: LabelledImage, lower: LabelledImage) -> LabelledImage:
     side = len(upper.pixels)
     top, bottom = (crop.within(0, side // 4, side, side // 4 + side // 2) for crop in (upper, lower))
     boxes = np.concatenate([top.boxes, bottom.boxes + np.array([0, side // 2] * 2)])
-    return LabelledImage(np.vstack([top.pixels, bottom.pixels]), boxes, np.concatenate([top.states, bottom.states]))
+    states = np.concatenate([top.states, bottom.states])
+    return LabelledImage(np.vstack([top.pixels, bottom.pixels]), boxes, states, upper.generated and lower.generated)
 
 
 def _mosaic(quarters: list[LabelledImage]) -> LabelledImage:
@@ -76,7 +77,7 @@ def _single_crops(
         shares = aims | {"decoy": HARD_AIM} if page.real and len(page.decoys) else aims
         crops = (_crop(page, settings.size, rng.pick(shares), rng) for _ in range(count))
         kept = [crop for crop in crops if rng.chance((crowd / max(crowd, len(crop.boxes))) ** 0.6)]
-        waiting += [relit(worn(crop, rng) if page.real else crop, rng) for crop in kept]
+        waiting += [relit(worn(crop, rng) if page.real else replace(crop, generated=True), rng) for crop in kept]
         # Half of the new crops go out until the store is full, so that the first batch need not wait for it.
         for _ in range(len(kept) if len(waiting) > SHUFFLED_SHEETS * count else len(kept) // 2):
             yield waiting.pop(rng.randrange(len(waiting)))

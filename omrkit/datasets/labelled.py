@@ -17,6 +17,7 @@ class LabelledImage:
     pixels: Pixels  # grey, [height, width]
     boxes: Floats  # [N, 4]: x0, top, x1, bottom in pixels
     states: NDArray[np.int64]  # [N]: CHECKED, UNCHECKED or IGNORED
+    generated: bool = False  # known of training crops
 
     def cut_to_picture(self) -> "LabelledImage":
         """Without the boxes that lie off the picture. One that the edge cuts deeply counts neither way."""

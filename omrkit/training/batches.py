@@ -26,6 +26,7 @@ class Batch(NamedTuple):
     boxes: Tensor
     states: Tensor
     images: Tensor
+    generated: Tensor  # bool [B]
 
     @property
     def targets(self) -> Targets:
@@ -38,6 +39,7 @@ def as_batch(crops: Sequence[LabelledImage]) -> Batch:
         torch.from_numpy(np.concatenate([crop.boxes for crop in crops]).astype(np.float32)),
         torch.from_numpy(np.concatenate([crop.states for crop in crops]).astype(np.int64)),
         torch.from_numpy(np.repeat(np.arange(len(crops)), [len(crop.boxes) for crop in crops])),
+        torch.tensor([crop.generated for crop in crops]),
     )
 
 

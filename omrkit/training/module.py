@@ -21,8 +21,7 @@ from omrkit.training.batches import Batch, Batches
 from omrkit.training.model import CheckboxModel
 from omrkit.training.muon import Muon
 from omrkit.training.plan import Plan
-from omrkit.training.replay import Replay
-from omrkit.training.second_stage_loss import second_stage_loss
+from omrkit.training.second_stage_loss import SecondStageLoss
 
 # The average reaches back over this share of the steps so far, so it suits a run of any length.
 AVERAGED_SHARE = 0.06
@@ -38,7 +37,7 @@ class TrainingModule(LightningModule):
         self.model = model.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         self.average: CheckboxModel = copy.deepcopy(model).requires_grad_(False).eval()
         self.in_backbone_phase = False
-        self.replay = Replay()
+        self.second_stage_loss = SecondStageLoss(model.second_stage, plan.distils)
         self._norms = [module for module in model.modules() if isinstance(module, nn.BatchNorm2d)]
         if plan.fine_tunes:
             # Statistics would follow the new pages at full speed, however small the steps.
@@ -106,9 +105,7 @@ class TrainingModule(LightningModule):
                 return parts
             with torch.no_grad():
                 boxes, scores = backend.decode(raw)
-        return parts | second_stage_loss(
-            self.model.second_stage, batch.pixels, boxes, scores, batch.targets, self.replay
-        )
+        return parts | self.second_stage_loss(batch, boxes, scores)
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         weights = [weight for group in optimizer.param_groups for weight in group["params"]]

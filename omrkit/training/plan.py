@@ -34,6 +34,7 @@ class Plan:
     from_checkpoint: bool
     fine_tunes: bool  # whether the run only adjusts what a checkpoint knows
     trains_second_stage: bool  # or else it stays the bundled one: poor proposals and mosaics would only spoil it
+    distils: bool  # whether generated crops only hold the second stage to what it knew, and teach it nothing
     crop_size: int
     long_side: int
     batch_size: int
@@ -124,6 +125,8 @@ def make_plan(settings: Settings, start: Checkpoint | None, pages: Sequence[Data
     usual_share = FINE_TUNING_SHARE if fine_tunes else GENERATED_SHARE
     usual_batch = FINE_TUNING_BATCH if fine_tunes else profile.batch_size
     usual_batch = usual_batch if device.type == "cpu" else profile.batch_size * GPU_BATCH_FACTOR
+    share = usual_share if settings.generated_share is None else settings.generated_share
+    only_rehearses = bool(pages) and share < 1 and not settings.forms
     plan = Plan(
         settings,
         spec,
@@ -131,11 +134,12 @@ def make_plan(settings: Settings, start: Checkpoint | None, pages: Sequence[Data
         from_checkpoint=start is not None,
         fine_tunes=fine_tunes,
         trains_second_stage=bool(fine_tunes or settings.freeze_proposals or (start and start.has_second_stage)),
+        distils=bool(fine_tunes and only_rehearses and start and start.has_second_stage),
         crop_size=crop_size,
         long_side=long_side,
         batch_size=settings.batch_size or usual_batch,
         learning_rate=settings.learning_rate or (profile.fine_tuning_rate if fine_tunes else profile.learning_rate),
-        generated_share=usual_share if settings.generated_share is None else settings.generated_share,
+        generated_share=share,
         epoch_size=settings.epoch_size or max(LEAST_EPOCH, round(len(pages) * (long_side / crop_size) ** 2)),
         device=device,
         precision=settings.precision or choose_precision(device),

@@ -1,15 +1,18 @@
 """What the crop classifier and the context stage learn from a batch's proposals."""
 
+import copy
+from collections import defaultdict
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from omrkit.datasets.labelled import IGNORED
 from omrkit.evaluation.errors import NO_BOX
-from omrkit.training.backends.protocol import Targets
+from omrkit.training.batches import Batch
 from omrkit.training.candidates import Candidates, match, select
 from omrkit.training.classifier import Crops
-from omrkit.training.model import SecondStage, as_ink
+from omrkit.training.model import Refined, SecondStage, as_ink
 from omrkit.training.replay import Replay
 
 MIN_SCORE = 0.18  # lower than in detection, as unseen pages bring look-alikes that the training pages no longer do
@@ -19,55 +22,80 @@ SCORE_DROPOUT = 0.3  # the share of crops whose proposals' scores are hidden: an
 CROWD = 20  # candidates from which each of a crop counts for less, or answer sheets would be all that is learned
 HARD_SHARE = 0.22  # of the candidates: on a CPU, only these pass a gradient to the crop classifier
 REPLAY_SHARE = 0.45  # as many earlier hard crops go with them
-EASY_LOSS = 0.02  # added to each loss as they are drawn, so that easy ones have a chance too
-MAX_LOSS = 2  # likewise, as the worst are often wrongly labelled
-FADING = 0.35  # of a priority and the latest loss, each time that a crop is replayed
+EASY_LOSS = 0.01  # added to each loss as they are drawn, so that easy ones have a chance too
+MAX_LOSS = 1  # likewise, as the worst are often wrongly labelled
 CACHED_CROPS = 96  # embedded at a time, so that they stay in the processor's cache
 CLASS_WEIGHT = 3
 OUTLINE_WEIGHT = 2
 
 
-def second_stage_loss(
-    stage: SecondStage, pixels: Tensor, boxes: Tensor, scores: Tensor, targets: Targets, replay: Replay
-) -> dict[str, Tensor]:
-    """Named float32 scalars, to be added up. `boxes` and `scores` are the proposals. It may run under autocast."""
-    with torch.autocast(pixels.device.type, enabled=False), torch.no_grad():
-        found, _ = select(boxes, scores, MIN_SCORE, max(2, round(MAX_CANDIDATES * pixels[0, 0].numel())))
-        classes, true_boxes = match(found, targets)
-        found = _perturbed(found, len(pixels))
-        weights = (found.images.bincount()[found.images] + CROWD) ** -0.35
-        weights /= weights.sum().clamp(min=1)
+class SecondStageLoss:
+    """With `distils`, the targets on generated crops are what `stage` says now: only the user's pages change it.
 
-    def weighted(logits: Tensor) -> Tensor:
-        return _cross_entropy(logits, classes) * weights
+    That is learning without forgetting (Li and Hoiem, 2016). True labels would pull it away from real forms.
+    """
 
-    crops, parts = stage.cut(as_ink(pixels), found), {}
-    if pixels.device.type != "cpu":
-        embeddings = stage.embed(crops)
-    else:  # hard example mining: a backward pass costs three times a forward one
-        embeddings = _embed_unseen(stage, crops)
-        with torch.no_grad():
-            guessed = stage.decide(embeddings, found, len(pixels))
-            hardness = torch.stack([*map(weighted, guessed.logits.values())]).sum(0)
+    def __init__(self, stage: SecondStage, distils: bool) -> None:
+        self.stage, self.replay = stage, Replay()
+        self.teacher = copy.deepcopy(stage).requires_grad_(False).eval() if distils else None
+
+    def __call__(self, batch: Batch, boxes: Tensor, scores: Tensor) -> dict[str, Tensor]:
+        """Named float32 scalars, to be added up. `boxes` and `scores` are the proposals. It may run under autocast."""
+        pixels, stage = batch.pixels, self.stage
+        with torch.autocast(pixels.device.type, enabled=False), torch.no_grad():
+            found, _ = select(boxes, scores, MIN_SCORE, max(2, round(MAX_CANDIDATES * pixels[0, 0].numel())))
+            classes, true_boxes = match(found, batch.targets)
+            found = _perturbed(found, len(pixels))
+            weights = (found.images.bincount()[found.images] + CROWD) ** -0.35
+            weights /= weights.sum().clamp(min=1)
+        crops = stage.cut(as_ink(pixels), found)
+        wanted = self._wanted(classes, crops, found, batch.generated)
+
+        def losses(refined: Refined) -> dict[str, Tensor]:
+            return {name: _divergence(logits, wanted[name]) * weights for name, logits in refined.logits.items()}
+
+        parts = {}
+        if pixels.device.type == "cpu":  # hard example mining: a backward pass costs three times a forward one
+            embeddings = _embed_unseen(stage, crops)
+            with torch.no_grad():
+                hardness = torch.stack([*losses(stage.decide(embeddings, found, len(pixels))).values()]).mean(0)
             odds = (hardness.minimum(MAX_LOSS * weights) + EASY_LOSS * weights).nan_to_num(1, 1)
-            chosen = odds.multinomial(int(HARD_SHARE * len(odds)) + 1)
+            embeddings, replayed = self._embed_hard(embeddings, crops, wanted["crop"], odds * len(odds))
+            parts["replay"] = CLASS_WEIGHT * replayed * weights.mean()
+        else:
+            embeddings = stage.embed(crops)
+        refined = stage.decide(embeddings, found, len(pixels))
+        parts |= {name: CLASS_WEIGHT * loss.sum() for name, loss in losses(refined).items()}
+        misplaced = (refined.shifts - (true_boxes - found.boxes) / found.sizes.repeat(1, 2)).abs().mean(1)
+        is_box = (classes != IGNORED) & (classes != NO_BOX)
+        return parts | {"outline": OUTLINE_WEIGHT * (misplaced * weights * is_box).sum()}
+
+    @torch.no_grad()
+    def _wanted(self, classes: Tensor, crops: Crops, found: Candidates, generated: Tensor) -> dict[str, Tensor]:
+        """For each stage, the probabilities [N, 3] that it should give; all 0 where a candidate counts neither way."""
+        true = (classes[:, None] == torch.arange(3, device=classes.device)).float()
+        wanted, kept = defaultdict(true.clone), generated[found.images]
+        if self.teacher and kept.any():
+            embeddings = _embed_unseen(self.teacher.to(classes.device), tuple(part[kept] for part in crops))
+            for name, logits in self.teacher.decide(embeddings, found.taken(kept), len(generated)).logits.items():
+                wanted[name][kept] = logits.softmax(1)
+        return wanted
+
+    def _embed_hard(self, embeddings: Tensor, crops: Crops, wanted: Tensor, odds: Tensor) -> tuple[Tensor, Tensor]:
+        """`embeddings` with a gradient for some, drawn by their `odds`; and the summed loss of some earlier crops."""
+        chosen = odds.multinomial(int(HARD_SHARE * len(odds)) + 1)
         fresh = tuple(part[chosen] for part in crops)
-        replay.add(fresh, classes[chosen], odds[chosen] * len(odds) / len(guessed.logits))
-        rows, earlier = replay.draw(int(REPLAY_SHARE * len(odds)) + 1)
-        again = stage.embed(tuple(map(torch.cat, zip(fresh, earlier, strict=True))))
-        embeddings = embeddings.index_copy(0, chosen, again[: len(chosen)])
-        losses = _cross_entropy(stage.classify(again[len(chosen) :]), replay.classes[rows])
-        replay.priorities[rows] = (replay.priorities[rows] + losses.detach().nan_to_num().clamp(max=MAX_LOSS)) * FADING
-        parts["replay"] = CLASS_WEIGHT * losses.sum() * weights.mean()
-    refined = stage.decide(embeddings, found, len(pixels))
-    parts |= {name: CLASS_WEIGHT * weighted(logits).sum() for name, logits in refined.logits.items()}
-    misplaced = (refined.shifts - (true_boxes - found.boxes) / found.sizes.repeat(1, 2)).abs().mean(1)
-    is_box = (classes != IGNORED) & (classes != NO_BOX)
-    return parts | {"outline": OUTLINE_WEIGHT * (misplaced * weights * is_box).sum()}
+        self.replay.add(fresh, wanted[chosen], odds[chosen])
+        rows, earlier = self.replay.draw(int(REPLAY_SHARE * len(odds)) + 1)
+        again = self.stage.embed(tuple(map(torch.cat, zip(fresh, earlier, strict=True))))
+        losses = _divergence(self.stage.classify(again[len(chosen) :]), self.replay.wanted[rows])
+        self.replay.update(rows, losses.detach().nan_to_num().clamp(0, 2 * MAX_LOSS))
+        return embeddings.index_copy(0, chosen, again[: len(chosen)]), losses.sum()
 
 
-def _cross_entropy(logits: Tensor, classes: Tensor) -> Tensor:
-    return functional.cross_entropy(logits, classes, ignore_index=IGNORED, reduction="none")
+def _divergence(logits: Tensor, wanted: Tensor) -> Tensor:
+    """[N]. For a true label it is the cross-entropy."""
+    return functional.kl_div(logits.log_softmax(1), wanted, reduction="none").sum(1)
 
 
 def _perturbed(found: Candidates, batch: int) -> Candidates:

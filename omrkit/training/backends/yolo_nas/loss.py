@@ -48,6 +48,7 @@ def _state_loss(classes: Tensor, chosen: Assignment, targets: Targets) -> Tensor
 
 
 def _giou_loss(boxes: Tensor, truth: Tensor) -> Tensor:
+    """Not torchvision's, which gives a box that is inside out a negative area."""
     shared, union = shared_and_union(boxes, truth)
     corners = [torch.minimum(boxes[..., :2], truth[..., :2]), torch.maximum(boxes[..., 2:], truth[..., 2:])]
     hull = area(torch.cat(corners, dim=-1)).clamp(min=1e-6)
