@@ -12,6 +12,7 @@ class Finding:
     checked: bool
     confidence: float  # the probability that the box is there and its state is right
     needs_review: bool
+    presence: float = 1.0  # the probability that the box is there, which a threshold applies to
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,9 @@ def find_boxes(page: SourcePage, model: Model, threshold: float) -> PageFindings
 def _findings(found: Candidates, model: Model) -> list[Finding]:
     calibration = model.contract.final_calibration
     checked = calibration.checked(found.scores)
-    confidences = calibration.presence(found.scores) * np.maximum(checked, 1 - checked)
+    presence = calibration.presence(found.scores)
+    columns = found.boxes, checked > 0.5, presence * np.maximum(checked, 1 - checked), presence
     return [
-        Finding(tuple(box), state > 0.5, confidence, confidence < REVIEW_BELOW)
-        for box, state, confidence in zip(found.boxes.tolist(), checked.tolist(), confidences.tolist(), strict=True)
+        Finding(tuple(box), state, confidence, confidence < REVIEW_BELOW, there)
+        for box, state, confidence, there in zip(*(column.tolist() for column in columns), strict=True)
     ]

@@ -8,14 +8,12 @@ import torch
 from tqdm import tqdm
 
 from omrkit.datasets.coco import DatasetPage
-from omrkit.evaluation.errors import ErrorCounts, compare_boxes
+from omrkit.evaluation.errors import ErrorCounts
 from omrkit.geometry import Floats, centres
 from omrkit.inference.contract import Contract
 from omrkit.inference.model import Model
-from omrkit.inference.views import read_page
-from omrkit.reading import open_source
 from omrkit.training.model import CheckboxModel
-from omrkit.training.validation import LiveModel, count_errors
+from omrkit.training.validation import LiveModel, compared, count_errors
 
 MIN_FALSE_SCORE = 0.05  # from which a look-alike is hard
 MAX_UNPROPOSED = 0.005  # the share of true boxes that may have no candidate
@@ -38,11 +36,8 @@ def proposals_suffice(network: CheckboxModel, contract: Contract, pages: Sequenc
 
 
 def _hard_places(model: Model, page: DatasetPage) -> Floats:
-    with open_source(page.path) as file, file.page(1) as opened:
-        found = read_page(opened, model).found
-    found = found[found.score >= MIN_FALSE_SCORE]
-    compared = compare_boxes(page.boxes, page.states, found.boxes, found.scores.argmax(1))
-    true, partners = compared.pairs.T
+    found, outcome = compared(model, page, MIN_FALSE_SCORE)
+    true, partners = outcome.pairs.T
     doubted = true[found.scores[partners, page.states[true]] < MAX_TRUE_SCORE]
-    boxes = np.concatenate([page.boxes[doubted], page.boxes[compared.missed], found.boxes[compared.spurious]])
+    boxes = np.concatenate([page.boxes[doubted], page.boxes[outcome.missed], found.boxes[outcome.spurious]])
     return centres(boxes) / np.array([page.width, page.height], float)

@@ -9,8 +9,9 @@ import torch
 
 from omrkit.datasets.coco import DatasetPage
 from omrkit.datasets.labelled import LabelledImage
-from omrkit.evaluation.errors import ErrorCounts, compare_boxes
+from omrkit.evaluation.errors import Comparison, ErrorCounts, compare_boxes
 from omrkit.geometry import Floats, Pixels
+from omrkit.inference.candidates import Candidates
 from omrkit.inference.contract import Contract
 from omrkit.inference.model import Model
 from omrkit.inference.views import read_page
@@ -36,12 +37,17 @@ class LiveModel(Model):
         return boxes.cpu().numpy(), scores.cpu().numpy()
 
 
-def count_errors(model: Model, page: DatasetPage | LabelledImage) -> ErrorCounts:
+def compared(model: Model, page: DatasetPage | LabelledImage, min_score: float) -> tuple[Candidates, Comparison]:
+    """What the model finds on a page, and how that pairs up with the page's labels."""
     source, complete = (page.path, page.complete) if isinstance(page, DatasetPage) else (page.pixels, True)
     with open_source(source) as file, file.page(1) as opened:
         found = read_page(opened, model).found
-    found = found[found.score >= model.contract.threshold]
-    return compare_boxes(page.boxes, page.states, found.boxes, found.scores.argmax(1), complete).counts
+    found = found[found.score >= min_score]
+    return found, compare_boxes(page.boxes, page.states, found.boxes, found.scores.argmax(1), complete)
+
+
+def count_errors(model: Model, page: DatasetPage | LabelledImage) -> ErrorCounts:
+    return compared(model, page, model.contract.threshold)[1].counts
 
 
 class Validator:
