@@ -1,6 +1,6 @@
 """Gather what the bundled model may train on: only pages and forms whose split is `tune`.
 
-python recipe/gather.py OUT --labelled DIR... --no-boxes DIR --forms DIR --documents PDF...
+python recipe/gather.py OUT --labelled DIR... --no-boxes DIR --forms DIR --documents PDF... --web NODE_MODULES
 
 The pages of about one layout in seven are held aside, in val.json, to choose and calibrate on.
 """
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from web_forms import screenshots
 
 from omrkit import Detector
 from omrkit.datasets.coco_writer import CocoWriter
@@ -26,6 +27,7 @@ LONG_SIDE = 1900  # px: a little over the working scale
 HELD_ASIDE = 7  # one in this many
 PAGES_READ = 40  # of a document, evenly spaced
 PAGES_TAKEN = 7  # of those
+SCREENSHOTS = 30
 MIN_LIKENESS = 0.3  # the probability from which a look-alike is worth learning
 
 
@@ -72,6 +74,7 @@ def main() -> None:
     parser.add_argument("--no-boxes", type=Path, required=True, help="pages with no checkbox, and their manifest.csv")
     parser.add_argument("--forms", type=Path, required=True, help="blank fillable PDFs, and their manifest.csv")
     parser.add_argument("--documents", type=Path, nargs="*", default=[], help="illustrated PDFs with no checkbox")
+    parser.add_argument("--web", type=Path, required=True, help="the packages that web_forms.py names")
     args = parser.parse_args()
     with CocoWriter(args.out / "pages", "train.json") as train, CocoWriter(args.out / "pages", "val.json") as val:
         for folder in args.labelled:
@@ -87,6 +90,8 @@ def main() -> None:
         for path in args.documents:
             for number in misleading_pages(path, detector):
                 add(train, path, [], [], number)
+        for number, shot in enumerate(screenshots(args.web.resolve(), SCREENSHOTS)):
+            train.add(f"web-{number}.png", Image.fromarray(shot.pixels), shot.boxes, shot.states)
     (args.out / "forms").mkdir()
     for path in tune_files(args.forms):
         shutil.copyfile(path, args.out / "forms" / path.name)
