@@ -14,7 +14,7 @@ from omrkit.datasets.coco_layout import LabelFile, find_label_files
 from omrkit.errors import DatasetError
 
 VAL_SHARE = 0.2  # of the pages, where the dataset has no split of its own
-PROBLEMS_SHOWN = 50  # a screenful; more than that have one cause
+MAX_PROBLEMS_SHOWN = 50  # a screenful; more than that have one cause
 
 log = logging.getLogger(__name__)
 
@@ -53,9 +53,8 @@ def read_scored_pages(
     """The pages to score: the validation part where the dataset has one, or else all of it."""
     train_files, val_files = find_label_files(Path(folder))
     # The training part is not checked, but its classes are what `classes` describes.
-    (pages,) = _read_parts(
-        Path(folder), [val_files or train_files], classes, names_first, train_files if val_files else []
-    )
+    unscored = train_files if val_files else []
+    (pages,) = _read_parts(Path(folder), [val_files or train_files], classes, names_first, unscored)
     if not pages:
         raise DatasetError(f"{folder} has no page to score")
     return pages
@@ -68,12 +67,13 @@ def _read_parts(
     names_first: bool,
     classes_from: Sequence[LabelFile] = (),
 ) -> list[list[DatasetPage]]:
+    """Each part's pages. Raises DatasetError with all their problems. Of `classes_from`, only the classes count."""
     opened = [[CocoFile(file) for file in part] for part in parts]
     files = [file for part in opened for file in part]
     states = _states_by_name(folder, [*map(CocoFile, classes_from), *files], classes, names_first)
     pages = [[page for file in part for page in file.pages(states)] for part in opened]
     if problems := [problem for file in files for problem in file.problems]:
-        lines = problems[:PROBLEMS_SHOWN]
+        lines = problems[:MAX_PROBLEMS_SHOWN]
         if len(problems) > len(lines):
             lines.append(f"and {len(problems) - len(lines)} more")
         raise DatasetError("\n  ".join([f"{folder} cannot be used until these are put right:", *lines]))
@@ -83,16 +83,16 @@ def _read_parts(
 def _states_by_name(
     folder: Path, files: list[CocoFile], classes: Classes | None, names_first: bool
 ) -> dict[str, ClassState]:
-    """States go by name, since two files of one dataset may number the same classes differently."""
+    """Each class's state by name, since two files of one dataset may number the same classes differently."""
     every = list(dict.fromkeys(name for file in files for name in file.class_names))
-    meant = {name for file in files for name in file.meant_class_names}
-    names = [name for name in every if name in meant]
+    used = {name for file in files for name in file.used_class_names}
+    names = [name for name in every if name in used]
     if names_first and all(map(state_of_name, names)):
         classes = None
     if classes is not None:
         count = len(parse_classes(classes))
         first = files[0].class_names
-        if count == len(first) and meant <= set(first):  # empty classes were counted too
+        if count == len(first) and used <= set(first):  # empty classes were counted too
             states = class_states(first, classes, str(folder))
             return dict(zip(first, states, strict=True))
     return dict(zip(names, class_states(names, classes, str(folder)), strict=True))

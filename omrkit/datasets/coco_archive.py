@@ -9,8 +9,6 @@ from pathlib import Path
 
 from omrkit.errors import DatasetError
 
-MOST_ENTRIES = 1_000_000  # far more pages than anyone labels
-
 
 def unpacked(archive: Path) -> Path:
     """The dataset's folder in a temporary copy of the archive's content, which lasts as long as this process."""
@@ -27,10 +25,9 @@ def _unpack(archive: Path, changed: int, size: int) -> tempfile.TemporaryDirecto
     folder = tempfile.TemporaryDirectory(prefix="omrkit-")
     try:
         with zipfile.ZipFile(archive) as content:
-            entries = content.infolist()
-            needed = sum(entry.file_size for entry in entries)
-            if len(entries) > MOST_ENTRIES or needed > shutil.disk_usage(folder.name).free / 2:
-                raise OSError(f"its {len(entries)} files of {needed / 1e9:.1f} GB are too much for a temporary folder")
+            needed = sum(entry.file_size for entry in content.infolist())
+            if needed > shutil.disk_usage(folder.name).free / 2:
+                raise OSError(f"its {needed / 1e9:.1f} GB are too much for the temporary folder")
             content.extractall(folder.name)  # which keeps every entry inside the folder, whatever its name
     except (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error) as problem:
         folder.cleanup()

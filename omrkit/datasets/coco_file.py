@@ -17,9 +17,10 @@ from omrkit.datasets.coco_layout import LabelFile
 from omrkit.datasets.labelled import CHECKED, IGNORED, UNCHECKED, LabelledImage
 from omrkit.errors import DatasetError, ReadError
 from omrkit.geometry import Box, Floats, Transform, as_boxes
+from omrkit.reading import open_source
 
 EDGE_SLACK = 2.0  # px: how far rounding in a labelling tool pushes a box over the page's edge
-SMALLEST_SIDE = 1.0  # px: anything less is a stray click, or a fraction of the page
+MIN_BOX_SIDE = 1.0  # px: anything less is a stray click, or a fraction of the page
 
 Entry = dict[str, Any]
 
@@ -38,8 +39,6 @@ class DatasetPage:
 
     def load(self) -> LabelledImage:
         """Decode the page as detection does: upright, grey, with square pixels."""
-        from omrkit.reading import open_source
-
         with open_source(self.path) as source, source.page(1) as page:
             raster = page.render(1.0)
         return LabelledImage(raster.pixels, raster.to_page.inverse().boxes(self.boxes), self.states)
@@ -68,23 +67,23 @@ class CocoFile:
         return list(self._names.values())
 
     @property
-    def meant_class_names(self) -> list[str]:
-        """The same without classes that have neither a box nor a state, such as the parent that Roboflow adds."""
-        used = {_key(note["category_id"]) for note in self._annotations}
+    def used_class_names(self) -> list[str]:
+        """The class names, without those of classes with no box and no state, such as Roboflow's parent."""
+        used = {_key(annotation["category_id"]) for annotation in self._annotations}
         return [name for key, name in self._names.items() if key in used or state_of_name(name)]
 
     def pages(self, states: Mapping[str, ClassState]) -> list[DatasetPage]:
         """Every usable page, given each class name's state. What is wrong with the rest is added to `problems`."""
-        notes = defaultdict(list)
-        for note in self._annotations:
-            notes[_key(note["image_id"])].append(note)
-        for key in sorted(notes.keys() - {_key(image["id"]) for image in self._images}):
+        annotations = defaultdict(list)
+        for annotation in self._annotations:
+            annotations[_key(annotation["image_id"])].append(annotation)
+        for key in sorted(annotations.keys() - {_key(image["id"]) for image in self._images}):
             self._report(f"some boxes belong to image id {key}, which is not among the images")
-        pages = [page for image in self._images if (page := self._page(image, notes[_key(image["id"])], states))]
+        pages = [page for image in self._images if (page := self._page(image, annotations[_key(image["id"])], states))]
         self._report_repeats("the image", [str(page.path) for page in pages])
         return pages
 
-    def _page(self, image: Entry, notes: list[Entry], states: Mapping[str, ClassState]) -> DatasetPage | None:
+    def _page(self, image: Entry, annotations: list[Entry], states: Mapping[str, ClassState]) -> DatasetPage | None:
         name = str(image["file_name"])
         try:
             if (path := self.file.find_image(name)) is None:
@@ -93,7 +92,7 @@ class CocoFile:
         except (ReadError, OSError) as problem:
             self._report(str(problem))
             return None
-        labels = list(self._labels(name, notes, states, width, height))
+        labels = list(self._labels(name, annotations, states, width, height))
         return DatasetPage(
             path,
             width,
@@ -105,17 +104,22 @@ class CocoFile:
         )
 
     def _labels(
-        self, name: str, notes: list[Entry], states: Mapping[str, ClassState], width: float, height: float
+        self, name: str, annotations: list[Entry], states: Mapping[str, ClassState], width: float, height: float
     ) -> Iterator[tuple[Box, int]]:
-        for note in notes:
-            if (class_name := self._names.get(_key(note["category_id"]))) is None:
-                self._report(f"{name} has a box of category {note['category_id']}, which is not among the categories")
+        for annotation in annotations:
+            if (class_name := self._names.get(_key(annotation["category_id"]))) is None:
+                self._report(
+                    f"{name} has a box of category {annotation['category_id']}, which is not among the categories"
+                )
             elif states[class_name] != "skip":
                 state = CHECKED if states[class_name] == "checked" else UNCHECKED
                 try:
-                    yield _checked_box(note, width, height), IGNORED if _flag(note.get("iscrowd")) else state
+                    yield (
+                        _checked_box(annotation, width, height),
+                        IGNORED if _flag(annotation.get("iscrowd")) else state,
+                    )
                 except DatasetError as problem:
-                    self._report(f"{name} has a box, {note.get('bbox')}, that {problem}")
+                    self._report(f"{name} has a box, {annotation.get('bbox')}, that {problem}")
 
     def _entries(self, content: Any, section: str, *keys: str) -> list[Entry]:
         entries = content.get(section) if isinstance(content, dict) else None
@@ -158,8 +162,7 @@ def _flag(value: Any, default: bool = False) -> bool:
 
 
 def _checked_size(path: Path, image: Entry) -> tuple[float, float]:
-    from omrkit.reading import open_source
-
+    """The width and height of an image file. Raises ReadError unless it is one page of the size that is stated."""
     with open_source(path) as source, source.page(1) as page:
         width, height, unit, page_count = page.width, page.height, page.unit, source.page_count
     if unit != "px" or page_count > 1:
@@ -178,13 +181,14 @@ def _checked_size(path: Path, image: Entry) -> tuple[float, float]:
     return width, height
 
 
-def _checked_box(note: Entry, page_width: float, page_height: float) -> Box:
-    if not isinstance(bbox := note.get("bbox"), list) or len(bbox) != 4:
+def _checked_box(annotation: Entry, page_width: float, page_height: float) -> Box:
+    """An annotation's upright box, cut to the page. The DatasetError ends a sentence about the box."""
+    if not isinstance(bbox := annotation.get("bbox"), list) or len(bbox) != 4:
         raise DatasetError("is not the four numbers x, y, width and height")
     x, y, width, height = map(_number, bbox)
-    if not (width >= SMALLEST_SIDE and height >= SMALLEST_SIDE):
+    if not (width >= MIN_BOX_SIDE and height >= MIN_BOX_SIDE):
         raise DatasetError("is less than a pixel wide or high")
-    if isinstance(attributes := note.get("attributes"), dict) and attributes.get("rotation"):
+    if isinstance(attributes := annotation.get("attributes"), dict) and attributes.get("rotation"):
         # CVAT stores a turned rectangle as it was before the turn, which is about its centre.
         turn = Transform.rotation(_number(attributes["rotation"])).then(Transform.shift(x + width / 2, y + height / 2))
         x, y, x1, bottom = turn.box((-width / 2, -height / 2, width / 2, height / 2))

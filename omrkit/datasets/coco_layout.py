@@ -69,6 +69,8 @@ def find_label_files(dataset: Path) -> tuple[list[LabelFile], list[LabelFile]]:
         raise DatasetError(f"{dataset} does not exist: give the folder of a COCO dataset")
     for patterns in _LAYOUTS:
         paths = sorted(path for pattern in patterns for path in root.glob(pattern) if path.name[0] != ".")
+        if root / "train.json" in paths:  # beside other labels, a test.json may be anything
+            paths += root.glob("test.json")
         if paths:
             return _by_role([LabelFile(path, root, archive) for path in paths])
     raise DatasetError(

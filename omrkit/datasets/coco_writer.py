@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from omrkit.datasets.coco_file import SMALLEST_SIDE
+from omrkit.datasets.coco_file import MIN_BOX_SIDE
 from omrkit.datasets.labelled import CHECKED, IGNORED, UNCHECKED
 from omrkit.errors import UsageError
 from omrkit.files import make_folder, writing, written_aside
@@ -28,13 +28,13 @@ HEADER = {
     "categories": CATEGORIES,
 }
 JPEG_QUALITY = 95
-LONGEST_STEM = 60  # characters: of up to 4 bytes each, within the 255 bytes of a file's name
+MAX_STEM_LENGTH = 60  # characters: of up to 4 bytes each, within the 255 bytes of a file's name
 
 
 def safe_name(name: str) -> str:
     """An image's name as every file system, archive and labelling tool takes it."""
     safe = PurePath(re.sub(r"[^\w.-]+", "_", name).lstrip(".-"))
-    return safe.stem[:LONGEST_STEM] + safe.suffix
+    return safe.stem[:MAX_STEM_LENGTH] + safe.suffix
 
 
 class CocoWriter:
@@ -80,7 +80,7 @@ class CocoWriter:
         inside = as_boxes(boxes).clip(0, picture.size * 2).tolist()
         for index, (box, state) in enumerate(zip(inside, np.asarray(states).tolist(), strict=True)):
             x, y, width, height = (round(value, 2) for value in (box[0], box[1], box[2] - box[0], box[3] - box[1]))
-            if min(width, height) >= SMALLEST_SIDE:  # else it lies off the page
+            if min(width, height) >= MIN_BOX_SIDE:  # else it lies off the page
                 self._annotations.append(
                     {
                         "id": len(self._annotations) + 1,

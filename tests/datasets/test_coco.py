@@ -69,6 +69,7 @@ def test_each_tool_s_layout_gives_the_same_page(tmp_path, layout):
     ("train", "val"),
     [
         pytest.param(("train.json", "images"), ("val.json", "images"), id="tutorial"),
+        pytest.param(("train.json", "images"), ("test.json", "images"), id="a test part and no validation part"),
         pytest.param(
             ("train/_annotations.coco.json", "train"), ("valid/_annotations.coco.json", "valid"), id="Roboflow"
         ),
