@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from omrkit.datasets.labelled import IGNORED
 from omrkit.geometry import Floats, as_boxes, centres, holds, overlaps
 
-MIN_OVERLAP = 0.3  # IoU: a box of 13 px that is 3 px off each way is still plainly the same box
+MIN_IOU = 0.3  # a box of 13 px that is 3 px off each way is still plainly the same box
 NO_BOX = 2  # the third row and column of a confusion matrix, after CHECKED and UNCHECKED
 
 Indices = NDArray[np.int64]
@@ -77,25 +77,30 @@ class Comparison:
 def match_boxes(true_boxes: Floats, found_boxes: Floats) -> Indices:
     """Pair boxes one to one, best overlap first, as [M, 2] rows of a true index and a found index.
 
-    Two boxes can pair when they overlap by MIN_OVERLAP, or when each holds the other's centre.
+    Two boxes can pair when they overlap by MIN_IOU, or when each holds the other's centre.
     """
     overlap = overlaps(true_boxes, found_boxes)
     concentric = holds(true_boxes, centres(found_boxes)) & holds(found_boxes, centres(true_boxes)).T
-    candidates = np.argwhere((overlap >= MIN_OVERLAP) | (concentric & (overlap > 0)))
+    candidates = np.argwhere((overlap >= MIN_IOU) | (concentric & (overlap > 0)))
     best_first = np.argsort(overlap[candidates[:, 0], candidates[:, 1]], kind="stable")[::-1]
-    true_free, found_free = np.ones(len(true_boxes), dtype=bool), np.ones(len(found_boxes), dtype=bool)
-    pairs = []
-    for true, found in candidates[best_first].tolist():
-        if true_free[true] and found_free[found]:
-            true_free[true] = found_free[found] = False
-            pairs.append((true, found))
-    return np.array(pairs, dtype=np.int64).reshape(-1, 2)
+    return greedy_pairs(candidates[best_first])
 
 
-def excused(found_boxes: Floats, ignored_boxes: Floats) -> NDArray[np.bool_]:
+def greedy_pairs(candidates: Indices) -> Indices:
+    """Of pairs [N, 2] in order of preference, those [M, 2] whose two members no earlier kept pair has taken."""
+    pairs: dict[int, int] = {}
+    taken = set()
+    for first, second in candidates.tolist():
+        if first not in pairs and second not in taken:
+            pairs[first] = second
+            taken.add(second)
+    return np.array(list(pairs.items()), dtype=np.int64).reshape(-1, 2)
+
+
+def _on_ignored(found_boxes: Floats, ignored_boxes: Floats) -> NDArray[np.bool_]:
     """Whether each found box lies on a spot that counts neither way."""
     either = holds(ignored_boxes, centres(found_boxes)).T | holds(found_boxes, centres(ignored_boxes))
-    return either.sum(1) > 0
+    return either.any(1)
 
 
 def compare_boxes(
@@ -114,7 +119,7 @@ def compare_boxes(
     counted = np.flatnonzero(states != IGNORED)
     pairs = match_boxes(truth[counted], found)
     pairs[:, 0] = counted[pairs[:, 0]]
-    accountable = np.flatnonzero(~excused(found, truth[states == IGNORED]) & complete)
+    accountable = np.flatnonzero(~_on_ignored(found, truth[states == IGNORED]) & complete)
     return Comparison(
         states,
         np.asarray(found_states, dtype=np.int64),

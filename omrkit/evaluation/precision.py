@@ -1,68 +1,59 @@
-"""COCO average precision, from pycocotools."""
+"""COCO's average precision. pycocotools gives the same figures, but is slow on a page of many boxes."""
 
-import io
 from collections.abc import Sequence
-from contextlib import redirect_stdout
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pycocotools.coco import COCO
-from pycocotools.cocoeval import COCOeval
 
 from omrkit.datasets.coco import DatasetPage
 from omrkit.datasets.labelled import CHECKED, IGNORED, UNCHECKED
+from omrkit.evaluation.errors import greedy_pairs
 from omrkit.evaluation.results import AveragePrecision, FoundBoxes
-from omrkit.geometry import Floats, as_boxes, sizes
+from omrkit.geometry import Floats, as_boxes, intersections, overlaps, sizes
 
-STATES = [CHECKED, UNCHECKED]
+IOU_THRESHOLDS = np.linspace(0.5, 0.95, 10)
+RECALL_LEVELS = np.linspace(0, 1, 101)
 
 
 def average_precision(truths: Sequence[DatasetPage], found: Sequence[FoundBoxes]) -> AveragePrecision | None:
     """AP over every box of every page, however many a page holds. None where there is no true box."""
-    true_notes, found_notes = [], []
-    for number, (truth, boxes) in enumerate(zip(truths, found, strict=True)):
-        counted = truth.states != IGNORED
-        true_notes += _notes(number, truth.boxes[counted], truth.states[counted], np.ones(counted.sum()))
-        # To pycocotools a crowd region excuses the boxes of its own class, so each is given once for each state.
-        excusing = truth.boxes[~counted] if truth.complete else as_boxes([0, 0, truth.width, truth.height])
-        for state in STATES:
-            true_notes += _notes(number, excusing, np.full(len(excusing), state), np.ones(len(excusing)), crowd=True)
-        found_notes += _notes(number, boxes.boxes, boxes.states, boxes.confidences)
-    with redirect_stdout(io.StringIO()):  # pycocotools prints its progress
-        scorer = COCOeval(_index(len(truths), true_notes), _index(len(truths), found_notes), "bbox")
-        scorer.params.maxDets = [max(1, *(len(boxes.boxes) for boxes in found))]  # in place of 100
-        scorer.params.areaRng, scorer.params.areaRngLbl = scorer.params.areaRng[:1], ["all"]
-        scorer.evaluate()
-        scorer.accumulate()
-    precision = scorer.eval["precision"][..., 0, 0]  # [IoU 0.5 to 0.95, recall, state]; -1 for a state with no box
-    present = [state for state in STATES if precision[0, 0, state] >= 0]
-    if not present:
-        return None
-    return AveragePrecision(
-        ap=float(precision[:, :, present].mean()),
-        ap50=float(precision[0][:, present].mean()),
-        ap75=float(precision[5][:, present].mean()),
-        curves={state: precision[0, :, state] for state in present},
-    )
-
-
-def _notes(
-    page: int, boxes: Floats, states: NDArray[np.int64], scores: Floats, crowd: bool = False
-) -> list[dict[str, Any]]:
-    bboxes = np.hstack([boxes[:, :2], sizes(boxes)]).tolist()
-    return [
-        {"image_id": page, "category_id": state, "bbox": b, "area": b[2] * b[3], "iscrowd": int(crowd), "score": score}
-        for b, state, score in zip(bboxes, states.tolist(), scores.tolist(), strict=True)
-    ]
-
-
-def _index(pages: int, notes: list[dict[str, Any]]) -> COCO:
-    index = COCO()
-    index.dataset = {
-        "images": [{"id": number} for number in range(pages)],
-        "categories": [{"id": state} for state in STATES],
-        "annotations": [{**note, "id": number} for number, note in enumerate(notes, 1)],  # an id of 0 is miscounted
+    outcomes = np.concatenate([_outcomes(truth, boxes) for truth, boxes in zip(truths, found, strict=True)])
+    surest_first = np.argsort(-np.concatenate([boxes.confidences for boxes in found]), kind="stable")
+    outcomes, states = outcomes[surest_first], np.concatenate([boxes.states for boxes in found])[surest_first]
+    curves = {
+        state: _precisions(outcomes[states == state], true_count)
+        for state in (CHECKED, UNCHECKED)
+        if (true_count := sum(int((truth.states == state).sum()) for truth in truths))
     }
-    index.createIndex()
-    return index
+    if not curves:
+        return None
+    by_threshold = np.mean(list(curves.values()), axis=(0, 2))
+    ap50, ap75 = np.interp([0.5, 0.75], IOU_THRESHOLDS, by_threshold).tolist()
+    return AveragePrecision(float(by_threshold.mean()), ap50, ap75, {state: own[0] for state, own in curves.items()})
+
+
+def _outcomes(truth: DatasetPage, found: FoundBoxes) -> NDArray[np.bool_]:
+    """Whether each found box is a true positive and whether it is a false one, [N, IoU thresholds, 2].
+
+    The surest box takes its best match first. One that has none and lies on an ignored spot is neither.
+    """
+    overlap = overlaps(found.boxes, truth.boxes) * (found.states[:, None] == truth.states)
+    boxes, matches = np.nonzero(overlap >= IOU_THRESHOLDS[0])
+    order = np.lexsort((-overlap[boxes, matches], boxes, -found.confidences[boxes]))
+    candidates = np.column_stack([boxes, matches])[order]
+    is_true = np.zeros((len(found.boxes), len(IOU_THRESHOLDS)), bool)
+    for index, threshold in enumerate(IOU_THRESHOLDS):
+        is_true[greedy_pairs(candidates[overlap[*candidates.T] >= threshold])[:, 0], index] = True
+    ignored = truth.boxes[truth.states == IGNORED] if truth.complete else as_boxes([0, 0, truth.width, truth.height])
+    ignored_share = intersections(found.boxes, ignored).max(1, initial=0) / sizes(found.boxes).prod(1)
+    return np.stack([is_true, ~is_true & (ignored_share[:, None] < IOU_THRESHOLDS)], axis=2)
+
+
+def _precisions(outcomes: NDArray[np.bool_], true_count: int) -> Floats:
+    """From the outcomes of ranked boxes, the best precision at each recall or more, [IoU thresholds, recall levels]."""
+    curves = []
+    for true_positives, false_positives in outcomes.cumsum(0).transpose(1, 2, 0):
+        precision = np.append(true_positives / np.maximum(true_positives + false_positives, 1), 0)
+        envelope = np.maximum.accumulate(precision[::-1])[::-1]
+        curves.append(envelope[np.searchsorted(true_positives / true_count, RECALL_LEVELS)])
+    return np.array(curves)

@@ -9,12 +9,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
 from omrkit.datasets.labelled import CHECKED, IGNORED, UNCHECKED
-from omrkit.errors import WriteError
 from omrkit.evaluation.errors import NO_BOX, Indices
 from omrkit.evaluation.results import STATE_NAMES, AveragePrecision, Evaluation, ScoredPage
+from omrkit.files import writing
 from omrkit.geometry import Floats, sizes
 
-WORST_PAGES = 10
+WORST_PAGES = 10  # that get a picture
 PAGE_INCHES = 10  # the long side of each page's picture, at DPI: enough to see a mark in a small box
 DPI = 140
 RING_MARGIN = 0.25  # of a box's shorter side: the ring round an error must hide neither the box nor the next one
@@ -22,18 +22,11 @@ COLOURS = {CHECKED: "#009e73", UNCHECKED: "#0072b2", IGNORED: "#999999"}  # told
 ERROR_COLOURS = {"missed": "#d55e00", "spurious": "#cc33cc", "wrong state": "#e6b800"}
 
 
-def prepare_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as problem:
-        raise WriteError(f"the report cannot be written to {folder}: {problem.strerror}") from problem
-
-
 def write_report(evaluation: Evaluation, folder: Path) -> None:
     """Write the figures and the pictures into `folder`, in place of an earlier report's."""
     faulty = [page for page in evaluation.pages if page.comparison.counts.errors]
     worst = sorted(faulty, key=lambda page: -page.comparison.counts.errors)[:WORST_PAGES]
-    try:
+    with writing(folder):
         (folder / "evaluation.json").write_text(json.dumps(evaluation.to_dict(), indent=2) + "\n", encoding="utf-8")
         _confusion(evaluation.confusion).savefig(folder / "confusion.png", dpi=DPI)
         _curves(evaluation.average_precision).savefig(folder / "precision-recall.png", dpi=DPI)
@@ -43,8 +36,6 @@ def write_report(evaluation: Evaluation, folder: Path) -> None:
                 _side_by_side(worst[rank]).savefig(path, dpi=DPI)
             else:
                 path.unlink(missing_ok=True)
-    except OSError as problem:
-        raise WriteError(f"the report cannot be written to {folder}: {problem.strerror}") from problem
 
 
 def _curves(precision: AveragePrecision | None) -> Figure:

@@ -28,7 +28,7 @@ class FoundBoxes:
 class ScoredPage:
     truth: DatasetPage
     found: FoundBoxes
-    trained_on: bool = False  # whether the model was
+    trained_on: bool = False  # whether the model was trained on this page
 
     @cached_property
     def comparison(self) -> Comparison:
@@ -63,7 +63,7 @@ class Evaluation:
     model: str
     threshold: float
     pages: tuple[ScoredPage, ...] = field(repr=False)
-    average_precision: AveragePrecision | None  # None without pycocotools, or without a true box
+    average_precision: AveragePrecision | None  # None without a true box
 
     @property
     def counts(self) -> ErrorCounts:
@@ -93,9 +93,7 @@ class Evaluation:
         confusion = self.confusion
         scores = {}
         for state, name in STATE_NAMES.items():
-            right, true, found = (
-                int(n.sum()) for n in (confusion[state, state], confusion[state], confusion[:, state])
-            )
+            right, true, found = map(int, (confusion[state, state], confusion[state].sum(), confusion[:, state].sum()))
             scores[name] = ClassScores(true, _share(right, found), _share(right, true), _share(2 * right, true + found))
         return scores
 
@@ -127,10 +125,9 @@ class Evaluation:
             f"{'':9}{'boxes':>10}{'precision':>10}{'recall':>10}{'F1':>10}",
         ]
         for name, scores in self.classes.items():
-            shares = (
-                "-" if share is None else f"{share:.3f}" for share in (scores.precision, scores.recall, scores.f1)
-            )
-            lines.append(f"{name:9}{scores.boxes:10}" + "".join(share.rjust(10) for share in shares))
+            shares = scores.precision, scores.recall, scores.f1
+            cells = (f"{'-':>10}" if share is None else f"{share:10.3f}" for share in shares)
+            lines.append(f"{name:9}{scores.boxes:10}{''.join(cells)}")
         if precision := self.average_precision:
             lines += ["", f"COCO AP {precision.ap:.3f}, AP50 {precision.ap50:.3f}, AP75 {precision.ap75:.3f}"]
         return "\n".join(lines)

@@ -1,10 +1,9 @@
-"""Score an exported model on labelled pages, through the same Detector that users call."""
+"""Score an exported model on labelled pages."""
 
-import copy
-import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from importlib import import_module
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,15 +13,16 @@ from omrkit.datasets.classes import Classes
 from omrkit.datasets.coco import DatasetPage, read_scored_pages
 from omrkit.datasets.labelled import CHECKED, UNCHECKED
 from omrkit.detector import Detector
-from omrkit.errors import MissingExtraError, needs_extra
+from omrkit.errors import needs_extra
+from omrkit.evaluation.precision import average_precision
 from omrkit.evaluation.results import Evaluation, FoundBoxes, ScoredPage
-from omrkit.geometry import Floats, Pixels, as_boxes
+from omrkit.files import make_folder
 from omrkit.inference.contract import fingerprint
-from omrkit.inference.model import Model
+from omrkit.inference.views import read_page
+from omrkit.reading import open_source
 
 AP_THRESHOLD = 0.05  # AP ranks doubtful boxes too; this is the usual floor in COCO work
-
-log = logging.getLogger(__name__)
+MAX_PAGES_AT_ONCE = 8  # each holds its pixels and the network's
 
 
 def evaluate(
@@ -40,7 +40,7 @@ def evaluate(
     if report is not None:
         with needs_extra("train", "--report"):
             from omrkit.evaluation import report as pictures
-        pictures.prepare_folder(Path(report))
+        make_folder(Path(report))
     detector = Detector(model, classes=classes)
     evaluation = score_pages(read_scored_pages(dataset, classes, names_first=detector.model.needs_classes), detector)
     if report is not None:
@@ -49,57 +49,23 @@ def evaluate(
 
 
 def score_pages(pages: Sequence[DatasetPage], detector: Detector, *, with_ap: bool = True) -> Evaluation:
-    """Count errors at the detector's threshold. `with_ap` also reads each page at a low one, for AP."""
-    progress = tqdm(pages, unit="page", leave=False, disable=None)
-    if with_ap and _can_measure_ap():
-        from omrkit.evaluation.precision import average_precision
-
-        found, ranked = zip(*_at_both_thresholds(detector, progress), strict=True)
-        precision = average_precision(pages, ranked)
-    else:
-        found, precision = tuple(_find(detector, page) for page in progress), None
+    """Count the errors at the detector's threshold and, `with_ap`, measure the average precision too."""
+    with ThreadPoolExecutor(min(detector.threads, MAX_PAGES_AT_ONCE)) as pool:
+        read = pool.map(partial(_find_boxes, detector), pages)
+        found, ranked = zip(*tqdm(read, total=len(pages), unit="page", leave=False, disable=None), strict=True)
+    precision = average_precision(pages, ranked) if with_ap else None
     seen = (fingerprint(page.path) in detector.model.contract.trained_on for page in pages)
     return Evaluation(detector.model.name, detector.threshold, tuple(map(ScoredPage, pages, found, seen)), precision)
 
 
-def _at_both_thresholds(detector: Detector, pages: Iterable[DatasetPage]) -> Iterator[tuple[FoundBoxes, FoundBoxes]]:
-    usual, eager = copy.copy(detector), copy.copy(detector)
-    usual.model = eager.model = model = _RememberingModel(detector.model)
-    eager.threshold = AP_THRESHOLD
-    for page in pages:
-        yield _find(usual, page), _find(eager, page)
-        model.outputs.clear()
-
-
-class _RememberingModel(Model):
-    """A model that runs once for each input, so that reading a page at a second threshold costs little."""
-
-    def __init__(self, model: Model) -> None:
-        vars(self).update(vars(model))
-        self.outputs: dict[tuple[tuple[int, ...], bytes], tuple[Floats, Floats]] = {}
-
-    def run(self, images: Pixels) -> tuple[Floats, Floats]:
-        key = images.shape, images.tobytes()
-        if key not in self.outputs:
-            self.outputs[key] = super().run(images)
-        boxes, scores = self.outputs[key]
-        return boxes.copy(), scores.copy()
-
-
-def _find(detector: Detector, page: DatasetPage) -> FoundBoxes:
-    boxes = detector.detect(page.path).checkboxes
-    return FoundBoxes(
-        as_boxes([box.bbox for box in boxes]),
-        np.array([CHECKED if box.checked else UNCHECKED for box in boxes], dtype=np.int64),
-        np.array([box.confidence for box in boxes]),
-    )
-
-
-def _can_measure_ap() -> bool:
-    try:
-        with needs_extra("train", "COCO AP"):
-            import_module("pycocotools")
-    except MissingExtraError as lack:
-        log.warning("%s", lack)
-        return False
-    return True
+def _find_boxes(detector: Detector, page: DatasetPage) -> list[FoundBoxes]:
+    """The boxes that `detect` reports and those down to AP_THRESHOLD, from one reading, with no captions sought."""
+    with open_source(page.path) as file, file.page(1) as source_page:
+        candidates = read_page(source_page, detector.model).found
+    calibration = detector.model.contract.final_calibration
+    presence, checked = calibration.presence(candidates.scores), calibration.checked(candidates.scores)
+    states, confidences = np.where(checked > 0.5, CHECKED, UNCHECKED), presence * np.maximum(checked, 1 - checked)
+    return [
+        FoundBoxes(candidates.boxes[kept], states[kept], confidences[kept])
+        for kept in (presence >= detector.threshold, presence >= AP_THRESHOLD)
+    ]

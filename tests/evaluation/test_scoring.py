@@ -9,8 +9,10 @@ from PIL import Image
 
 import omrkit
 from omrkit.cli.main import main
+from omrkit.datasets.coco import read_scored_pages
 from omrkit.datasets.coco_writer import CocoWriter
 from omrkit.datasets.labelled import CHECKED, IGNORED, UNCHECKED
+from omrkit.evaluation.scoring import score_pages
 from omrkit.inference.contract import Contract
 
 # The model says the same of any page: a box, and its scores for checked and unchecked.
@@ -64,6 +66,13 @@ def test_the_figures_are_those_of_the_known_errors(dataset, model, capsys):
     assert figures["ap50"] == pytest.approx((1 + 34 / 101) / 2)  # a third of COCO's 101 recall levels, and all of them
 
 
+def test_the_boxes_that_are_scored_are_those_that_detect_reports(detector, samples):
+    (page,) = score_pages(read_scored_pages(samples / "dataset")[:1], detector).pages
+    detected = sorted([*box.bbox, box.checked, box.confidence] for box in detector.detect(page.truth.path).checkboxes)
+    scored = np.column_stack([page.found.boxes.round(2), page.found.states == CHECKED, page.found.confidences])
+    np.testing.assert_allclose(sorted(scored.tolist()), detected, atol=1e-3)
+
+
 def test_a_report_replaces_the_last_one_and_nothing_else(dataset, model, tmp_path):
     report = tmp_path / "report"
     report.mkdir()
@@ -80,4 +89,4 @@ def test_a_wrong_call_ends_with_its_cause(dataset, model, capsys):
     assert main(["evaluate", str(dataset), "--model", str(model), "--classes", "unchecked,checked"]) == 2
     assert "would make the class 'checked'" in capsys.readouterr().err
     assert main(["evaluate", str(dataset), "--model", str(model), "--report", str(model)]) == 1
-    assert "the report cannot be written" in capsys.readouterr().err
+    assert f"{model} cannot be written" in capsys.readouterr().err
