@@ -13,7 +13,7 @@ Colour = tuple[int, int, int]
 CHECKED: Colour = (0, 158, 115)
 UNCHECKED: Colour = (0, 114, 178)
 NEEDS_REVIEW: Colour = (213, 94, 0)
-TINT = 70  # of 255: the opacity of the wash that shows a checked box, whatever its outline's colour
+TINT_OPACITY = 70  # of 255, for the wash that shows a checked box, whatever its outline's colour
 PIXELS_PER_LINE_PIXEL = 800  # of the picture's long side, so that outlines look alike at any size
 
 
@@ -43,5 +43,7 @@ def draw_boxes(picture: Image.Image, boxes: Iterable[Drawable], page_width: floa
     for box in boxes:
         x0, top, x1, bottom = map(round, to_picture.box(box.bbox))
         outline = (x0 - line - 1, top - line - 1, x1 + line, bottom + line)
-        pen.rectangle(outline, fill=(*CHECKED, TINT) if box.checked else None, outline=colour_of(box), width=line)
+        pen.rectangle(
+            outline, fill=(*CHECKED, TINT_OPACITY) if box.checked else None, outline=colour_of(box), width=line
+        )
     return canvas

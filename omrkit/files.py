@@ -46,6 +46,7 @@ def digest_of(content: Path | bytes) -> str:
 
 
 def make_folder(folder: Path) -> None:
+    """Make a folder with its parents, if need be. Raises WriteError unless files can be written in it."""
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         if not os.access(folder, os.W_OK):
@@ -54,7 +55,7 @@ def make_folder(folder: Path) -> None:
 
 @contextmanager
 def replacing(path: Path, like: Path | None = None) -> Iterator[Path]:
-    """A place to write that becomes `path` when the block succeeds, so that a kill never leaves half a file.
+    """An atomic write: a temporary path that becomes `path` when the block succeeds, so no kill leaves half a file.
 
     It gets the permissions of `like`, by default those of the file that it replaces.
     """
@@ -73,6 +74,7 @@ def replacing(path: Path, like: Path | None = None) -> Iterator[Path]:
 
 @contextmanager
 def written_aside(path: Path, like: Path | None = None) -> Iterator[BinaryIO]:
+    """As `replacing`, but it gives the temporary file open."""
     with replacing(path, like) as aside, aside.open("w+b") as file:
         yield file
 
@@ -123,6 +125,7 @@ def locked(path: Path, *, wait: bool) -> Iterator[None]:
 
 
 def _try_lock(lock: Path) -> BinaryIO | None:
+    """The lock file, open and locked, or None if another process holds it."""
     file = lock.open("ab")
     try:
         if sys.platform == "win32":

@@ -32,17 +32,17 @@ def stored_forms():
 
 
 def damaged(originals, seed):
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     content = bytearray(originals[sorted(originals)[seed % len(originals)]])
-    if chance.random() < 0.3:
-        return bytes(content[: chance.randrange(len(content))])
+    if rng.random() < 0.3:
+        return bytes(content[: rng.randrange(len(content))])
     digits = [match.start() for match in re.finditer(rb"(?<=[ \[])\d", content)] if content.startswith(b"%PDF") else []
-    for _ in range(chance.choice((1, 3, 10, 40))):
-        if digits and chance.random() < 0.5:  # a wrong number gets further into a PDF than a wrong byte
-            content[chance.choice(digits)] = chance.choice(b"0123456789-.")
+    for _ in range(rng.choice((1, 3, 10, 40))):
+        if digits and rng.random() < 0.5:  # a wrong number gets further into a PDF than a wrong byte
+            content[rng.choice(digits)] = rng.choice(b"0123456789-.")
         else:
-            place = chance.choice((chance.randrange(len(content)), chance.randrange(-HEADER_BYTES, HEADER_BYTES)))
-            content[place] = chance.randrange(256)
+            place = rng.choice((rng.randrange(len(content)), rng.randrange(-HEADER_BYTES, HEADER_BYTES)))
+            content[place] = rng.randrange(256)
     return bytes(content)
 
 

@@ -66,5 +66,6 @@ def on_paper(image: Image.Image, colour: bool) -> Image.Image:
 
 
 def reduced(image: Image.Image, reduction: int, colour: bool) -> tuple[Image.Image, int]:
+    """The image as `on_paper` gives it, with each side divided by `reduction`, and that factor."""
     flat = on_paper(image, colour)
     return flat.reduce(reduction) if reduction > 1 else flat, reduction

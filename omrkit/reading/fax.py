@@ -9,7 +9,11 @@ from functools import cache
 
 from PIL import Image
 
-RUN_LENGTH, GROUP_3, GROUP_4 = 2, 3, 4  # TIFF's numbers for the fax codes
+# TIFF's numbers for the fax codes.
+RUN_LENGTH = 2
+GROUP_3 = 3
+GROUP_4 = 4
+
 CLOSING_ROWS = 8  # a Group 3 page ends in six empty lines, which some writers count as rows
 
 _Transfer = CFUNCTYPE(c_ssize_t, c_void_p, c_void_p, c_ssize_t)
@@ -70,7 +74,7 @@ def _as_tiff(data: bytes, width: int, rows: int, code: int, options: int, fill_o
 
 @cache
 def _libtiff() -> ctypes.CDLL | None:
-    """None where Pillow keeps its libtiff to itself, as on Windows, or has one before 4.5."""
+    """Pillow's libtiff. None where Pillow keeps it to itself, as on Windows, or has one before 4.5."""
     library = ctypes.CDLL(Image.core.__file__)
     if not hasattr(library, "TIFFClientOpenExt"):
         return None

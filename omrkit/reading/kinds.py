@@ -17,7 +17,7 @@ class ImageKind:
     name: str
     signature: bytes  # a regular expression
     module: str
-    opener: str
+    opener: str  # the class in `module` that opens such a file
 
 
 _IMAGES = (
@@ -51,5 +51,6 @@ def is_pdf(head: bytes) -> bool:
 
 
 def why_unknown(head: bytes) -> str:
+    """For the error about a file that is no PDF or image: what it is instead, or else the kinds that are read."""
     known = f"omrkit reads PDF, {', '.join(kind.name for kind in _IMAGES)}"
     return next((reason for signature, reason in _OTHERS if re.match(signature, head)), known)

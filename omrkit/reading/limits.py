@@ -3,7 +3,7 @@
 from omrkit.errors import ReadError
 
 MOST_PIXELS = 170_000_000  # a page: above A4 at 1200 dpi and A2 at 600 dpi, and under what Pillow itself refuses
-MOST_PAGES = 100_000  # a file: some forty cartons of paper
+MAX_PAGES = 100_000  # a file: some forty cartons of paper
 
 
 def check_pixels(name: str, number: int, width: int, height: int) -> None:
@@ -15,5 +15,5 @@ def check_pixels(name: str, number: int, width: int, height: int) -> None:
 
 
 def check_pages(name: str, count: int) -> None:
-    if count > MOST_PAGES:
-        raise ReadError(f"{name} has more pages than the limit of {MOST_PAGES:,} pages a file: split it")
+    if count > MAX_PAGES:
+        raise ReadError(f"{name} has more pages than the limit of {MAX_PAGES:,} pages a file: split it")

@@ -15,7 +15,7 @@ GARBLED = "part of its content is garbled"
 LENGTH_SLACK = 32  # bytes by which a sound stream may fall short of its /Length: line ends, and AES's padding
 NEXT_PART_BYTES = 24  # enough for the start of an object
 QPDF_ERRORS = (pikepdf.PdfError, pikepdf.PasswordError, pikepdf.DataDecodingError, RuntimeError, ValueError, TypeError)
-PACKED = 2  # the type of a cross-reference entry for an object inside a stream
+IN_OBJECT_STREAM = 2  # the type of a cross-reference entry
 
 _REPAIR = re.compile("Attempting to reconstruct cross-reference table")
 _BAD_SYNTAX = re.compile(
@@ -34,7 +34,9 @@ class DamageError(Exception):
     """Its message says what is wrong with the page."""
 
 
-class DamageSearch:
+class DamageChecker:
+    """Walks the objects of `pdf`, which was opened from `file`, and tells what each page has lost."""
+
     def __init__(self, pdf: pikepdf.Pdf, file: BinaryIO, *, is_repaired: bool = False) -> None:
         self._file = file
         self.pdf, self.pages = pdf, [page.obj for page in pdf.pages]
@@ -42,14 +44,14 @@ class DamageSearch:
         """Whether the table of objects had to be rebuilt. That is harmless, so long as none has gone missing."""
         self._seen: set[tuple[int, int]] = set()
         self._with_jpegs = True
-        self._file_damage = self._search(self._shared_parts())
+        self._file_damage = self._first_damage(self._shared_parts())
 
     def on_page(self, number: int, with_jpegs: bool) -> str | None:
-        """Objects that an earlier call found sound are not looked at again."""
+        """What is wrong with a page, if anything. Objects that an earlier call found sound are not looked at again."""
         self._with_jpegs = with_jpegs
-        return self._file_damage or self._search(self._page_parts(self.pages[number - 1]))
+        return self._file_damage or self._first_damage(self._page_parts(self.pages[number - 1]))
 
-    def _search(self, parts: Iterator[Any]) -> str | None:
+    def _first_damage(self, parts: Iterator[Any]) -> str | None:
         try:
             try:
                 for part in parts:
@@ -57,7 +59,7 @@ class DamageSearch:
                     while waiting:
                         waiting += self._checked(waiting.pop())
             finally:
-                self._heed_warnings()
+                self._check_warnings()
         except DamageError as problem:
             self._seen.clear()
             return str(problem)
@@ -65,7 +67,7 @@ class DamageSearch:
             return GARBLED
         return None
 
-    def _heed_warnings(self) -> None:
+    def _check_warnings(self) -> None:
         warnings = "\n".join(self.pdf.get_warnings()).replace(self.pdf.filename, "")
         self.is_repaired |= bool(_REPAIR.search(warnings))
         if _BAD_SYNTAX.search(warnings):
@@ -78,7 +80,7 @@ class DamageSearch:
     def _shared_parts(self) -> Iterator[Any]:
         """The streams in which other objects are packed, and the layers."""
         table = self.pdf.get_xref_table()
-        for number in {entry.obj_stream_number for entry in table.values() if entry.type == PACKED}:
+        for number in {entry.obj_stream_number for entry in table.values() if entry.type == IN_OBJECT_STREAM}:
             yield self.pdf.get_object(integer(number), 0)
         for number, generation in table:
             if generation:  # rare, and if it is wrong, only asking for it makes qpdf repair the table
@@ -96,7 +98,7 @@ class DamageSearch:
         yield from self._resources(page, content_of(page.get("/Contents")), inherited(page, "/Resources"))
         for annotation in listed(page.get("/Annots")):
             if annotation is None:
-                self._missing()
+                self._dangling_reference()
             elif isinstance(annotation, Dictionary) and annotation.get("/Subtype") != Name.Link:
                 yield from self._annotation_parts(annotation)
 
@@ -107,10 +109,11 @@ class DamageSearch:
             raise DamageError(GARBLED)
         for field in lineage(annotation):
             self._values(field, "/Parent", "/V", "/Kids")
-        for looks in self._values(annotation, "/AP"):
-            yield from self._values(looks, "/N")
+        for appearances in self._values(annotation, "/AP"):
+            yield from self._values(appearances, "/N")
 
     def _resources(self, owner: Object, content: bytes, resources: Any) -> Iterator[Any]:
+        """The resources that `content` draws with. Raises DamageError where one has been lost."""
         if _BLANKED.search(content) and b"ID" not in content:  # an inline image may hold anything
             raise DamageError(GARBLED)
         is_page = not isinstance(owner, Stream)  # a group may borrow its page's resources
@@ -118,7 +121,7 @@ class DamageSearch:
             if resource is not None:
                 yield resource
             elif category == "/Font" and is_page:
-                self._missing()
+                self._dangling_reference()
             elif category == "/XObject" and (is_page or at(resources, category) is not None):
                 drawn = pikepdf.parse_content_stream(owner, "Do")  # since it may have been only words in a string
                 if any(at(resources, category, *use.operands) is None for use in drawn):
@@ -136,7 +139,7 @@ class DamageSearch:
             return [item for item in node if isinstance(item, Object)]
         inner = [value for key, value in node.items() if key not in _NOT_FOLLOWED]
         if any(value is None for value in inner):
-            self._missing()
+            self._dangling_reference()
         if isinstance(node, Stream):
             self._check_data(node)
             if "/BBox" in node:  # a form, a pattern or an appearance: it has content of its own
@@ -147,19 +150,19 @@ class DamageSearch:
         """The values of those keys that a dictionary has. pikepdf's `get` cannot tell a lost object from no key."""
         values = [value for key, value in node.items() if key in keys] if isinstance(node, Dictionary) else []
         if any(value is None for value in values):
-            self._missing()
+            self._dangling_reference()
         return values
 
-    def _missing(self) -> None:
+    def _dangling_reference(self) -> None:
         """A reference leads nowhere. Editors leave such references in sound files, but not in ones that need repair."""
-        self._heed_warnings()
+        self._check_warnings()
         if self.is_repaired:
             raise DamageError(MISSING)
 
     def _check_data(self, stream: Stream) -> None:
         data, filters = stream.read_raw_bytes(), filters_of(stream)
         if len(data) < integer(stream.get("/Length")) - LENGTH_SLACK and not set(filters) & set(FLATE):
-            self._missing()
+            self._dangling_reference()
         if set(filters) & set(JPEG) and not self._with_jpegs:
             self._seen.discard(stream.objgen)
         elif damage := stream_damage(stream, data):

@@ -17,8 +17,9 @@ from omrkit.reading.pdf_page import PdfPage
 from omrkit.reading.pdfium import PDFIUM_LOCK, check_length, damage, open_document
 
 # PDFium keeps every stream that it has read until the document is closed, so a long one is opened afresh now and then.
-BYTES_AN_OPENING = 12_000_000
-PAGES_AN_OPENING = (8, 100)  # at least, since opening has its cost too, and at most
+BYTES_PER_OPENING = 12_000_000
+MIN_PAGES_PER_OPENING = 8  # since opening has its cost too
+MAX_PAGES_PER_OPENING = 100
 XFA_NOTICE_WORDS = ("please wait", "adobe reader", "acrobat reader")  # on the page that stands in for such a form
 
 
@@ -39,16 +40,17 @@ class PdfFile(SourceFile):
                 if self.page_count < 1:
                     raise ReadError(f"{name} is not a readable PDF: it has no pages, and may be damaged")
                 self._objects = PdfObjects(self._file, password, self._document)
-                self._refuse_if_hollow()
+                self._refuse_placeholder()
             except BaseException:
                 self.close()
                 raise
         size = content.stat().st_size if isinstance(content, Path) else len(content)
-        least, most = PAGES_AN_OPENING
-        self._pages_an_opening = min(max(BYTES_AN_OPENING * self.page_count // size, least), most)
+        fitting = BYTES_PER_OPENING * self.page_count // size
+        self._pages_per_opening = min(max(fitting, MIN_PAGES_PER_OPENING), MAX_PAGES_PER_OPENING)
 
     @contextmanager
     def _reading(self, part: str = "") -> Iterator[None]:
+        """Hold PDFium's lock in the block, and turn the libraries' errors into a ReadError that ends in `part`."""
         with PDFIUM_LOCK:
             try:
                 yield
@@ -57,7 +59,7 @@ class PdfFile(SourceFile):
             except (pypdfium2.PdfiumError, *QPDF_ERRORS) as problem:
                 raise ReadError(f"{self.name} is not a readable PDF: {damage(self.content)}{part}") from problem
 
-    def _refuse_if_hollow(self) -> None:
+    def _refuse_placeholder(self) -> None:
         """Refuse a file whose pages only stand in for its real content, lest it be reported as having no boxes."""
         if "/Collection" in self._objects.pdf.Root and self._document.count_attachments():
             raise ReadError(f"{self.name} is a PDF portfolio: save the files that it holds, and pass those")
@@ -80,10 +82,10 @@ class PdfFile(SourceFile):
         with self._reading(f" at page {number}"):
             if not self._document.raw:
                 raise UsageError(f"{self.name} is closed")
-            if self._loaded >= self._pages_an_opening:
-                worn, self._document = self._document, open_document(self.name, self.content, self.password)
+            if self._loaded >= self._pages_per_opening:
+                old, self._document = self._document, open_document(self.name, self.content, self.password)
                 self._loaded = 0
-                self._close_if_idle(worn)
+                self._close_if_idle(old)
             self._loaded += 1
             page = PdfPage(self.name, number, self._document[number - 1], self._objects, self._release)
             self._open_pages.append(page)

@@ -24,6 +24,7 @@ def lineage(node: Any) -> Iterator[Dictionary]:
 
 
 def inherited(node: Any, key: str) -> Any:
+    """The value of a key in a page or a field, or else in its nearest parent that has it, or None."""
     return next((value for ancestor in lineage(node) if (value := ancestor.get(key)) is not None), None)
 
 
@@ -55,6 +56,7 @@ def text(value: Any) -> str | None:
 
 
 def content_of(streams: Any) -> bytes:
+    """The decoded bytes of a content stream, or of an array of them."""
     return b"\n".join(stream.read_bytes() for stream in listed(streams) if isinstance(stream, Stream))
 
 

@@ -11,14 +11,14 @@ import pypdfium2.raw as raw
 from pikepdf import Dictionary
 
 from omrkit.reading.decoding import CUT_SHORT
-from omrkit.reading.pdf_damage import GARBLED, MISSING, QPDF_ERRORS, DamageSearch
+from omrkit.reading.pdf_damage import GARBLED, MISSING, QPDF_ERRORS, DamageChecker
 from omrkit.reading.pdfium import ends_in_an_update
 
 logging.getLogger("pikepdf").addHandler(logging.NullHandler())  # its complaints name no file
 
 
 class PdfObjects:
-    """The caller keeps the file open and holds PDFium's lock, since pikepdf is no safer between threads."""
+    """Each page's dictionary and damage. Keep the file open, and hold PDFium's lock: pikepdf is no more thread-safe."""
 
     def __init__(self, file: BinaryIO, password: str | None, document: pypdfium2.PdfDocument) -> None:
         self._file, self._password = file, password
@@ -27,39 +27,39 @@ class PdfObjects:
         self._open(document)
 
     def _open(self, document: pypdfium2.PdfDocument) -> None:
-        self._searches: list[DamageSearch] = []
+        self._checkers: list[DamageChecker] = []
         with suppress(*QPDF_ERRORS):
             try:  # a batch has one password, and pikepdf warns where a file needs none
                 pdf = pikepdf.open(self._file, inherit_page_attributes=False)
             except pikepdf.PasswordError:
                 pdf = pikepdf.open(self._file, password=self._password or "", inherit_page_attributes=False)
             if len(pdf.pages) == len(document):
-                self._searches.append(DamageSearch(pdf, self._file))
+                self._checkers.append(DamageChecker(pdf, self._file))
             else:
                 self._file_damage = "the file's list of pages is broken"
-        if not self._searches:
+        if not self._checkers:
             self._add_copy(document)
-        self.pdf = self._searches[0].pdf
+        self.pdf = self._checkers[0].pdf
 
     def _add_copy(self, document: pypdfium2.PdfDocument) -> None:
-        """The two libraries repair a file differently, and what is drawn is PDFium's: so read what that writes."""
+        """Add a checker of the file as PDFium saves it: the two repair a file differently, and PDFium draws it."""
         if self._copy is None:
             document.save(copy := io.BytesIO(), flags=raw.FPDF_REMOVE_SECURITY)
             self._copy = copy.getvalue()
         file = io.BytesIO(self._copy)
-        self._searches.append(DamageSearch(pikepdf.open(file, inherit_page_attributes=False), file, is_repaired=True))
+        self._checkers.append(DamageChecker(pikepdf.open(file, inherit_page_attributes=False), file, is_repaired=True))
 
     def page(self, number: int) -> Dictionary:
-        return self._searches[0].pages[number - 1]
+        return self._checkers[0].pages[number - 1]
 
     def damage(self, document: pypdfium2.PdfDocument, number: int, *, with_jpegs: bool) -> str | None:
         """What a page has lost, if anything. `with_jpegs=False` leaves its JPEGs to a caller that decodes them."""
-        first = self._searches[0]
+        first = self._checkers[0]
         found = first.on_page(number, with_jpegs)
         if not found and first.is_repaired and raw.FPDF_DocumentHasValidCrossReferenceTable(document):
-            if len(self._searches) == 1:  # PDFium has trusted a table that qpdf found wrong
+            if len(self._checkers) == 1:  # PDFium has trusted a table that qpdf found wrong
                 self._add_copy(document)
-            found = self._searches[1].on_page(number, with_jpegs)
+            found = self._checkers[1].on_page(number, with_jpegs)
         if found in (GARBLED, MISSING):  # qpdf complains of an object only once, and another page may share it
             self._open(document)
         return self._file_damage or found

@@ -13,7 +13,10 @@ from omrkit.reading.limits import MOST_PIXELS
 from omrkit.reading.pdf_keys import at, integer, listed, text
 
 FAX_COLUMNS = 1728  # the default of /Columns
-FLATE, JPEG, FAX = ("FlateDecode", "Fl"), ("DCTDecode", "DCT"), ("CCITTFaxDecode", "CCF")
+# Filters, by their long and short names.
+FLATE = ("FlateDecode", "Fl")
+JPEG = ("DCTDecode", "DCT")
+FAX = ("CCITTFaxDecode", "CCF")
 UNDONE_BY_QPDF = ("ASCII85Decode", "A85", "ASCIIHexDecode", "AHx", "LZWDecode", "LZW", "RunLengthDecode", "RL", *FLATE)
 UNCHECKED = ("JPXDecode", "JBIG2Decode", "Crypt")  # any bytes are valid to an arithmetic decoder
 
@@ -42,7 +45,7 @@ def stream_damage(stream: Stream, data: bytes) -> str | None:
 
 
 def _fax_damage(data: bytes, height: int, parameters: Any) -> str | None:
-    """libtiff reads neither Group 4 with its lines padded to bytes nor Group 3 without ends of lines."""
+    """What libtiff finds wrong. It reads neither Group 4 that is padded to bytes nor Group 3 without ends of lines."""
     width, k = integer(at(parameters, "/Columns")) or FAX_COLUMNS, integer(at(parameters, "/K"))
     if not 0 < width * height <= MOST_PIXELS:
         return None

@@ -13,17 +13,18 @@ from omrkit.reading.pdf_page import PdfPage
 from omrkit.reading.picture import Picture
 
 # Most pages are drawn at half of this. Poppler moves lines and scans to whole pixels, so any coarser would shift boxes.
-FINEST_DPI = 450
-MOST_PIXELS = 70_000_000  # at the finest: A2 at that resolution, and under the size at which Pillow warns
+MAX_DPI = 450
+MAX_PIXELS = 70_000_000  # A2 at that resolution, and under the size at which Pillow warns
 TIME_LIMIT = 60  # seconds a drawing
 
 
 def poppler_picture(page: PdfPage, content: Path | bytes, password: str | None) -> Picture:
+    """A picture that runs Poppler for each resolution at which the page is drawn."""
     with needs_extra("poppler", "--renderer poppler"):
         import pdf2image
         from pdf2image import exceptions
     name, number = page.name, page.number
-    scale = min(FINEST_DPI / 72, math.sqrt(MOST_PIXELS / (page.width * page.height)))  # pixels a point
+    scale = min(MAX_DPI / 72, math.sqrt(MAX_PIXELS / (page.width * page.height)))  # pixels a point
     dpi = 72 * scale * page.user_unit  # Poppler takes each unit for a point
     convert: Any = pdf2image.convert_from_path if isinstance(content, Path) else pdf2image.convert_from_bytes
 

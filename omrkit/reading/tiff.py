@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from PIL import ExifTags, Image, TiffImagePlugin
-from PIL.TiffImagePlugin import IMAGELENGTH, IMAGEWIDTH, TiffImageFile
+from PIL import Image
+from PIL.ExifTags import Base as Tag
+from PIL.TiffImagePlugin import TiffImageFile
 
 from omrkit.reading.decoding import CutShortError, decoding, opened, white_level
 from omrkit.reading.fax import GROUP_3, GROUP_4, RUN_LENGTH, fax_damage
@@ -18,13 +19,13 @@ from omrkit.reading.jpeg import jpeg_damage
 from omrkit.reading.limits import check_pages, check_pixels
 from omrkit.reading.page import SourceFile
 
-SUBFILE_TYPE, THUMBNAIL_OR_MASK = 254, 0b101  # the tag, and its bits for what is no page
+THUMBNAIL_OR_MASK = 0b101  # the bits of NewSubfileType for what is no page
 LAYOUT_TAGS = range(256, 340)  # those that say how the pixels are stored
 VALUE_BYTES = {3: 2, 4: 4, 5: 8, 16: 8}  # by type: short, long, rational and long8
-MIN_IS_WHITE = 0
+MIN_IS_WHITE = 0  # a value of the photometric tag
 TWELVE_BITS = 4095  # the least range that is assumed, lest a blank page's noise be stretched into ink
-GROUP_3_OPTIONS = 292  # the tag
-JPEG, DEFLATE = 7, (8, 32946)  # values of the compression tag
+JPEG = 7  # a value of the compression tag
+DEFLATE = (8, 32946)  # likewise
 
 
 class TiffFile(SourceFile):
@@ -43,11 +44,11 @@ class TiffFile(SourceFile):
             tags = image.tag_v2
             check_pixels(self.name, number, *image.size)
             if image.use_load_libtiff:  # which would print its own complaint
-                starts, lengths = tags.get(TiffImagePlugin.STRIPOFFSETS), tags.get(TiffImagePlugin.STRIPBYTECOUNTS)
+                starts, lengths = tags.get(Tag.StripOffsets), tags.get(Tag.StripByteCounts)
                 if starts and lengths and starts[-1] + lengths[-1] > file.seek(0, io.SEEK_END):
                     raise CutShortError
             damage = _damage(file, tags)
-            orientation = tags.get(ExifTags.Base.Orientation)
+            orientation = tags.get(Tag.Orientation)
             image.load()
             image.info[APPLIED_ORIENTATION] = orientation
             _set_depth(image, tags)
@@ -58,10 +59,10 @@ class TiffFile(SourceFile):
 
 def _set_depth(image: Image.Image, tags: Any) -> None:
     """Put right what Pillow makes of 16 bits a sample, of which a scanner may use only 12."""
-    if image.mode.startswith("I;16") and tags.get(TiffImagePlugin.PHOTOMETRIC_INTERPRETATION) == MIN_IS_WHITE:
+    if image.mode.startswith("I;16") and tags.get(Tag.PhotometricInterpretation) == MIN_IS_WHITE:
         deep = np.asarray(image)  # Pillow inverts only shallower pictures
         image.paste(Image.fromarray(int(white_level(max(deep.max(), TWELVE_BITS))) - deep))
-    elif image.mode == "RGB" and tags[TiffImagePlugin.BITSPERSAMPLE][0] == 16:
+    elif image.mode == "RGB" and tags[Tag.BitsPerSample][0] == 16:
         high = np.asarray(image)  # Pillow keeps only the high bytes
         white = int(white_level(max(int(high.max()) << 8, TWELVE_BITS))) >> 8
         image.paste(Image.fromarray(high * np.uint8(255 // white)))
@@ -69,21 +70,21 @@ def _set_depth(image: Image.Image, tags: Any) -> None:
 
 def _damage(file: IO[bytes], tags: Any) -> str | None:
     """What is wrong with a page's strips, where Pillow would decode on past it."""
-    code, width, height = tags.get(TiffImagePlugin.COMPRESSION), tags[IMAGEWIDTH], tags[IMAGELENGTH]
+    code, width, height = tags.get(Tag.Compression), tags[Tag.ImageWidth], tags[Tag.ImageLength]
     if code not in (RUN_LENGTH, GROUP_3, GROUP_4, JPEG, *DEFLATE):
         return None
-    rows = min(tags.get(TiffImagePlugin.ROWSPERSTRIP) or height, height)
-    starts, lengths = tags.get(TiffImagePlugin.STRIPOFFSETS, ()), tags.get(TiffImagePlugin.STRIPBYTECOUNTS, ())
+    rows = min(tags.get(Tag.RowsPerStrip) or height, height)
+    starts, lengths = tags.get(Tag.StripOffsets, ()), tags.get(Tag.StripByteCounts, ())
     for index, (start, length) in enumerate(zip(starts, lengths, strict=False)):
         file.seek(start)
         strip = file.read(length)
         if code == JPEG:  # the tables are a JPEG with no picture, whose end gives way to the strip
-            damage = jpeg_damage(tags.get(TiffImagePlugin.JPEGTABLES, strip[:4])[:-2] + strip[2:])
+            damage = jpeg_damage(tags.get(Tag.JPEGTables, strip[:4])[:-2] + strip[2:])
         elif code in DEFLATE:
             damage = flate_damage(strip)
         else:
             size = (width, min(rows, height - index * rows))
-            damage = fax_damage(strip, size, code, tags.get(GROUP_3_OPTIONS, 0), tags.get(TiffImagePlugin.FILLORDER, 1))
+            damage = fax_damage(strip, size, code, tags.get(Tag.T4Options, 0), tags.get(Tag.FillOrder, 1))
         if damage:
             return damage
     return None
@@ -100,9 +101,8 @@ def _page_headers(name: str, file: IO[bytes]) -> list[bytes]:
         return file.read(length)
 
     order, big = "<" if read(0, 2) == b"II" else ">", b"+" in read(2, 2)
-    count, entry, pointer = (
-        struct.Struct(order + code) for code in (("Q", "HHQQ", "Q") if big else ("H", "HHLL", "L"))
-    )
+    codes = ("Q", "HHQQ", "Q") if big else ("H", "HHLL", "L")
+    count, entry, pointer = (struct.Struct(order + code) for code in codes)
     signature = read(0, pointer.size)
     (offset,) = pointer.unpack(read(pointer.size, pointer.size))
     is_page: dict[int, bool] = {}
@@ -114,14 +114,14 @@ def _page_headers(name: str, file: IO[bytes]) -> list[bytes]:
             length = values * VALUE_BYTES.get(kind, 0)
             if tag in LAYOUT_TAGS and length > pointer.size and value + length > size:
                 raise CutShortError
-            if tag == SUBFILE_TYPE and length <= pointer.size:
-                is_page[offset] = (
-                    not (value >> 8 * (pointer.size - length) if order == ">" else value) & THUMBNAIL_OR_MASK
-                )
+            if tag == Tag.NewSubfileType and length <= pointer.size:
+                flags = value >> 8 * (pointer.size - length) if order == ">" else value
+                is_page[offset] = not flags & THUMBNAIL_OR_MASK
         (offset,) = pointer.unpack(table[-pointer.size :])
     if not is_page:
         raise CutShortError  # a writer that was stopped leaves this pointer at zero
-    return [signature + pointer.pack(start) for start in [start for start in is_page if is_page[start]] or is_page]
+    starts = [start for start in is_page if is_page[start]] or list(is_page)
+    return [signature + pointer.pack(start) for start in starts]
 
 
 class _WithHeader:
