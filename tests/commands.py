@@ -2,22 +2,25 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import time
 import zlib
+from functools import partial
 
 import psutil
 import pypdf
 from PIL import Image, ImageDraw
 
 DETECT_FORMS = [sys.executable, "-m", "omrkit.cli.detect_forms"]
-BUFFERED = os.environ | {"PYTHONUNBUFFERED": ""}  # as it is for users, whatever a CI machine sets
+# As it is for users, whatever a CI machine sets: output is buffered, and modules are compiled once.
+ENVIRONMENT = os.environ | {"PYTHONUNBUFFERED": "", "PYTHONDONTWRITEBYTECODE": ""}
 PATIENCE = 120  # seconds before a test gives up; nothing is timed
 
 
 def detect_forms(*arguments, status=0, **options):
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8", "env": BUFFERED} | options
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8", "env": ENVIRONMENT} | options
     done = subprocess.run([*DETECT_FORMS, *map(str, arguments)], timeout=PATIENCE, check=False, **options)
     assert "Traceback" not in done.stderr
     assert done.returncode in ((0, 1) if status is None else [status]), done.stderr
@@ -26,7 +29,13 @@ def detect_forms(*arguments, status=0, **options):
 
 def start(*arguments, **options):
     command = [*DETECT_FORMS, *map(str, arguments)]
-    return psutil.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True, env=BUFFERED, **options)
+    return psutil.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True, env=ENVIRONMENT, **options)
+
+
+def with_room_for(size):
+    """Options for a run in which no file can grow past so many bytes. Python would leave its .pyc files cut short."""
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (size, size))
+    return {"preexec_fn": limit, "env": ENVIRONMENT | {"PYTHONDONTWRITEBYTECODE": "1"}}
 
 
 def results_of(text):

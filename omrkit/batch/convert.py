@@ -5,25 +5,22 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from json import detect_encoding
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from omrkit.batch.destination import Destination, is_stream, to_stream
-from omrkit.batch.finding import STANDARD_INPUT
-from omrkit.batch.options import Options
-from omrkit.batch.progress import say
+from omrkit.batch.inputs import STANDARD_INPUT
+from omrkit.batch.options import BatchOptions
+from omrkit.batch.progress import print_message
+from omrkit.batch.record_writer import RecordWriter, is_stream, stream_writer
 from omrkit.batch.tally import Tally
 from omrkit.errors import ReadError, UsageError
 from omrkit.files import locked, written_aside
+from omrkit.output.rows import Record
 from omrkit.output.saved import json_records, load_record
 from omrkit.output.text import TextFormat
 from omrkit.results import ROW_KEYS, Result
 
-if TYPE_CHECKING:
-    from omrkit.output.rows import Record
 
-
-def convert(given: Sequence[str], options: Options) -> None:
-    options.check(given)
+def convert(given: Sequence[str], options: BatchOptions) -> None:
+    """Write the saved results in the files `given` to the output of `options`, which have been checked."""
     for name in ("annotate", "review", "dataset", "pages", "resume", "ray"):
         if getattr(options, name):
             option = "--format coco" if name == "dataset" else f"--{name}"
@@ -32,10 +29,10 @@ def convert(given: Sequence[str], options: Options) -> None:
     if not records:
         raise ReadError(f"there is no result in {', '.join(given)}")
     _write(records, TextFormat(options.chosen_format, _headings(records, options), options.columns), options.output)
-    say(str(sum((Tally.of(own) for _, own in groupby(records, lambda record: record.source)), Tally())))
+    print_message(str(sum((Tally.of(own) for _, own in groupby(records, lambda record: record.source)), Tally())))
 
 
-def _load(name: str) -> Iterator["Record"]:
+def _load(name: str) -> Iterator[Record]:
     try:
         data = sys.stdin.buffer.read() if name == STANDARD_INPUT else Path(name).read_bytes()
         for value, _ in json_records(data.decode(detect_encoding(data))):  # PowerShell's > writes UTF-16
@@ -48,7 +45,8 @@ def _load(name: str) -> Iterator["Record"]:
         raise ReadError(f"{name} cannot be read as saved results: {problem}") from problem
 
 
-def _headings(records: Sequence["Record"], options: Options) -> Sequence[str]:
+def _headings(records: Sequence[Record], options: BatchOptions) -> Sequence[str]:
+    """The columns that all the records share. Raises UsageError if they differ."""
     if all(isinstance(record, Result) for record in records):
         if options.like or options.columns != "boxes":
             raise UsageError(
@@ -64,9 +62,9 @@ def _headings(records: Sequence["Record"], options: Options) -> Sequence[str]:
     return headings
 
 
-def _write(records: Sequence["Record"], text: TextFormat, path: Path | None) -> None:
+def _write(records: Sequence[Record], text: TextFormat, path: Path | None) -> None:
     if path is None or is_stream(path):
-        with to_stream(path, text) as stream:
+        with stream_writer(path, text) as stream:
             stream.add(records)
         return
     with locked(path.resolve(), wait=False):  # only to refuse, rather than wait for, a batch that is writing it
@@ -77,6 +75,6 @@ def _write(records: Sequence["Record"], text: TextFormat, path: Path | None) -> 
 
             write_workbook(records, file)
         else:
-            destination = Destination(path, file, text)
-            destination.add(records)
-            destination.finish()
+            writer = RecordWriter(path, file, text)
+            writer.add(records)
+            writer.finish()

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast
 
-from omrkit.batch.job import Input, Job, Outcome
-from omrkit.batch.packed import Packed
+from omrkit.batch.job import FileOutcome, Input, Job
+from omrkit.batch.spool import PageSpool
 from omrkit.errors import OmrkitError, ReadError
 from omrkit.results import Document, Failure, Page
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Step:
     name: str
-    """A method of `Steps`."""
+    """A method of `StepRunner`."""
     page: int = 0
     second_try: bool = False
 
@@ -30,15 +30,17 @@ class Step:
 
 
 class FileState:
+    """A file's steps are "count", then "read" for each page, and then "annotate" for a PDF that is to be marked."""
+
     def __init__(self, item: Input | Failure, job: Job) -> None:
         self.item, self._job = item, job
         self.name = item.source if isinstance(item, Failure) else item.name
         self.todo = deque([Step("count")] if isinstance(item, Input) else [])
         self.page_count = 0
         self._running = 0
-        self._pages: Packed[Page] = Packed()
-        self._pictures: Packed[SavedPicture] = Packed()
-        self._matches: Packed[PageMatch] = Packed()
+        self._pages: PageSpool[Page] = PageSpool()
+        self._pictures: PageSpool[SavedPicture] = PageSpool()
+        self._matches: PageSpool[PageMatch] = PageSpool()
         self._notes: dict[int, Sequence[str]] = {}
         self._errors: dict[int, str] = {}
 
@@ -55,7 +57,7 @@ class FileState:
         return step, [step.page] if step.name == "read" else [], self._job.time_limit
 
     def replied(self, step: Step, reply: Any) -> None:
-        """Raises the errors that are not this file's own, such as a full disk."""
+        """Take in a worker's reply to a step. Raises an error that is not this file's own, such as a full disk."""
         if isinstance(reply, ReadError):
             return self._fail(step, str(reply))
         if isinstance(reply, OmrkitError):
@@ -78,6 +80,7 @@ class FileState:
         return None
 
     def crashed(self, step: Step, status: int) -> None:
+        """Take note that a worker ended with exit `status` during a step, which is tried once more."""
         if step.second_try:
             cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
             self._fail(step, f"{self.name} crashed its worker twice {step.place} ({cause}): it may be damaged")
@@ -92,14 +95,14 @@ class FileState:
             "damaged; if not, raise --time-limit",
         )
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> FileOutcome:
         if isinstance(self.item, Failure):
-            return Outcome(self.item)
+            return FileOutcome(self.item)
         if self._errors:  # the earliest page's, whichever worker was quicker
-            return Outcome(Failure(self.name, self._errors[min(self._errors)]))
+            return FileOutcome(Failure(self.name, self._errors[min(self._errors)]))
         document = Document(self.name, self._job.model, cast(tuple[Page, ...], self._pages))
         notes = dict.fromkeys(note for page in sorted(self._notes) for note in self._notes[page])
-        return Outcome(document, self._pictures, self._matches, self.item.content, list(notes))
+        return FileOutcome(document, self._pictures, self._matches, self.item.content, list(notes))
 
     def _fail(self, step: Step, error: str) -> None:
         self._running -= 1

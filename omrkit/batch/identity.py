@@ -12,7 +12,7 @@ from omrkit.batch.storage import is_remote
 from omrkit.files import digest_of
 
 
-class Identity(NamedTuple):
+class FileIdentity(NamedTuple):
     path: str
     """From the output's folder, so that it holds when the two move together. An object's is its address."""
     digest: str | None = None
@@ -22,6 +22,7 @@ class Identity(NamedTuple):
 
     @classmethod
     def of(cls, name: str, folder: Path) -> Self:
+        """The identity of the input `name`, for an output in `folder`."""
         if is_remote(name):
             return cls(name, "")
         path = os.path.abspath(name)  # noqa: PTH100  (it also drops "..")
@@ -34,17 +35,18 @@ class Identity(NamedTuple):
         return cls(path)
 
 
-def recognise(
-    inputs: Sequence[Identity], earlier: Sequence[Identity], failed: set[int], folder: Path
+def match_inputs(
+    inputs: Sequence[FileIdentity], earlier: Sequence[FileIdentity], failed: set[int], folder: Path
 ) -> dict[int, int]:
-    """For each input that was read before, its index in `earlier`, of which `failed` are the failures.
+    """Map the index of each input that was read before to its index in `earlier`.
 
+    `failed` has the indexes of the earlier failures, and `folder` is the output's.
     Equal bytes are not enough: two people may hand in the same file, and each has a row.
     """
     pairs: dict[int, int] = {}
     unpaired = set(range(len(earlier)))
 
-    def pair(key: Callable[[Identity], Hashable], allowed: Callable[[int], bool]) -> None:
+    def pair(key: Callable[[FileIdentity], Hashable], allowed: Callable[[int], bool]) -> None:
         candidates: dict[Hashable, deque[int]] = defaultdict(deque)
         for index in sorted(unpaired):
             candidates[key(earlier[index])].append(index)
@@ -58,7 +60,7 @@ def recognise(
     @cache
     def has_moved(index: int) -> bool:
         path, digest, _ = earlier[index]
-        return bool(digest) and Identity.of(str(folder / path), folder).digest != digest
+        return bool(digest) and FileIdentity.of(str(folder / path), folder).digest != digest
 
     pair(lambda file: (file.digest, file.path), lambda index: earlier[index].digest is not None)
     pair(lambda file: (file.digest, file.inode), lambda index: bool(earlier[index].digest))  # renamed, or linked to

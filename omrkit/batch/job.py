@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from omrkit.output.pictures import SavedPicture
     from omrkit.template.reference import PageMatch, Reference
 
-TIME_LIMIT = 45.0  # seconds a page: hundreds of times an ordinary page's, so only a hang or a huge model reaches it
+PAGE_TIME_LIMIT = 45.0  # seconds a page: so long that only a hang or a huge model reaches it
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Input:
 
 
 @dataclass(frozen=True, eq=False)
-class PageWork:
+class PageOutcome:
     page: Page
     picture: "SavedPicture | None" = None
     match: "PageMatch | None" = None
@@ -50,9 +50,9 @@ class PageWork:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class FileOutcome:
     result: Result
-    """A Document's pages are `Packed`: go through them one at a time."""
+    """A Document's pages are a `PageSpool`, so go through them one at a time."""
     pictures: "Sequence[SavedPicture]" = ()
     matches: "Sequence[PageMatch]" = ()
     content: Content | None = None
@@ -63,19 +63,21 @@ class Outcome:
 
 @dataclass(frozen=True, eq=False)
 class Job:
+    """What every worker of a batch needs to know."""
+
     settings: dict[str, Any]
     """The detector's arguments."""
     model: ModelInfo
     pages: tuple[int, ...] | None = None
     password: str | None = field(default=None, repr=False)
-    time_limit: float = TIME_LIMIT
+    time_limit: float = PAGE_TIME_LIMIT
     reference: "Reference | None" = None
     annotator: "Annotator | None" = None
     pictures: bool = False
     """Whether a picture of each page is wanted."""
 
 
-class Steps:
+class StepRunner:
     """Lives in a worker, where it holds the model and one open file."""
 
     _input: Input
@@ -84,13 +86,12 @@ class Steps:
 
     def __init__(self, job: Job, detector: Detector | None = None) -> None:
         self._job = job
-        settings: dict[str, Any] = job.settings | {"threads": 1}
-        self._detector = detector or Detector(**settings)
+        self._detector = detector or Detector(**{**job.settings, "threads": 1})
         if self._detector.info != job.model:
             raise ModelError(f"a worker found another model at {self._detector.model.path} than the batch began with")
 
-    def take(self, item: Input | None, step: str, *arguments: Any) -> Any:
-        """Take a step on `item`, or on the same file as last time."""
+    def __call__(self, item: Input | None, step: str, *arguments: Any) -> Any:
+        """Call the method named `step` on the file of `item`, or for None on the same file as last time."""
         if item:
             if self._file:
                 self._file.close()
@@ -102,9 +103,10 @@ class Steps:
         return getattr(self, step)(self._file, *arguments)
 
     def count(self, file: SourceFile) -> list[int]:
+        """The numbers of the pages to read."""
         return file.select(self._job.pages)
 
-    def read(self, file: SourceFile, number: int) -> PageWork:
+    def read(self, file: SourceFile, number: int) -> PageOutcome:
         job, match, picture, notes = self._job, None, None, []
         with file.page(number) as source_page:
             if job.reference:
@@ -118,8 +120,9 @@ class Steps:
                 from omrkit.output.pictures import save_picture
 
                 picture = save_picture(source_page)
-        return PageWork(page, picture, match, tuple(notes))
+        return PageOutcome(page, picture, match, tuple(notes))
 
     def annotate(self, file: SourceFile, pages: Sequence[Page]) -> list[str]:
+        """Save a PDF's marked copy, and give the lines to tell the user."""
         assert self._copy
         return self._copy.save_pdf(self._job.password, pages)

@@ -12,7 +12,7 @@ from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from omrkit.batch.identity import Identity
+from omrkit.batch.identity import FileIdentity
 from omrkit.batch.tally import Tally
 from omrkit.errors import UsageError
 from omrkit.files import written_aside
@@ -22,8 +22,10 @@ FINISHED = "finished"
 
 
 @dataclass(slots=True)
-class Entry:
-    identity: Identity
+class JournalEntry:
+    """One finished file. A line of the journal lists these fields in order."""
+
+    identity: FileIdentity
     source: str
     error: str | None
     tally: Tally
@@ -37,16 +39,16 @@ class Entry:
     @classmethod
     def from_list(cls, values: list[Any]) -> Self:
         identity, source, error, tally, retries, end, checksum = values
-        return cls(Identity(*identity), source, error, Tally(*tally), retries, int(end), checksum)
+        return cls(FileIdentity(*identity), source, error, Tally(*tally), retries, int(end), checksum)
 
 
 @dataclass
-class Run:
+class JournalRun:
     options: dict[str, Any]
     """Those that decide the results."""
     adds: bool = False
     """Whether it adds to the output, as opposed to replacing it."""
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[JournalEntry] = field(default_factory=list)
     finished: bool = False
 
     def lines(self) -> Iterator[object]:
@@ -55,11 +57,11 @@ class Run:
         if self.finished:
             yield FINISHED
 
-    def is_all_in(self, part: Path) -> bool:
+    def is_intact_in(self, part: Path) -> bool:
         return bool(self.entries) and self._first_change(part) is None
 
-    def as_far_as_in(self, part: Path) -> Self:
-        """Without the files whose results a power cut has left as zeros or a broken line. Refuses any other change."""
+    def verified_against(self, part: Path) -> Self:
+        """The run up to the first file whose results in `part` a power cut has torn. Raises UsageError for an edit."""
         if (change := self._first_change(part)) is None:
             return self
         index, found, length = change
@@ -81,43 +83,44 @@ class Run:
 
 
 class Journal:
-    """Use it only while the output is locked."""
+    """The hidden file beside an output. Use it only while the output is locked."""
 
     def __init__(self, output: Path) -> None:
         self._output = output
         self.path = output.with_name(f".{output.name}.resume")
 
-    def read(self) -> list[Run]:
+    def read(self) -> list[JournalRun]:
         """The runs, up to the first line that a kill, a full disk or a power cut has spoilt."""
-        runs: list[Run] = []
+        runs: list[JournalRun] = []
         for line in self.path.read_bytes().splitlines() if self.path.exists() else ():
             try:
                 value = json.loads(line)
                 if isinstance(value, dict) and value["format"] != FORMAT:
-                    return [Run({})]  # no option matches, so it is never resumed and never taken for this version's
+                    return [JournalRun({})]  # no option matches, so it is never resumed
                 if isinstance(value, dict):
-                    runs.append(Run(dict(value["options"]), value["adds"]))
+                    runs.append(JournalRun(dict(value["options"]), value["adds"]))
                 elif value == FINISHED:
                     runs[-1].finished = True
                 else:
-                    runs[-1].entries.append(Entry.from_list(value))
+                    runs[-1].entries.append(JournalEntry.from_list(value))
             except (ValueError, LookupError, TypeError):
                 break
         return runs
 
-    def rewrite(self, runs: Iterable[Run]) -> None:
+    def rewrite(self, runs: Iterable[JournalRun]) -> None:
         with written_aside(self.path, like=self._output) as file:  # it names the files
             file.writelines(_line(value) for run in runs for value in run.lines())
             file.flush()
             os.fsync(file.fileno())
 
-    def record(self, entry: Entry) -> None:
+    def record(self, entry: JournalEntry) -> None:
         self._append(astuple(entry))
 
     def finish(self) -> None:
         self._append(FINISHED, sync=True)
 
-    def check_options(self, run: Run, options: dict[str, Any]) -> None:
+    def check_options(self, run: JournalRun, options: dict[str, Any]) -> None:
+        """Raise UsageError unless `run` was begun with these options."""
         changed = [name for name, value in json.loads(json.dumps(options)).items() if run.options.get(name) != value]
         if changed:
             cause = " and ".join(changed) if run.options else "version of omrkit"
@@ -134,9 +137,9 @@ class Journal:
                 os.fsync(file.fileno())
 
 
-def standing(entries: Iterable[Entry]) -> list[Entry]:
-    """Without the failures that a later try has replaced."""
-    kept: dict[int, Entry] = {}
+def without_retried(entries: Iterable[JournalEntry]) -> list[JournalEntry]:
+    """The entries, without the failures that a later try has replaced."""
+    kept: dict[int, JournalEntry] = {}
     failures: dict[str | None, list[int]] = {}
     for index, entry in enumerate(entries):
         if failures.get(entry.retries):

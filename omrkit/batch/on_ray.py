@@ -10,22 +10,25 @@ from dataclasses import replace
 from typing import Any
 from unittest.mock import patch
 
-from omrkit.batch.finding import local_input
-from omrkit.batch.job import Job, Outcome
+from omrkit.batch.inputs import local_input
+from omrkit.batch.job import FileOutcome, Job
 from omrkit.batch.pool import Pool
 from omrkit.batch.storage import fetch, is_remote
 from omrkit.errors import OmrkitError, UsageError, needs_extra
 from omrkit.inference.model import available_cores
 from omrkit.results import Failure
 
-FILES_A_TASK = 16  # at most: enough to hide a task's overhead, and little to do again when a node is lost
-FEWEST_TASKS = 200  # where there are that many files, so that no worker is left with a long tail
-LOCAL_STORE = 200 * 2**20  # bytes of shared memory: it holds names and results, never pages
+MAX_FILES_PER_TASK = 16  # enough to hide a task's overhead, and little to do again when a node is lost
+MIN_TASKS = 200  # where there are that many files, so that no worker is left with a long tail
+OBJECT_STORE_BYTES = 200 * 2**20  # of shared memory: it holds names and results, never pages
 QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
 
 
 @contextmanager
-def run_on_ray(address: str, job: Job, names: Iterable[str | Failure], jobs: int | None) -> Iterator[Iterator[Outcome]]:
+def run_on_ray(
+    address: str, job: Job, names: Iterable[str | Failure], jobs: int | None
+) -> Iterator[Iterator[FileOutcome]]:
+    """A block that is connected to Ray, with an iterator of each name's outcome, in order."""
     ray = _import_ray(local=address == "local")
     try:
         _connect(ray, address, jobs)
@@ -58,7 +61,7 @@ def _start_local(ray: Any, cores: int) -> None:
             "local",
             num_cpus=cores,
             resources={"TPU": 0},  # looking for one may also ask a metadata service
-            object_store_memory=LOCAL_STORE,
+            object_store_memory=OBJECT_STORE_BYTES,
             include_dashboard=False,
             **QUIET,
         )
@@ -80,12 +83,12 @@ def _connect(ray: Any, address: str, jobs: int | None) -> None:
     context.enable_progress_bars = context.print_on_execution_start = False
 
 
-def _outcomes(ray: Any, job: Job, names: list[str | Failure], jobs: int | None) -> Iterator[Outcome]:
+def _outcomes(ray: Any, job: Job, names: list[str | Failure], jobs: int | None) -> Iterator[FileOutcome]:
     if not names:
         return
     # A file in object storage is fetched by the worker that reads it.
-    items = [name if isinstance(name, Failure) or is_remote(name) else local_input(name) for name in names]
-    tasks = min(len(items), max(FEWEST_TASKS, math.ceil(len(items) / FILES_A_TASK)))
+    items = [name if isinstance(name, str) and is_remote(name) else local_input(name) for name in names]
+    tasks = min(len(items), max(MIN_TASKS, math.ceil(len(items) / MAX_FILES_PER_TASK)))
     most = min(jobs or tasks, tasks)
     at_first = max(1, min(most, int(ray.cluster_resources().get("CPU", 1))))
     rows = ray.data.from_items([{"pickled": pickle.dumps(item)} for item in items], override_num_blocks=tasks).map(

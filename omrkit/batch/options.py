@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from omrkit.batch.destination import is_stream
-from omrkit.batch.finding import STANDARD_INPUT, is_form
+from omrkit.batch.inputs import STANDARD_INPUT, is_form
+from omrkit.batch.many import check_limits
+from omrkit.batch.record_writer import is_stream
 from omrkit.batch.storage import is_remote
 from omrkit.errors import UsageError
 from omrkit.files import writing
@@ -28,8 +29,8 @@ FORMATS_BY_SUFFIX = {
 
 
 @dataclass(frozen=True)
-class Options:
-    """The command's options, under the same names, but for those that make the detector."""
+class BatchOptions:
+    """The command's options, under the same names, except those that make the detector."""
 
     format: str | None = None
     output: Path | None = None
@@ -50,9 +51,12 @@ class Options:
 
     @property
     def dataset(self) -> Path | None:
+        """The folder of `--format coco`, or None for another format."""
         return self.output if self.chosen_format == "coco" else None
 
     def check(self, given: Sequence[str], model: Path | None = None) -> None:
+        """Raise UsageError if the options clash, or if an output would replace a form, an input or `model`."""
+        check_limits(self.jobs, self.time_limit)
         coco = self.chosen_format == "coco"
         refusals = {
             "--format coco writes a folder: name it with -o DIR": coco and not self.output,
@@ -66,8 +70,9 @@ class Options:
             "--resume cannot go on with a dataset or a review: use it with another format, alone": (
                 self.resume and (coco or self.review)
             ),
-            "--resume cannot tell what standard input held before: pass a file": self.resume
-            and STANDARD_INPUT in given,
+            "--resume cannot tell what standard input held before: pass a file": (
+                self.resume and STANDARD_INPUT in given
+            ),
             "only --ray reads object storage: add --ray local, or download the files": (
                 not self.ray and any(map(is_remote, given))
             ),

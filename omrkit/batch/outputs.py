@@ -8,33 +8,33 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from omrkit import __version__
-from omrkit.batch.destination import Destination, is_stream, to_stream
-from omrkit.batch.identity import Identity
-from omrkit.batch.job import Job, Outcome
-from omrkit.batch.options import Options
+from omrkit.batch.identity import FileIdentity
+from omrkit.batch.job import FileOutcome, Job
+from omrkit.batch.options import BatchOptions
 from omrkit.batch.output_file import OutputFile, Task
-from omrkit.batch.progress import say
+from omrkit.batch.progress import print_message
+from omrkit.batch.record_writer import RecordWriter, is_stream, stream_writer
 from omrkit.batch.tally import Tally
 from omrkit.files import digest_of, make_folder
+from omrkit.output.rows import Record
 from omrkit.output.text import TextFormat
 from omrkit.results import ROW_KEYS, Document, Failure
 
 if TYPE_CHECKING:
     from omrkit.datasets.coco_writer import CocoWriter
     from omrkit.output.review import Review
-    from omrkit.output.rows import Record
     from omrkit.template.copies import Copy
 
 
 class Outputs:
     """Every output is opened on entry, so that one that cannot be written is known before any work is done."""
 
-    def __init__(self, job: Job, options: Options, *, is_batch: bool) -> None:
+    def __init__(self, job: Job, options: BatchOptions, *, is_batch: bool) -> None:
         """A batch leaves a journal beside its output."""
         self._job, self._options, self._is_batch = job, options, is_batch
         self._dataset: CocoWriter | None = None
         self._review: Review | None = None
-        self._stream: Destination | None = None
+        self._stream: RecordWriter | None = None
         self._file: OutputFile | None = None
         self.tally = Tally()
 
@@ -46,7 +46,6 @@ class Outputs:
             if options.review:
                 from omrkit.output.review import Review
 
-                make_folder(options.review.parent)
                 self._review = stack.enter_context(closing(Review(options.review, reference, options.columns)))
                 stack.push(self._finish_review)  # last, so that its failure costs no other output
             headings = reference.form.headings(options.columns) if reference else ROW_KEYS
@@ -57,9 +56,9 @@ class Outputs:
                 self._dataset = CocoWriter(options.dataset)
                 stack.callback(self._finish_dataset)
             elif options.output is None or is_stream(options.output):
-                self._stream = stack.enter_context(to_stream(options.output, text))
+                self._stream = stack.enter_context(stream_writer(options.output, text))
             else:
-                self._file = OutputFile(options.output, text, self._what_decides_results(options.output))
+                self._file = OutputFile(options.output, text, self._settings_of_results(options.output))
                 keep_journal = self._is_batch or options.resume
                 stack.enter_context(self._file.opened(resume=options.resume, keep_journal=keep_journal))
             self._stack = stack.pop_all()
@@ -71,15 +70,16 @@ class Outputs:
     def tasks(self, found: Iterable[str | Failure]) -> Iterator[Task]:
         """The inputs that are still to be read. `tally` then counts the others."""
         if not self._file:
-            return (Task(item, Identity("")) for item in found)
-        tasks, self.tally = self._file.still_to_do(found)
+            return (Task(item, FileIdentity("")) for item in found)
+        tasks, self.tally = self._file.remaining_tasks(found)
         return tasks
 
     def check_room(self, pages: int) -> None:
+        """Raise UsageError if a file of so many pages would not fit in the review."""
         if self._review:
             self._review.check_room(pages)
 
-    def add(self, outcome: Outcome, task: Task) -> None:
+    def add(self, outcome: FileOutcome, task: Task) -> None:
         result, copies = outcome.result, self._copies(outcome)
         records: list[Record] = [*copies] or [result]
         tally = Tally.of(records)
@@ -95,7 +95,7 @@ class Outputs:
             self._file.add(task, result, records, tally)
         self.tally += tally
 
-    def _copies(self, outcome: Outcome) -> "list[Copy]":
+    def _copies(self, outcome: FileOutcome) -> "list[Copy]":
         reference, result = self._job.reference, outcome.result
         if reference is None:
             return []
@@ -103,8 +103,8 @@ class Outputs:
             return [reference.failed(result.source, result.error)]
         return reference.copies(result.source, outcome.matches)
 
-    def _what_decides_results(self, output: Path) -> dict[str, Any]:
-        """By the names that a refusal to resume gives them."""
+    def _settings_of_results(self, output: Path) -> dict[str, Any]:
+        """The settings that may not change on resuming, by the names that a refusal gives them."""
         job, options = self._job, self._options
         return {
             "version of omrkit": __version__,
@@ -113,8 +113,8 @@ class Outputs:
             "--format": options.chosen_format,
             "--columns": options.columns,
             "--pages": job.pages and digest_of(json.dumps(job.pages).encode()),
-            "--like": options.like and Identity.of(options.like, output.parent).digest,
-            "--annotate": options.annotate and Identity.of(os.fspath(options.annotate), output.parent).path,
+            "--like": options.like and FileIdentity.of(options.like, output.parent).digest,
+            "--annotate": options.annotate and FileIdentity.of(os.fspath(options.annotate), output.parent).path,
         } | {f"--{name}": job.settings[name] for name in ("ocr", "renderer", "classes")}
 
     def _finish_dataset(self) -> None:
@@ -127,4 +127,5 @@ class Outputs:
         if error is None and (has_results or not self._review.path.exists()):
             self._review.write()
         elif self._review.path.exists():  # a browser may hold someone's corrections to it
-            say(f"{self._review.path} is left as an earlier run wrote it{'' if error else ': no file could be read'}")
+            cause = "" if error else ": no file could be read"
+            print_message(f"{self._review.path} is left as an earlier run wrote it{cause}")

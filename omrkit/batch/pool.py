@@ -8,22 +8,22 @@ from functools import partial
 from multiprocessing.connection import wait
 
 from omrkit.batch.file_state import FileState, Step
-from omrkit.batch.job import Input, Job, Outcome, Steps
-from omrkit.batch.worker import LAST_MOMENT, Worker, can_fork
+from omrkit.batch.job import FileOutcome, Input, Job, StepRunner
+from omrkit.batch.worker import EXIT_GRACE_SECONDS, Worker, can_fork
 from omrkit.detector import Detector
 from omrkit.errors import OmrkitError
 from omrkit.results import Failure
 
-FILES_AHEAD = 16  # a worker: how far the others may run on past a slow file, which bounds the results held back
-START_LIMIT = 120.0  # seconds for a worker to import its libraries and load the model, from a slow disk too
+MAX_FILES_AHEAD = 16  # for each worker: it bounds the results that wait behind a slow file
+START_TIME_LIMIT = 120.0  # seconds for a worker to import its libraries and load the model, from a slow disk too
 # Time is charged to a step in waits of at most this many seconds, so that Ctrl-Z or a slow consumer uses up no limit.
-LONGEST_WAIT = 0.5
+POLL_SECONDS = 0.5
 
 
 @dataclass(eq=False)
 class _Slot:
     worker: Worker
-    seconds_left: float = START_LIMIT
+    seconds_left: float = START_TIME_LIMIT
     ready: bool = False
     file: FileState | None = None
     """The file that the worker has open."""
@@ -44,20 +44,21 @@ class Pool:
         self._slots: list[_Slot] = []
         self._files: deque[FileState] = deque()
 
-    def run(self, items: Iterable[Input | Failure]) -> Iterator[Outcome]:
+    def run(self, items: Iterable[Input | Failure]) -> Iterator[FileOutcome]:
+        """Yield each item's outcome, in order. Items are taken only as workers come to need them."""
         waiting = iter(items)
         while True:
-            while self._backlog() < self._size and len(self._files) < FILES_AHEAD * self._size:
+            while self._backlog() < self._size and len(self._files) < MAX_FILES_AHEAD * self._size:
                 if (item := next(waiting, None)) is None:
                     break
                 self._files.append(FileState(item, self._job))
             if not self._files:
                 return
-            self._hand_out()
+            self._dispatch()
             if self._files[0].is_done:
                 yield self._files.popleft().outcome()
             else:
-                self._listen()
+                self._poll()
 
     def close(self) -> None:
         while self._slots:
@@ -66,30 +67,32 @@ class Pool:
     def _backlog(self) -> int:
         return sum(len(file.todo) for file in self._files)
 
-    def _hand_out(self) -> None:
+    def _dispatch(self) -> None:
+        """Give each idle worker a step, from the file that it has open if possible, and start more as needed."""
         idle = [slot for slot in self._slots if slot.ready and not slot.step]
         for slot in idle:
             if slot.file and slot.file.todo:
-                self._give(slot, slot.file)
+                self._submit(slot, slot.file)
         for slot in idle:
             if not slot.step and (file := next((file for file in self._files if file.todo), None)):
-                self._give(slot, file)
+                self._submit(slot, file)
         while len(self._slots) < self._size and self._backlog() > sum(not slot.ready for slot in self._slots):
             inherited = self._fork_from if can_fork() else None
             try:
-                worker = Worker(partial(Steps, self._job, inherited), fork=inherited is not None)
+                worker = Worker(partial(StepRunner, self._job, inherited), fork=inherited is not None)
             except OSError as problem:
                 raise OmrkitError(f"a worker cannot be started: {problem.strerror}; try fewer --jobs") from problem
             self._slots.append(_Slot(worker))
 
-    def _give(self, slot: _Slot, file: FileState) -> None:
+    def _submit(self, slot: _Slot, file: FileState) -> None:
         slot.step, arguments, slot.seconds_left = file.begin()
-        slot.worker.ask("take", None if slot.file is file else file.item, slot.step.name, *arguments)
+        slot.worker.submit(None if slot.file is file else file.item, slot.step.name, *arguments)
         slot.file = file
 
-    def _listen(self) -> None:
+    def _poll(self) -> None:
+        """Wait a moment for replies, and end the workers whose time is up."""
         busy = [slot for slot in self._slots if slot.step or not slot.ready]
-        longest = min(LONGEST_WAIT, *(slot.seconds_left for slot in busy))
+        longest = min(POLL_SECONDS, *(slot.seconds_left for slot in busy))
         began = time.monotonic()
         answered = wait([slot.worker.connection for slot in busy], longest)
         spent = min(time.monotonic() - began, longest)
@@ -98,16 +101,16 @@ class Pool:
             if slot.worker.connection in answered:
                 self._receive(slot)
             elif slot.seconds_left <= 0:
-                self._drop(slot, patience=0)
+                self._remove(slot, grace_seconds=0)
                 if not (slot.file and slot.step):
-                    raise OmrkitError(f"a worker did not start within {START_LIMIT:g} s")
+                    raise OmrkitError(f"a worker did not start within {START_TIME_LIMIT:g} s")
                 slot.file.timed_out(slot.step)
 
     def _receive(self, slot: _Slot) -> None:
         try:
             reply = slot.worker.reply()
         except EOFError:
-            status = self._drop(slot, LAST_MOMENT)
+            status = self._remove(slot, EXIT_GRACE_SECONDS)
             if not (slot.file and slot.step):
                 raise OmrkitError(f"a worker ended as it started, with status {status}") from None
             slot.file.crashed(slot.step, status)
@@ -121,6 +124,6 @@ class Pool:
             raise reply if isinstance(reply, OmrkitError) else OmrkitError(f"a worker cannot start: {reply}")
         slot.ready = True
 
-    def _drop(self, slot: _Slot, patience: float) -> int:
+    def _remove(self, slot: _Slot, grace_seconds: float) -> int:
         self._slots.remove(slot)
-        return slot.worker.stop(patience)
+        return slot.worker.stop(grace_seconds)

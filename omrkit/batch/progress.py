@@ -8,10 +8,10 @@ from typing import Any
 
 from omrkit.output.table import printable
 
-QUIET_START = 0.5  # seconds: a job that ends sooner gets no bar, and does not pay for importing one
+BAR_DELAY_SECONDS = 0.5  # a job that ends sooner gets no bar, and does not pay for importing one
 
 
-def say(message: str) -> None:
+def print_message(message: str) -> None:
     with suppress(OSError):  # the results matter more than a message that nobody can receive
         print(printable(message), file=sys.stderr, flush=True)
 
@@ -21,7 +21,7 @@ class Progress:
 
     def __init__(self, count_files: Callable[[], int], done: int) -> None:
         self._count_files, self._files, self._pages = count_files, done, 0
-        self._due = time.monotonic() + QUIET_START if sys.stderr.isatty() else None
+        self._due = time.monotonic() + BAR_DELAY_SECONDS if sys.stderr.isatty() else None
         self._bar: Any = None
 
     def page_done(self, pages_in_file: int) -> None:
@@ -32,13 +32,9 @@ class Progress:
         self._files += 1
         self._show(0)
 
-    def aside(self) -> Any:
+    def paused(self) -> Any:
         """A block in which to print, with the bar out of the way."""
         return nullcontext() if self._bar is None else self._bar.external_write_mode(file=sys.stderr)
-
-    def say(self, message: str) -> None:
-        with self.aside():
-            say(message)
 
     def close(self) -> None:
         if self._bar is not None:

@@ -35,6 +35,7 @@ def list_remote(uri: str) -> Iterator[tuple[str, str] | Failure]:
 
 
 def fetch(uri: str) -> Input | Failure:
+    """Download one object whole."""
     from pyarrow import ArrowException
 
     try:

@@ -4,18 +4,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from omrkit.output.rows import Record
 from omrkit.results import Document, Failure, Page
 
 if TYPE_CHECKING:
-    from omrkit.output.rows import Record
     from omrkit.template.copies import Copy
 
-POOR_REFERENCE = 0.2  # the share of rows refused, or of cells to check, from which the reference is the likely cause
-FEWEST_ROWS = 5  # to judge a reference by
+POOR_REFERENCE_SHARE = 0.2  # of rows refused, or of cells to check, from which the reference is the likely cause
+MIN_ROWS_TO_RATE = 5  # under which a reference is never called poor
 
 
 @dataclass(frozen=True, slots=True)
 class Tally:
+    """Counts that add up over files. The journal stores them in this order."""
+
     files: int = 0
     failed: int = 0
     pages: int = 0
@@ -34,12 +36,12 @@ class Tally:
     refused_pages: int = 0
 
     @classmethod
-    def of(cls, records: "Iterable[Record]") -> "Tally":
-        """Of one file."""
+    def of(cls, records: Iterable[Record]) -> "Tally":
+        """The counts of one file's records."""
         return sum(map(cls._of_record, records), cls(files=1))
 
     @classmethod
-    def _of_record(cls, record: "Record") -> "Tally":
+    def _of_record(cls, record: Record) -> "Tally":
         if isinstance(record, Document):
             return sum(map(cls._of_page, record.pages), cls())
         if isinstance(record, Failure) or (record.error and not record.pages):
@@ -72,26 +74,27 @@ class Tally:
     def suggests_a_poor_reference(self) -> bool:
         rows = self.copies + self.refused_pages
         doubtful = (self.doubtful_cells - self.missing_cells) / max(self.cells - self.missing_cells, 1)
-        return rows >= FEWEST_ROWS and max(self.refused_pages / rows, doubtful) >= POOR_REFERENCE
+        return rows >= MIN_ROWS_TO_RATE and max(self.refused_pages / rows, doubtful) >= POOR_REFERENCE_SHARE
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(*(getattr(self, name) + getattr(other, name) for name in self.__slots__))
 
     def __str__(self) -> str:
-        files, failed = counted(self.files, "file"), f"{self.failed:,} failed"
+        files, failed = count_of(self.files, "file"), f"{self.failed:,} failed"
         if self.copies or self.refused_pages:
-            copies, cells = counted(self.copies, "copy", "copies"), counted(self.cells, "cell")
-            where = f" in {counted(self.doubtful_copies, 'copy', 'copies')}" * bool(self.doubtful_copies)
-            refused = f"{counted(self.refused_pages, 'page')} refused"
+            copies, cells = count_of(self.copies, "copy", "copies"), count_of(self.cells, "cell")
+            where = f" in {count_of(self.doubtful_copies, 'copy', 'copies')}" * bool(self.doubtful_copies)
+            refused = f"{count_of(self.refused_pages, 'page')} refused"
             return f"{files}, {copies}, {cells}, {self.doubtful_cells:,} to check{where}, {refused}, {failed}"
         flagged = f"{self.flagged:,}"
         if self.flagged_pages:
-            flagged = f"{counted(self.flagged, 'box', 'boxes')} and " * bool(self.flagged)
-            flagged += counted(self.flagged_pages, "page")
-        pages, boxes = counted(self.pages, "page"), counted(self.boxes, "box", "boxes")
+            flagged = f"{count_of(self.flagged, 'box', 'boxes')} and " * bool(self.flagged)
+            flagged += count_of(self.flagged_pages, "page")
+        pages, boxes = count_of(self.pages, "page"), count_of(self.boxes, "box", "boxes")
         line = f"{files}, {pages}, {boxes}, {flagged} flagged, {failed}"
-        return f"{line}; {counted(self.flagged_questions, 'question')} to check" if self.flagged_questions else line
+        return f"{line}; {count_of(self.flagged_questions, 'question')} to check" if self.flagged_questions else line
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
+def count_of(count: int, noun: str, plural: str | None = None) -> str:
+    """As in "1 file" and "1,200 files"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

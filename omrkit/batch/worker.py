@@ -15,11 +15,11 @@ from typing import Any, NoReturn
 from omrkit.errors import OmrkitError
 from omrkit.files import fill_standard_descriptors
 
-ORPHAN_CHECK = 0.25  # seconds between a worker's looks at whether its parent still lives
-LAST_MOMENT = 2.0  # seconds for a worker that has closed its pipe to end, so that its own exit status is the one told
+PARENT_POLL_SECONDS = 0.25  # between a worker's looks at whether its parent still lives
+EXIT_GRACE_SECONDS = 2.0  # for a worker that has closed its pipe to end, so that its own exit status is the one told
 
 # multiprocessing would run the caller's script again in each worker, and cannot do so at all from a notebook.
-_BOOTSTRAP = "import sys; sys.path[:] = sys.argv[3:]; from omrkit.batch.worker import _begin; _begin(*sys.argv[1:3])"
+_BOOTSTRAP = "import sys; sys.path[:] = sys.argv[3:]; from omrkit.batch.worker import _main; _main(*sys.argv[1:3])"
 
 
 def can_fork() -> bool:
@@ -29,12 +29,12 @@ def can_fork() -> bool:
 
 
 class Worker:
-    """Makes an object in another process, then calls its methods one at a time.
+    """Calls `make` in another process, and then the function that it gave, once for each `submit`.
 
-    Each reply is the value returned or the exception raised. The first is None, once the object is made.
+    Each reply is the value returned or the exception raised. The first is None, once the function is made.
     """
 
-    def __init__(self, make: Callable[[], object], *, fork: bool) -> None:
+    def __init__(self, make: Callable[[], Any], *, fork: bool) -> None:
         """`fork` saves the imports and the model's loading, but is safe only where `can_fork` says so."""
         fill_standard_descriptors()
         self.connection, theirs = Pipe()
@@ -47,24 +47,24 @@ class Worker:
             self.pid = self._process.pid
         self._send(make)
 
-    def ask(self, method: str, *arguments: Any) -> None:
-        self._send((method, arguments))
+    def submit(self, *arguments: Any) -> None:
+        self._send(arguments)
 
     def reply(self) -> Any:
-        """Raises EOFError if the worker has died."""
+        """Wait for the next reply. Raises EOFError if the worker has died."""
         try:
             return self.connection.recv()
         except OSError as problem:
             raise EOFError from problem
 
-    def stop(self, patience: float = 0) -> int:
+    def stop(self, grace_seconds: float = 0) -> int:
         """End the process, and give its exit status: minus the signal's number if one ended it."""
         self.connection.close()
         if self._process is None:
             os.kill(self.pid, signal.SIGKILL)
             return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
         with suppress(subprocess.TimeoutExpired):
-            self._process.wait(patience)
+            self._process.wait(grace_seconds)
         self._process.kill()
         return self._process.wait()
 
@@ -99,7 +99,7 @@ def _start_python(handle: int) -> "subprocess.Popen[bytes]":
     )
 
 
-def _begin(handle: str, parent: str) -> NoReturn:
+def _main(handle: str, parent: str) -> NoReturn:
     if sys.platform == "win32":
         from multiprocessing.connection import PipeConnection as Inherited
     else:
@@ -114,18 +114,18 @@ def _serve(connection: Connection, make: Callable[[], object], parent: int) -> N
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         if sys.platform != "win32":
             signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
-            threading.Thread(target=_end_with, args=[parent], daemon=True).start()
+            threading.Thread(target=_exit_with_parent, args=[parent], daemon=True).start()
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # whatever a library prints must stay out of the results
-        served = _attempt(make)
-        connection.send(served if isinstance(served, Exception) else None)
+        function = _attempt(make)
+        connection.send(function if isinstance(function, Exception) else None)
         while True:
-            method, arguments = connection.recv()
-            connection.send(_attempt(getattr(served, method), *arguments))
+            connection.send(_attempt(function, *connection.recv()))
     finally:
         os._exit(0)  # a forked worker must never return into its parent's code, or flush its parent's files
 
 
-def _attempt(function: Callable[..., object], *arguments: Any) -> object:
+def _attempt(function: Callable[..., object], *arguments: Any) -> Any:
+    """The function's value, or the exception that it raised."""
     try:
         return function(*arguments)
     except Exception as problem:
@@ -133,8 +133,8 @@ def _attempt(function: Callable[..., object], *arguments: Any) -> object:
         return problem if isinstance(problem, OmrkitError) else RuntimeError(f"{type(problem).__name__}: {problem}")
 
 
-def _end_with(parent: int) -> NoReturn:
-    """A parent that is killed outright cannot end its workers, and one that hangs in a page would never notice."""
+def _exit_with_parent(parent: int) -> NoReturn:
+    """Exit once `parent` is gone: if it is killed it cannot end its workers, and one that hangs would not notice."""
     while os.getppid() == parent:
-        time.sleep(ORPHAN_CHECK)
+        time.sleep(PARENT_POLL_SECONDS)
     os._exit(0)

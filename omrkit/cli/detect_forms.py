@@ -6,7 +6,8 @@ import glob
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from omrkit import __version__
@@ -14,7 +15,7 @@ from omrkit.cli.running import run_command, stopping_cleanly
 from omrkit.errors import UsageError
 
 PROGRAM = "detect-forms"
-MOST_PAGE_DIGITS = 6  # above any file's page count, and few enough for a range to be listed
+MAX_PAGE_DIGITS = 6  # above any file's page count, and few enough for a range to be listed
 REUSED_IMAGE_BLOCKS = 4  # of Pillow's memory: fresh ones from the kernel cost an eighth of a marked photo's time
 EXAMPLES = """\
 examples:
@@ -30,7 +31,7 @@ exit status: 0 when every file was read, 1 when some file failed, 2 for a wrong 
 def page_numbers(text: str) -> tuple[int, ...]:
     """The pages that "1-3,7" means, in order."""
     pages: set[int] = set()
-    number = rf"\s*(\d{{1,{MOST_PAGE_DIGITS}}})\s*"
+    number = rf"\s*(\d{{1,{MAX_PAGE_DIGITS}}})\s*"
     for part in text.strip(", ").split(","):
         found = re.fullmatch(f"{number}(?:[-–]{number})?", part)
         if not found or not 1 <= int(found[1]) <= int(found[2] or found[1]):
@@ -48,12 +49,7 @@ def make_parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
-    add(
-        "inputs",
-        nargs="+",
-        metavar="FILE_OR_FOLDER",
-        help="forms, folders of them, or saved results; - is standard input",
-    )
+    add("inputs", nargs="+", metavar="FILE_OR_FOLDER", help="forms, folders, or saved results; - is standard input")
     add("--version", action="version", version=f"omrkit {__version__}")
 
     add = parser.add_argument_group("reading").add_argument
@@ -86,7 +82,7 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def expand_patterns(patterns: Sequence[str]) -> list[str]:
-    """As Windows programs do, whose shells leave it to them: only * and ? are special, and scan[1].pdf is a name."""
+    """The names that * and ? match, which Windows shells leave to the program. scan[1].pdf is a name, not a pattern."""
     return [name for pattern in patterns for name in sorted(glob.glob(pattern.replace("[", "[[]"))) or [pattern]]  # noqa: PTH207
 
 
@@ -94,32 +90,43 @@ def expand_patterns(patterns: Sequence[str]) -> list[str]:
 def run(args: argparse.Namespace) -> int:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before NumPy starts a thread a core: the workers are the parallelism
     os.environ.setdefault("PILLOW_BLOCKS_MAX", str(REUSED_IMAGE_BLOCKS))
-    gc.disable()  # imports make no garbage, yet they set off many searches for it
+    values = vars(args).copy()
+    given = expand_patterns(values.pop("inputs")) if sys.platform == "win32" else values.pop("inputs")
+    settings = {name: values.pop(name) for name in ("model", "threshold", "device", "ocr", "renderer", "classes")}
+    if values["output"] == Path("-"):
+        values["output"] = None
+    with _without_garbage_collection():
+        from omrkit.batch.inputs import holds_results
+        from omrkit.batch.options import BatchOptions
+        from omrkit.batch.run import detect_forms
+        from omrkit.detector import Detector
 
-    from omrkit.batch.finding import holds_results
-    from omrkit.batch.options import Options
-    from omrkit.batch.run import detect_forms
-    from omrkit.detector import Detector
+        if any(name.lower().endswith(".pdf") for name in given):
+            import omrkit.reading.pdf_file  # noqa: F401  (once, and not again in each forked worker)
 
-    chosen = vars(args).copy()
-    given, model = chosen.pop("inputs"), chosen.pop("model")
-    if sys.platform == "win32":
-        given = expand_patterns(given)
-    if chosen["output"] == Path("-"):
-        chosen["output"] = None
-    settings = {name: chosen.pop(name) for name in ("threshold", "device", "ocr", "renderer", "classes")}
+    options = BatchOptions(**values)
+    options.check(given, args.model)
     if saved := list(filter(holds_results, given)):
         from omrkit.batch.convert import convert
 
-        gc.enable()
         if len(saved) < len(given):
             raise UsageError(f"{saved[0]} holds saved results, which are converted alone: leave out it or the forms")
-        convert(given, Options(**chosen))
+        convert(given, options)
         return 0
-    detector = Detector(model, threads=1, **settings)  # so that workers can be forked, with the model loaded
-    gc.freeze()  # nor need it be looked for at the end, or in a forked worker, where that would copy every page
-    gc.enable()
-    return int(detect_forms(given, detector, Options(**chosen)).failed > 0)
+    with _without_garbage_collection():
+        detector = Detector(threads=1, **settings)
+    return int(detect_forms(given, detector, options).failed > 0)
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """For imports, which make no garbage. Later collections skip their objects too, so a fork need not copy them."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -9,9 +9,8 @@ from contextlib import contextmanager, suppress
 from omrkit.errors import OmrkitError
 from omrkit.files import fill_standard_descriptors, writing
 
-# What a shell reports for a command that the signal ended.
-SIGNALLED = 128
-READER_GONE = 141
+SIGNAL_STATUS_BASE = 128  # plus a signal's number: what a shell reports for a command that it ended
+BROKEN_PIPE_STATUS = 141  # that of SIGPIPE
 
 
 class Stopped(KeyboardInterrupt):
@@ -50,15 +49,15 @@ def run_command(program: str, command: Callable[[], int | None]) -> int:
         return error.exit_status
     except KeyboardInterrupt as interrupt:
         _report(program, "stopped", interrupt)
-        return SIGNALLED + getattr(interrupt, "signal_number", signal.SIGINT)
+        return SIGNAL_STATUS_BASE + getattr(interrupt, "signal_number", signal.SIGINT)
     except BrokenPipeError:  # as under `| head`
-        return READER_GONE
+        return BROKEN_PIPE_STATUS
     finally:
         _drop_unwritable_output()
 
 
 def _replace_closed_streams() -> None:
-    """A closed input is then empty, messages go nowhere, and results are refused with the cause."""
+    """Stand in for closed standard streams: input is empty, messages go nowhere, and output fails with the cause."""
     fill_standard_descriptors()
     sys.stdin = sys.stdin or open(0, closefd=False)  # noqa: SIM115
     sys.stdout = sys.stdout or open(1, "w", closefd=False)  # noqa: SIM115
@@ -66,7 +65,7 @@ def _replace_closed_streams() -> None:
 
 
 def _drop_unwritable_output() -> None:
-    """Else the interpreter's last flush would meet the closed pipe or the full disk again, and change the status."""
+    """Discard what a closed pipe or a full disk left unwritten, lest the interpreter's last flush change the status."""
     for stream in sys.stdout, sys.stderr:
         try:
             stream.flush()

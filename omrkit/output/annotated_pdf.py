@@ -15,7 +15,9 @@ from omrkit.errors import ReadError
 from omrkit.reading.pdfium import PDFIUM_LOCK, open_document
 from omrkit.results import Checkbox, Page
 
-LINE = 0.1  # of a box's shorter side: 1 pt for the usual box, and in proportion where a unit is not a point
+LINE_SHARE = 0.1  # of a box's shorter side: 1 pt for the usual box, and in proportion where a unit is not a point
+FRAME_WIDTH = 1.5  # in lines, from the box to the annotation's edge: so the outline leaves the print visible
+CORNER_SIDE = 6  # in lines, of the triangle on a checked box
 AUTHOR = "omrkit"
 TRAILER_BYTES = 64  # enough for "startxref", the offset and "%%EOF"
 
@@ -28,7 +30,10 @@ def write_annotated_pdf(
     target: BinaryIO,
     comment: bytes = b"",
 ) -> None:
-    """Text, fields, other annotations and encryption stay as they are. `target` must be readable too."""
+    """Write the PDF `content` to `target`, which must be readable too, with the boxes of `pages` marked.
+
+    Text, fields, other annotations and encryption stay as they are. `comment` goes into the file's last lines.
+    """
     with PDFIUM_LOCK, closing(open_document(name, content, password, forms=False)) as document:
         try:
             for page in pages:
@@ -48,8 +53,9 @@ def write_annotated_pdf(
 def _annotate(page: pypdfium2.PdfPage, box: Checkbox) -> None:
     assert box.pdf_rect
     left, bottom, right, top = box.pdf_rect
-    line = LINE * min(right - left, top - bottom)
-    left, bottom, right, top = left - 1.5 * line, bottom - 1.5 * line, right + 1.5 * line, top + 1.5 * line
+    line = LINE_SHARE * min(right - left, top - bottom)
+    margin, side = FRAME_WIDTH * line, CORNER_SIDE * line
+    left, bottom, right, top = left - margin, bottom - margin, right + margin, top + margin
     annotation = raw.FPDFPage_CreateAnnot(page, raw.FPDF_ANNOT_SQUARE)
     if not annotation:
         raise pypdfium2.PdfiumError("no annotation was made")
@@ -57,15 +63,15 @@ def _annotate(page: pypdfium2.PdfPage, box: Checkbox) -> None:
     raw.FPDFAnnot_SetColor(annotation, raw.FPDFANNOT_COLORTYPE_Color, *colour_of(box), 255)
     raw.FPDFAnnot_SetBorder(annotation, 0, 0, line)
     raw.FPDFAnnot_SetFlags(annotation, raw.FPDF_ANNOT_FLAG_PRINT)
-    raw.FPDFAnnot_SetStringValue(annotation, b"T", _wide(AUTHOR))
-    raw.FPDFAnnot_SetStringValue(annotation, b"Contents", _wide(_description(box)))
+    raw.FPDFAnnot_SetStringValue(annotation, b"T", _wide_string(AUTHOR))
+    raw.FPDFAnnot_SetStringValue(annotation, b"Contents", _wide_string(_description(box)))
     # Viewers need not draw an annotation that has no appearance stream. PDFium makes /Rect the stream's space.
     frame = f"{left + line / 2:.3f} {bottom + line / 2:.3f} {right - left - line:.3f} {top - bottom - line:.3f} re"
     drawing = f"{_rgb(colour_of(box))} RG {line:.3f} w [{f'{2 * line:.3f}' * box.needs_review}] 0 d {frame} S"
     if box.checked:  # a filled corner, so that the state shows without colour and the mark stays visible
-        corner = f"{right:.3f} {top:.3f} m {right - 6 * line:.3f} {top:.3f} l {right:.3f} {top - 6 * line:.3f} l"
+        corner = f"{right:.3f} {top:.3f} m {right - side:.3f} {top:.3f} l {right:.3f} {top - side:.3f} l"
         drawing += f" {_rgb(CHECKED)} rg {corner} f"
-    raw.FPDFAnnot_SetAP(annotation, raw.FPDF_ANNOT_APPEARANCEMODE_NORMAL, _wide(f"q {drawing} Q"))
+    raw.FPDFAnnot_SetAP(annotation, raw.FPDF_ANNOT_APPEARANCEMODE_NORMAL, _wide_string(f"q {drawing} Q"))
     raw.FPDFPage_CloseAnnot(annotation)
 
 
@@ -78,12 +84,12 @@ def _rgb(colour: Colour) -> str:
     return " ".join(f"{part / 255:.3f}" for part in colour)
 
 
-def _wide(text: str) -> Any:
+def _wide_string(text: str) -> Any:
     return ctypes.cast(ctypes.create_string_buffer(f"{text}\0".encode("utf-16-le", "replace")), raw.FPDF_WIDESTRING)
 
 
 def _save(document: pypdfium2.PdfDocument, target: BinaryIO) -> None:
-    """Not pypdfium2's `save`, whose callback loses the error of a full disk."""
+    """Write the document to `target`. The callback of pypdfium2's `save` would lose the error of a full disk."""
     problems: list[OSError] = []
 
     def write(_: object, data: int, size: int) -> bool:

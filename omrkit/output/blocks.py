@@ -12,11 +12,11 @@ from omrkit.output.saved import json_records
 from omrkit.output.table import printable
 from omrkit.output.text import BYTE_ORDER_MARK, TextFormat, csv_cell, encoded
 
-LONGEST_CELL = 2**31 - 1  # characters: csv's own limit is less than the `doubtful` cell of a long form
+MAX_CELL_CHARACTERS = 2**31 - 1  # csv's own limit is less than the `doubtful` cell of a long text_format
 _TABLE_TITLE = re.compile(r"(?P<source>.*?)(?P<read> \((in \w+ from the top left|pages? [\d, ]+)\))?\r?\n")
 
 
-class Block(NamedTuple):
+class SourceBlock(NamedTuple):
     source: str
     """As `shown_source` spells it."""
     failed: bool
@@ -24,8 +24,9 @@ class Block(NamedTuple):
     text: str
 
 
-def shown_source(form: TextFormat, source: str) -> str:
-    match form.name:
+def shown_source(text_format: TextFormat, source: str) -> str:
+    """A source's name as it reads back from a text of this format."""
+    match text_format.name:
         case "csv":
             return encoded(str(csv_cell(source))).decode()
         case "table":
@@ -35,37 +36,39 @@ def shown_source(form: TextFormat, source: str) -> str:
     return source
 
 
-def read_blocks(form: TextFormat, text: str) -> tuple[str, list[Block]]:
+def read_blocks(text_format: TextFormat, text: str) -> tuple[str, list[SourceBlock]]:
     """The text's head and its blocks. Raises ReadError, which says why the text is not of this format."""
-    if form.name == "csv":
-        return _csv_blocks(form, text)
-    if form.name in ("table", "markdown"):
-        starts = r"(?m)^(?=\S)" if form.name == "table" else r"(?m)^(?=# )"
+    if text_format.name == "csv":
+        return _csv_blocks(text_format, text)
+    if text_format.name in ("table", "markdown"):
+        starts = r"(?m)^(?=\S)" if text_format.name == "table" else r"(?m)^(?=# )"
         parts = (part.rstrip("\r\n") + "\n" for part in re.split(starts, text.removeprefix(BYTE_ORDER_MARK)))
-        return "", [(_table_block if form.name == "table" else _markdown_block)(part) for part in parts if part.strip()]
-    ending = "\n" * (form.name != "json")
+        return "", [
+            (_table_block if text_format.name == "table" else _markdown_block)(part) for part in parts if part.strip()
+        ]
+    ending = "\n" * (text_format.name != "json")
     blocks = [
-        Block(data["source"], bool(data.get("error")) and not data.get("pages"), own + ending)
+        SourceBlock(data["source"], bool(data.get("error")) and not data.get("pages"), own + ending)
         for data, own in json_records(text)
     ]
-    return form.head(starts_a_file=True), blocks
+    return text_format.head(starts_a_file=True), blocks
 
 
-def _table_block(text: str) -> Block:
+def _table_block(text: str) -> SourceBlock:
     title = _TABLE_TITLE.match(text)
     assert title
-    return Block(title["source"].rstrip(), not title["read"] and text.startswith("  error: ", title.end()), text)
+    return SourceBlock(title["source"].rstrip(), not title["read"] and text.startswith("  error: ", title.end()), text)
 
 
-def _markdown_block(text: str) -> Block:
+def _markdown_block(text: str) -> SourceBlock:
     title, _, rest = text.partition("\n")
-    return Block(title.removeprefix("# ").rstrip(), rest.lstrip().startswith("Error: "), text)
+    return SourceBlock(title.removeprefix("# ").rstrip(), rest.lstrip().startswith("Error: "), text)
 
 
-def _csv_blocks(form: TextFormat, text: str) -> tuple[str, list[Block]]:
+def _csv_blocks(text_format: TextFormat, text: str) -> tuple[str, list[SourceBlock]]:
     rows = _csv_rows(text.removeprefix(BYTE_ORDER_MARK))
     headings, head = next(rows, ([], ""))
-    if headings != [shown_source(form, heading) for heading in form.headings]:
+    if headings != [shown_source(text_format, heading) for heading in text_format.headings]:
         raise ReadError("its headings, or the commas between them, have been changed")
     blocks = []
     for cells, own in rows:
@@ -73,13 +76,13 @@ def _csv_blocks(form: TextFormat, text: str) -> tuple[str, list[Block]]:
             raise ReadError(f"a row of {cells[0]} has {len(cells)} cells and not {len(headings)}")
         if any(cells):
             row = dict(zip(headings, cells, strict=True))
-            blocks.append(Block(row["source"], bool(row["error"]) and not row.get("pages"), own))
+            blocks.append(SourceBlock(row["source"], bool(row["error"]) and not row.get("pages"), own))
     return BYTE_ORDER_MARK * text.startswith(BYTE_ORDER_MARK) + head, blocks
 
 
 def _csv_rows(text: str) -> Iterator[tuple[list[str], str]]:
     """Each row's cells and its own text, which ends its line."""
-    csv.field_size_limit(LONGEST_CELL)
+    csv.field_size_limit(MAX_CELL_CHARACTERS)
     lines, start = io.StringIO(text, newline=""), 0
     try:
         for cells in csv.reader(iter(lines.readline, ""), strict=True):

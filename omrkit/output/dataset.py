@@ -9,6 +9,7 @@ from omrkit.results import Document
 
 
 def add_to_dataset(writer: CocoWriter, document: Document, pictures: Sequence[SavedPicture]) -> None:
+    """Add each page of a document, with its picture and its boxes in that picture's pixels."""
     for page, picture in zip(document.pages, pictures, strict=True):
         writer.add(
             picture_name(document.source, page.number),

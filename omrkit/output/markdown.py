@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from omrkit.output.rows import Record
 from omrkit.output.table import page_doubt, pages_of, printable
 from omrkit.results import Document, Failure, Page
 
 if TYPE_CHECKING:
-    from omrkit.output.rows import Record
     from omrkit.template.copies import Copy
 
 # What can start markup inside a line. An underscore within a word and a lone ampersand cannot, and read better bare.
@@ -20,7 +20,8 @@ def escaped(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", printable(text))
 
 
-def markdown_of(record: "Record") -> Iterator[str]:
+def markdown_of(record: Record) -> Iterator[str]:
+    """A record's lines, without their ends."""
     yield f"# {escaped(record.source)}"
     if isinstance(record, Failure):
         yield from ("", f"Error: {escaped(record.error)}")

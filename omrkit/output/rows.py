@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from omrkit.results import ROW_KEYS, Document, Failure
 
@@ -10,11 +10,12 @@ if TYPE_CHECKING:
     from omrkit.template.columns import ColumnKind
     from omrkit.template.copies import Copy
 
-    Record = Document | Failure | Copy
-    """What an output holds: a file's result or, with `--like`, a copy of the form."""
+Record: TypeAlias = "Document | Failure | Copy"
+"""What an output holds: a file's result or, with `--like`, a copy of the form."""
 
 
-def rows_of(record: "Record", columns: "ColumnKind" = "boxes") -> Iterator[dict[str, Any]]:
+def rows_of(record: Record, columns: "ColumnKind" = "boxes") -> Iterator[dict[str, Any]]:
+    """A record's rows, each as cells by heading: one for a failure or a copy, and one a box for a document."""
     if isinstance(record, Failure):
         yield from record.to_rows()
     elif not isinstance(record, Document):

@@ -3,13 +3,11 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from omrkit.errors import ReadError
+from omrkit.output.rows import Record
 from omrkit.results import result_from_dict
-
-if TYPE_CHECKING:
-    from omrkit.output.rows import Record
 
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*")
 
@@ -31,7 +29,8 @@ def json_records(text: str) -> Iterator[tuple[dict[str, Any], str]]:
         start = end
 
 
-def load_record(data: dict[str, Any]) -> "Record":
+def load_record(data: dict[str, Any]) -> Record:
+    """A Document, a Failure or a Copy, from what its `to_dict` gave. Raises ReadError."""
     if "answers" not in data:
         return result_from_dict(data)
     from omrkit.template.copies import Copy

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from omrkit.output.rows import Record
 from omrkit.results import Checkbox, Document, Failure, Page
 
 if TYPE_CHECKING:
-    from omrkit.output.rows import Record
     from omrkit.template.columns import ColumnKind
     from omrkit.template.copies import Copy
 
@@ -22,7 +22,8 @@ def printable(text: str) -> str:
     return "".join(" " if char.isspace() else char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
-def table_of(record: "Record", columns: "ColumnKind" = "boxes") -> Iterator[str]:
+def table_of(record: Record, columns: "ColumnKind" = "boxes") -> Iterator[str]:
+    """A record's lines, without their ends."""
     if isinstance(record, Failure):
         lines = iter([record.source, f"  error: {record.error}"])
     else:

@@ -8,12 +8,11 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from omrkit.output.markdown import markdown_of
-from omrkit.output.rows import rows_of
+from omrkit.output.rows import Record, rows_of
 from omrkit.output.table import table_of
 from omrkit.results import ROW_KEYS, Document
 
 if TYPE_CHECKING:
-    from omrkit.output.rows import Record
     from omrkit.template.columns import ColumnKind
 
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel takes a CSV file for the machine's old code page
@@ -32,6 +31,7 @@ class TextFormat:
     columns: "ColumnKind" = "boxes"
 
     def head(self, starts_a_file: bool) -> str:
+        """What comes before the first entry. Only at the start of a file on disk does CSV get a byte order mark."""
         if self.name == "csv":
             return BYTE_ORDER_MARK * starts_a_file + _csv_line(self.headings)
         return "[\n" if self.name == "json" else ""
@@ -44,7 +44,7 @@ class TextFormat:
     def tail(self) -> str:
         return "\n]\n" if self.name == "json" else ""
 
-    def entry(self, record: "Record") -> Iterator[str]:
+    def entry(self, record: Record) -> Iterator[str]:
         """One record's text, in pieces so that a long document is never held twice over."""
         match self.name:
             case "csv":
@@ -65,12 +65,14 @@ def encoded(text: str) -> bytes:
 
 
 def csv_cell(value: object) -> object:
+    """A value as CSV holds it: flags and lists as JSON, and text so that no spreadsheet takes it for a formula."""
     if isinstance(value, str):
         return f"'{value}" if value.lstrip().startswith(FORMULA_STARTS) else value
     return json.dumps(value) if isinstance(value, bool | list) else value
 
 
-def _json_of(record: "Record") -> Iterator[str]:
+def _json_of(record: Record) -> Iterator[str]:
+    """A record's JSON in pieces: a document's a page at a time."""
     if not isinstance(record, Document):
         yield _json(record.to_dict())
         return

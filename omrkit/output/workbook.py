@@ -8,107 +8,105 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 import xlsxwriter
 
 from omrkit.errors import WriteError
-from omrkit.output.rows import rows_of
+from omrkit.output.rows import Record, rows_of
 from omrkit.output.text import encoded
 from omrkit.results import Result
 
 if TYPE_CHECKING:
-    from omrkit.output.rows import Record
     from omrkit.template.copies import Copy
 
 COLOURS = {"doubtful": "#FFE699", "conflict": "#F4A6A0", "blank": "#E7E6E6"}  # they differ in lightness too
-NARROWEST_COLUMN = 8  # characters
-WIDEST_COLUMN = 32  # characters: a longer heading wraps
-FILTER_BUTTON = 3  # characters of a heading that its button covers
+MIN_COLUMN_WIDTH = 8  # characters
+MAX_COLUMN_WIDTH = 32  # characters: a longer heading wraps
+FILTER_BUTTON_WIDTH = 3  # characters of a heading that its button covers
 
 
-class Mark(NamedTuple):
+class Highlight(NamedTuple):
     kind: str
     """A key of COLOURS."""
     note: str
 
 
-def write_workbook(records: "Iterable[Record]", file: BinaryIO) -> None:
-    """A sheet by question and one by box for copies of a form; otherwise one sheet with a row a box."""
+def write_workbook(records: Iterable[Record], file: BinaryIO) -> None:
+    """Write an .xlsx file: for copies of a form a sheet by question and one by box, and otherwise a row a box."""
     data = io.BytesIO()
     with xlsxwriter.Workbook(data, {"in_memory": True}) as book:  # else a kill leaves the cells in temporary files
-        sheets: dict[str, _Sheet] = {}
+        sheets: dict[str, _Worksheet] = {}
         for record in records:
-            for name, row, marks in _marked_rows(record):
+            for name, row, highlights in _highlighted_rows(record):
                 if name not in sheets:
-                    sheets[name] = _Sheet(book, name, list(row))
-                sheets[name].add(row, marks)
+                    sheets[name] = _Worksheet(book, name, list(row))
+                sheets[name].add(row, highlights)
         for sheet in sheets.values():
             sheet.finish()
     file.write(data.getbuffer())
 
 
-def _marked_rows(record: "Record") -> Iterable[tuple[str, dict[str, Any], dict[str, Mark]]]:
-    """For each row: its sheet's name, its cells and their marks, by heading."""
+def _highlighted_rows(record: Record) -> Iterable[tuple[str, dict[str, Any], dict[str, Highlight]]]:
+    """For each row: its sheet's name, its cells and their highlights, by heading."""
     if isinstance(record, Result):
-        doubtful = {"checked": Mark("doubtful", "Doubtful: check this on the form.")}
+        doubtful = {"checked": Highlight("doubtful", "Doubtful: check this on the form.")}
         return (("Boxes", row, doubtful if row["needs_review"] else {}) for row in rows_of(record))
-    by_question, by_box = _marks(record)
+    by_question, by_box = _highlights(record)
     return ("Questions", record.to_row("questions"), by_question), ("Boxes", record.to_row("boxes"), by_box)
 
 
-def _marks(copy: "Copy") -> tuple[dict[str, Mark], dict[str, Mark]]:
+def _highlights(copy: "Copy") -> tuple[dict[str, Highlight], dict[str, Highlight]]:
+    """The highlights of a copy's row by question and of its row by box, each by heading."""
     if copy.error:
-        return ({"error": Mark("doubtful", "Nothing in this row was read.")},) * 2
+        return ({"error": Highlight("doubtful", "Nothing in this row was read.")},) * 2
 
-    def doubtful(names: Iterable[str]) -> Mark:
+    def doubtful(names: Iterable[str]) -> Highlight:
         cause = "Doubtful" if all(copy.answers[name] is not None for name in names) else "Doubtful, as it was not read"
-        return Mark("doubtful", "\n".join([f"{cause}: check this on the form.", *copy.notes]))
+        return Highlight("doubtful", "\n".join([f"{cause}: check this on the form.", *copy.notes]))
 
     by_question, by_box = {}, {name: doubtful([name]) for name in copy.doubtful}
     for answer in copy.questions:
         if answer.status == "conflict":
             advice = "Check this on the form." if answer.needs_review else "A person has confirmed them."
-            conflict = Mark("conflict", f"Conflict: several marks where the form allows one. {advice}")
+            conflict = Highlight("conflict", f"Conflict: several marks where the form allows one. {advice}")
             by_question[answer.question] = conflict
             by_box |= {name: conflict for name in answer.columns if copy.answers[name]}
         elif answer.needs_review:
             by_question[answer.question] = doubtful(answer.columns)
         elif answer.status == "blank":
-            by_question[answer.question] = Mark("blank", "Blank: no box is checked.")
+            by_question[answer.question] = Highlight("blank", "Blank: no box is checked.")
     return by_question, by_box
 
 
-class _Sheet:
+class _Worksheet:
     def __init__(self, book: Any, name: str, headings: list[str]) -> None:
         self._sheet, self._headings, self._last_row = book.add_worksheet(name), headings, 0
-        self._widths = [len(heading) + FILTER_BUTTON for heading in headings]
+        self._widths = [len(heading) + FILTER_BUTTON_WIDTH for heading in headings]
         # "@" is Excel's Text format, so what a person types over a cell stays text too.
+        fills: dict[str | None, dict[str, str]] = {kind: {"bg_color": colour} for kind, colour in COLOURS.items()}
         self._styles = {
-            (kind, is_text): book.add_format({"num_format": "@"} if is_text else {})
+            (kind, is_text): book.add_format(fills.get(kind, {}) | ({"num_format": "@"} if is_text else {}))
             for kind in (None, *COLOURS)
             for is_text in (False, True)
         }
-        for (kind, _), style in self._styles.items():
-            if kind:
-                style.set_bg_color(COLOURS[kind])
         style = book.add_format({"bold": True, "text_wrap": True, "valign": "top", "bottom": 1, "num_format": "@"})
         for column, heading in enumerate(headings):
             self._write(column, heading, style)
 
-    def add(self, row: Mapping[str, Any], marks: Mapping[str, Mark]) -> None:
+    def add(self, row: Mapping[str, Any], highlights: Mapping[str, Highlight]) -> None:
         self._last_row += 1
         for column, heading in enumerate(self._headings):
-            value, mark = (
-                json.dumps(row[heading]) if isinstance(row[heading], list) else row[heading],
-                marks.get(heading),
-            )
-            self._write(column, value, self._styles[mark.kind if mark else None, isinstance(value, str)])
+            value = json.dumps(row[heading]) if isinstance(row[heading], list) else row[heading]
+            highlight = highlights.get(heading)
+            self._write(column, value, self._styles[highlight.kind if highlight else None, isinstance(value, str)])
             self._widths[column] = max(self._widths[column], len(str(value)) + 1)
-            if mark:
-                self._sheet.write_comment(self._last_row, column, encoded(mark.note).decode(), {"author": "omrkit"})
+            if highlight:
+                self._sheet.write_comment(
+                    self._last_row, column, encoded(highlight.note).decode(), {"author": "omrkit"}
+                )
 
     def finish(self) -> None:
         self._sheet.freeze_panes(1, 1)
         self._sheet.autofilter(0, 0, self._last_row, len(self._headings) - 1)
         self._sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
         for column, width in enumerate(self._widths):
-            self._sheet.set_column(column, column, min(max(width, NARROWEST_COLUMN), WIDEST_COLUMN))
+            self._sheet.set_column(column, column, min(max(width, MIN_COLUMN_WIDTH), MAX_COLUMN_WIDTH))
 
     def _write(self, column: int, value: object, style: Any) -> None:
         if value and isinstance(value, str):  # `write` would make formulas and links of some

@@ -15,7 +15,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from omrkit.batch.finding import Finder
+from omrkit.batch.inputs import InputFinder
 from omrkit.batch.output_file import OutputFile
 from omrkit.batch.tally import Tally
 from omrkit.errors import UsageError
@@ -33,7 +33,7 @@ def run(form, resume=True, folder="scans"):
     """Write what a batch would for scans that hold their ids as text, and give the ids that were read."""
     output, read = OutputFile(Path("out"), TextFormat(form), {"--format": form}), []
     with output.opened(resume=resume, keep_journal=True):
-        for task in output.still_to_do(Finder([folder], lambda _: False))[0]:
+        for task in output.remaining_tasks(InputFinder([folder]))[0]:
             if text := Path(task.item).read_text():
                 box = Checkbox(1, (1, 1, 9, 9), True, 0.5, caption=f"scan{text}")
                 result = Document(task.item, ModelInfo("m", "0", 0.5), (Page(1, 9, 9, "px", checkboxes=(box,)),))

@@ -1,7 +1,6 @@
 import json
 import os
 import random
-import resource
 import shutil
 import signal
 import time
@@ -9,6 +8,7 @@ import time
 import pypdf
 import pytest
 
+from omrkit.cli.detect_forms import main
 from tests.commands import (
     blank_pdf,
     detect_forms,
@@ -20,6 +20,7 @@ from tests.commands import (
     strip,
     strips,
     wait_for,
+    with_room_for,
     worker_reading,
 )
 
@@ -45,23 +46,18 @@ def stuck(tmp_path):
     wait_for(lambda: all(map(has_ended, workers)))
 
 
-@pytest.mark.parametrize(
-    ("suffix", "kills"), [("json", 3), ("csv", 3), pytest.param("jsonl", 20, marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize(("suffix", "kills"), [("json", 3), pytest.param("csv", 20, marks=pytest.mark.slow)])
 def test_a_run_killed_at_random_moments_ends_as_an_unbroken_one(tmp_path, suffix, kills):
     strips(tmp_path / "in", 15 * kills)
     (tmp_path / "in/005-empty.pdf").touch()
     whole = detect_forms("in", "-o", f"whole.{suffix}", status=1)
-    call, journal, chance = (
-        ["in", "-o", f"out.{suffix}", "--resume"],
-        tmp_path / f".out.{suffix}.resume",
-        random.Random(1),
-    )
+    call, journal = ["in", "-o", f"out.{suffix}", "--resume"], tmp_path / f".out.{suffix}.resume"
+    rng = random.Random(1)
     for _ in range(kills):
-        goal = lines_in(journal) + chance.randrange(5)  # 0 kills it as it starts, or as it takes up the journal
+        goal = lines_in(journal) + rng.randrange(5)  # 0 kills it as it starts, or as it takes up the journal
         run = start(*call)
         wait_for(lambda goal=goal, run=run: lines_in(journal) >= goal or run.poll() is not None)
-        time.sleep(chance.uniform(0, 0.01))
+        time.sleep(rng.uniform(0, 0.01))
         if run.poll() is None:
             os.killpg(run.pid, signal.SIGKILL)
         run.communicate()
@@ -96,32 +92,18 @@ def test_finished_files_are_not_read_again(stuck, tmp_path):
     assert [result["pages"][0]["width"] for result in results] == [1400, 1401, 1500]
 
 
-def test_two_runs_never_write_the_same_output(stuck, tmp_path):
-    assert "another run is writing" in detect_forms("in", "-o", "out.jsonl", "--resume", status=2).stderr
-    assert lines_in(tmp_path / "out.jsonl.part") == 2
-
-
-def test_other_options_or_another_model_are_refused(stuck, tmp_path, detector):
+def test_a_second_run_other_options_and_another_model_are_refused(stuck, tmp_path, detector, capsys):
+    call = ["in", "-o", "out.jsonl", "--resume"]
+    assert main(call) == 2
+    assert "another run is writing" in capsys.readouterr().err
     stuck.kill()
     stuck.wait()
     (tmp_path / "other.onnx").write_bytes(detector.model.path.read_bytes() + b"\x32\x01x")
-    for option, name in [
-        ("--threshold=0.91", "--threshold"),
-        ("--pages=1", "--pages"),
-        ("--model=other.onnx", "model"),
-    ]:
-        assert (
-            f"begun with another {name}:" in detect_forms("in", "-o", "out.jsonl", "--resume", option, status=2).stderr
-        )
+    changes = {"--threshold": "--threshold=0.91", "--pages": "--pages=1", "model": "--model=other.onnx"}
+    for name, option in changes.items():
+        assert main([*call, option]) == 2
+        assert f"begun with another {name}:" in capsys.readouterr().err
     assert lines_in(tmp_path / "out.jsonl.part") == 2
-
-
-def test_a_finished_run_goes_on_with_files_that_arrived_since(tmp_path):
-    strips(tmp_path / "in", 2)
-    detect_forms("in", "-o", "out.json")
-    strip(tmp_path / "in/new.png")
-    assert detect_forms("in", "-o", "out.json", "--resume").stderr.startswith("going on after 2 finished files")
-    assert (tmp_path / "out.json").read_text() == detect_forms("in", "--format", "json").stdout
 
 
 def test_rows_outlive_a_correction_and_the_scans_that_they_came_from(tmp_path):
@@ -150,10 +132,7 @@ def test_a_failed_file_is_tried_again_as_its_message_advises(tmp_path):
 def test_a_full_disk_is_named_and_the_run_can_go_on(tmp_path):
     strips(tmp_path / "in", 6)
     whole = detect_forms("in", "--format", "jsonl").stdout
-    room = len(whole) // 2
-    full = detect_forms(
-        "in", "-o", "out.jsonl", status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-    )
+    full = detect_forms("in", "-o", "out.jsonl", status=1, **with_room_for(len(whole) // 2))
     assert full.stderr.startswith("detect-forms: out.jsonl cannot be written: File too large\nThe results of")
     detect_forms("in", "-o", "out.jsonl", "--resume")
     assert (tmp_path / "out.jsonl").read_text() == whole

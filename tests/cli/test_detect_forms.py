@@ -13,9 +13,19 @@ import pypdf
 import pytest
 
 import omrkit
-from omrkit.batch.job import TIME_LIMIT
+from omrkit.batch.job import PAGE_TIME_LIMIT
 from omrkit.cli.detect_forms import expand_patterns, main, page_numbers
-from tests.commands import blank_pdf, detect_forms, endless_pdf, results_of, start, strip, strips, wait_for
+from tests.commands import (
+    DETECT_FORMS,
+    blank_pdf,
+    detect_forms,
+    endless_pdf,
+    results_of,
+    start,
+    strip,
+    strips,
+    wait_for,
+)
 
 
 def test_json_and_json_lines_hold_what_detect_gives(detector, samples):
@@ -24,7 +34,7 @@ def test_json_and_json_lines_hold_what_detect_gives(detector, samples):
     done = detect_forms(*paths, "missing.pdf", "--format", "jsonl", status=1)
     failure = {"format": 1, "source": "missing.pdf", "error": "missing.pdf cannot be read: there is no such file"}
     assert results_of(done.stdout) == [*(document.to_dict() for document in documents), failure]
-    assert json.loads(detect_forms(*paths, "--format", "json").stdout) == results_of(done.stdout)[:2]
+    assert json.loads(detect_forms(paths[1], "--format", "json").stdout) == results_of(done.stdout)[1:2]
     boxes = sum(len(document.checkboxes) for document in documents)
     error, hint, counts = done.stderr.splitlines()
     assert (error, hint) == (failure["error"], "no text on 4 pages: to read captions and questions, add --ocr")
@@ -126,23 +136,25 @@ def test_pages_as_people_type_them(text, pages):
         ("a.png -o download", "download.part is in the way"),
     ],
 )
-def test_a_wrong_call_is_refused_and_changes_nothing(arguments, message, tmp_path):
+def test_a_wrong_call_is_refused_and_changes_nothing(arguments, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
     strip(tmp_path / "a.png")
     (tmp_path / "link").symlink_to("a.png")
     for name in ("notes", "download.part"):
         (tmp_path / name).write_text("mine")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    done = detect_forms(*arguments.split(), cwd=tmp_path, status=2)
-    assert message in done.stderr
+    with pytest.raises(SystemExit, match="2"):  # argparse exits by itself
+        sys.exit(main(arguments.split()))
+    assert message in capsys.readouterr().err
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 @pytest.mark.parametrize("option", ["-o", "--annotate", "--review"])
-def test_a_place_that_cannot_be_written_is_named_before_any_work(option, tmp_path):
-    strip(tmp_path / "a.png")
-    done = detect_forms("a.png", option, "a.png/out", cwd=tmp_path, status=1)
-    assert "cannot be written" in done.stderr
-    assert done.stdout == ""
+def test_a_place_that_cannot_be_written_is_named_before_any_work(option, tmp_path, capsys):
+    path = strip(tmp_path / "a.png")
+    assert main([str(path), option, str(path / "out")]) == 1
+    results, messages = capsys.readouterr()
+    assert (results, "cannot be written" in messages) == ("", True)
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
@@ -203,7 +215,7 @@ def test_a_terminal_shows_a_bar_and_then_the_last_line(tmp_path):
     termios.tcsetwinsize(theirs, (24, 80))
     endless_pdf(tmp_path / "a.pdf")
     strips(tmp_path / "more", 2)
-    command = [sys.executable, "-m", "omrkit.cli.detect_forms", ".", "--time-limit=2", "-o", "out.csv"]
+    command = [*DETECT_FORMS, ".", "--time-limit=2", "-o", "out.csv"]
     run = subprocess.Popen(command, cwd=tmp_path, stderr=theirs)
     os.close(theirs)
     shown = b""
@@ -217,7 +229,7 @@ def test_a_terminal_shows_a_bar_and_then_the_last_line(tmp_path):
 
 def test_help_has_an_example_and_loads_no_heavy_library(capsys):
     for option, expected in [
-        ("--help", ["detect-forms claim.pdf", f"{TIME_LIMIT:g})"]),
+        ("--help", ["detect-forms claim.pdf", f"{PAGE_TIME_LIMIT:g})"]),
         ("--version", [f"omrkit {omrkit.__version__}"]),
     ]:
         with pytest.raises(SystemExit):

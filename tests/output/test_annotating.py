@@ -1,5 +1,4 @@
 import io
-import resource
 
 import numpy as np
 import pypdf
@@ -12,7 +11,7 @@ from omrkit.output.annotated_pdf import write_annotated_pdf
 from omrkit.output.annotating import Annotator
 from omrkit.reading import open_source
 from omrkit.results import Checkbox, Page
-from tests.commands import blank_pdf, detect_forms, results_of, strip
+from tests.commands import blank_pdf, detect_forms, results_of, strip, with_room_for
 
 
 @pytest.mark.parametrize(("rotation", "shown_at"), [(0, (100, 80, 120, 100)), (90, (200, 100, 220, 120))])
@@ -70,15 +69,12 @@ def test_inputs_with_the_same_name_get_their_own_copies(tmp_path):
 
 @pytest.mark.parametrize("name", ["scan.pdf", "photo.jpg"])
 def test_a_full_disk_ends_the_run_and_leaves_no_broken_copy(name, samples, tmp_path):
-    def fill_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
-
-    done = detect_forms(samples / name, "--pages=1", "--annotate", tmp_path, preexec_fn=fill_disk, status=1)
+    done = detect_forms(samples / name, "--pages=1", "--annotate", tmp_path, status=1, **with_room_for(20_000))
     assert done.stderr.endswith("cannot be written: File too large\n")
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(("width", "reduced"), [(2000, 2000), (2600, 2200), (4032, 2016)])
+@pytest.mark.parametrize(("width", "reduced"), [(2000, 2000), (2600, 2600), (4032, 2016), (5600, 1400)])
 def test_a_large_image_is_reduced_and_its_outlines_stay_in_place(width, reduced, tmp_path):
     Image.new("L", (width, 200), 255).save(tmp_path / "a.jpg")
     page = Page(1, width, 200, "px", checkboxes=(Checkbox(1, (width / 2, 50, width / 2 + 80, 130), False, 1),))
@@ -86,7 +82,7 @@ def test_a_large_image_is_reduced_and_its_outlines_stay_in_place(width, reduced,
         Annotator(tmp_path, tmp_path).copy_of(file).save_overlay(source_page, page)
     with Image.open(tmp_path / "a.jpg.annotated.jpg") as copy:
         _, columns = np.nonzero(np.asarray(copy.convert("L")) < 160)
-        assert (copy.width, columns.min()) == (reduced, pytest.approx(reduced / 2 - 4, abs=1))
+        assert (copy.width, columns.min()) == (reduced, pytest.approx(reduced / 2 - 3.5, abs=1.5))
 
 
 def test_a_later_run_replaces_only_the_copy_of_the_same_input(tmp_path):

@@ -1,7 +1,8 @@
 // What a person can do, whether by key, mouse or finger. Each is an edit, a change of the selection, or both.
 
-const USUAL_BOX = 10 / 792; // of a page's long side: 10 pt on a letter page
-const SMALLEST_BOX = 4; // pixels of the picture
+const DEFAULT_BOX_SIDE = 10 / 792; // of a page's long side: 10 pt on a letter page
+const MIN_BOX_SIDE = 4; // pixels of the picture
+const NEW_BOX_STEP = 1.5; // box heights from the selected box down to one that a key adds
 
 const CHOICES = {
   checked: () => ({ checked: true, gone: false }),
@@ -17,15 +18,26 @@ function editInPlace(edit) {
   selection.set(selection.get(), { scroll: false });
 }
 
+/** Give each of several boxes what `setFor` returns for it, as one edit. */
+function editBoxes(page, boxes, setFor) {
+  const [first, ...more] = boxes.map((box) => ({ box: box.index, set: setFor(box) }));
+  if (first) editInPlace({ page: page.index, ...first, more });
+}
+
+function editAndSelect(page, box, set) {
+  edits.make({ page: page.index, box, set });
+  selection.set({ page, box });
+}
+
 /** Settle the selected box. On a card, go on to the next that is open, so that no key overwrites an answer. */
 function choose(choice, { byClick = false } = {}) {
   const { page, box, onCard } = selection.get();
   if (!selection.box()) return;
   if (page.kind === "reference") return chooseForColumn(choice);
   if (page.kind === "copy" && choice === "gone")
-    return say("A cell cannot be deleted. To drop its whole column, see Columns.");
+    return showMessage("A cell cannot be deleted. To drop its whole column, see Columns.");
   if (choice === "accept" && selection.box().checked === null && selection.box().flagged) {
-    return say("There is no guess to keep here: choose an answer.");
+    return showMessage("There is no guess to keep here: choose an answer.");
   }
   const last = edits.last();
   const clickedToSelect = choice === "gone" && last?.byClick && last.page === page.index && last.box === box;
@@ -35,13 +47,9 @@ function choose(choice, { byClick = false } = {}) {
 }
 
 /** Keep every guess on a copy's page, as when a note has flagged all of its cells. */
-function keepGuesses(page) {
-  const [first, ...more] = page.boxes
-    .filter((box) => box.flagged && box.checked !== null)
-    .map(({ index }) => ({ box: index, set: {} }));
-  if (first) editInPlace({ page: page.index, ...first, more });
-}
+const keepGuesses = (page) => editBoxes(page, page.boxes.filter(hasGuess), CHOICES.accept);
 
+/** Select the next or the previous card, or box of the page: `by` is 1 or -1. */
 function step(by) {
   const { page, box, onCard } = selection.get();
   if (onCard) {
@@ -106,7 +114,7 @@ function turnSelected() {
 function toggleAdding(page) {
   page.adding = !page.adding;
   show();
-  say(page.adding ? "Tap or click the middle of the box, or drag around it." : "");
+  showMessage(page.adding ? "Tap or click the middle of the box, or drag around it." : "");
 }
 
 const takesBoxes = (page) => page.kind === "plain" || page.kind === "reference";
@@ -114,71 +122,57 @@ const takesBoxes = (page) => page.kind === "plain" || page.kind === "reference";
 /** A box that is drawn over one that is there, or was deleted, is that box again: it keeps its index and its texts. */
 function drawBox(page, rect) {
   const under = page.boxes.filter((box) => isSameBox(box.rect, rect));
-  const same =
-    nearest(under.filter(isKept), rect) ??
-    nearest(
-      under.filter((box) => box.found || box.doubtful),
-      rect,
-    ) ??
-    under[0];
+  const detected = under.filter((box) => box.found || box.doubtful);
+  const same = nearest(under.filter(isKept), rect) ?? nearest(detected, rect) ?? under[0];
   if (!same) return addBox(page, rect);
-  edits.make({
-    page: page.index,
-    box: same.index,
-    set: { rect, moved: true, gone: false, checked: Boolean(same.checked) },
-  });
-  selection.set({ page, box: same.index });
+  editAndSelect(page, same.index, { rect, moved: true, gone: false, checked: Boolean(same.checked) });
 }
 
 function addBox(page, rect) {
-  const box = page.boxes.length;
   const state = page.kind === "reference" ? { name: freeHeading(`page ${page.number} added box`) } : { checked: false };
-  edits.make({ page: page.index, box, set: { rect, gone: false, ...state } });
-  selection.set({ page, box });
+  editAndSelect(page, page.boxes.length, { rect, gone: false, ...state });
 }
 
 /** The median width and height of a page's boxes. */
-function usualSize(page) {
+function medianBoxSize(page) {
   return [0, 1].map((axis) => {
     const sides = page.boxes
       .filter(isKept)
       .map(({ rect }) => sizeOf(rect)[axis])
       .sort((a, b) => a - b);
-    return Math.max(sides[sides.length >> 1] ?? USUAL_BOX * Math.max(page.width, page.height), SMALLEST_BOX);
+    return Math.max(sides[sides.length >> 1] ?? DEFAULT_BOX_SIDE * Math.max(page.width, page.height), MIN_BOX_SIDE);
   });
 }
 
-/** A box of the page's usual size around a point, kept on the page. */
-function usualBoxAt(page, point) {
-  const size = usualSize(page);
+/** A box of the page's median size around a point, kept on the page. */
+function medianBoxAt(page, point) {
+  const size = medianBoxSize(page);
   const within = (limit, axis) => Math.max(Math.min(point[axis], limit - size[axis] / 2), size[axis] / 2);
   return boxAround([page.width, page.height].map(within), size);
 }
 
 /** The selected box with each edge moved by so many of its heights, in the directions of the page as it is shown. */
 function shifted(heights) {
-  const turned = turning(selection.get().page);
+  const turned = rotationMatrix(selection.get().page);
   const rect = mapBox(turned, selection.box().rect);
-  return mapBox(
-    inverseAffine(turned),
-    rect.map((value, edge) => value + heights[edge] * sizeOf(rect)[1]),
-  );
+  const moved = rect.map((value, edge) => value + heights[edge] * sizeOf(rect)[1]);
+  return mapBox(inverseAffine(turned), moved);
 }
 
 /** Below the selected box, or else in the middle of the window. */
 function addBoxByKey(page) {
-  const point = selection.box() ? centreOf(shifted([0, 1.5, 0, 1.5])) : selection.middleOf(page);
-  if (takesBoxes(page)) addBox(page, usualBoxAt(page, point));
+  const point = selection.box() ? centreOf(shifted([0, NEW_BOX_STEP, 0, NEW_BOX_STEP])) : selection.middleOf(page);
+  if (takesBoxes(page)) addBox(page, medianBoxAt(page, point));
 }
 
+/** Move the edges of the selected box, as `shifted` does, unless it would leave the page or vanish. */
 function nudge(heights) {
   const { page, box, onCard } = selection.get();
   if (!selection.box() || selection.box().gone || onCard || !takesBoxes(page)) return;
   const rect = shifted(heights);
   const onPage = [rect.slice(0, 2), rect.slice(2)].every((corner) => holds([0, 0, page.width, page.height], corner));
-  if (!onPage || Math.min(...sizeOf(rect)) < SMALLEST_BOX) return;
-  edits.make({ page: page.index, box, set: { rect, moved: true } });
-  selection.set({ page, box });
+  if (!onPage || Math.min(...sizeOf(rect)) < MIN_BOX_SIDE) return;
+  editAndSelect(page, box, { rect, moved: true });
 }
 
 /** Show what an undo or a redo has changed. */

@@ -75,11 +75,8 @@ function connectColumnList(page) {
   list.onclick = (event) => {
     if (!event.target.matches(".drop")) return;
     const row = event.target.closest("li");
-    dropColumns(
-      page,
-      row.matches(".question") ? optionsBeside(page, boxOf(event)) : [boxOf(event)],
-      !row.matches(".dropped"),
-    );
+    const boxes = row.matches(".question") ? optionsBeside(page, boxOf(event)) : [boxOf(event)];
+    dropColumns(page, boxes, !row.matches(".dropped"));
   };
   list.onkeydown = (event) => {
     if (!event.target.dataset.field || event.isComposing || !["Enter", "Escape"].includes(event.key)) return;

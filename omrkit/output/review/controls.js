@@ -1,6 +1,7 @@
 // Keys and buttons, and the start of the page.
 
-const STEP = 0.25; // box heights that one key moves a box
+const NUDGE_STEP = 0.25; // box heights that one key moves a box
+const RESIZE_STEP = NUDGE_STEP / 4; // box heights that one key moves each of its edges
 
 /** A key for the whole page does nothing while a card is selected, since that page is out of view. */
 const onPageInView = (action) => () => {
@@ -20,8 +21,8 @@ const KEYS = {
   n: onPageInView(addBoxByKey),
   m: onPageInView(zoom),
   t: turnSelected,
-  "+": () => nudge([-1, -1, 1, 1].map((way) => (way * STEP) / 4)),
-  "-": () => nudge([1, 1, -1, -1].map((way) => (way * STEP) / 4)),
+  "+": () => nudge([-1, -1, 1, 1].map((way) => way * RESIZE_STEP)),
+  "-": () => nudge([1, 1, -1, -1].map((way) => way * RESIZE_STEP)),
   z: undo,
   y: redo,
   s: saving.results,
@@ -37,13 +38,13 @@ function onKey(event) {
   selection.follow();
   let action = KEYS[key];
   if (event.shiftKey && key === "z") action = redo;
-  if (event.shiftKey && MOVES[key]) action = () => nudge(MOVES[key].map((way) => way * STEP));
+  if (event.shiftKey && MOVES[key]) action = () => nudge(MOVES[key].map((way) => way * NUDGE_STEP));
   // An answer is only for a box that was seen to be selected, and a key that is held down gives one.
   if (ANSWER_KEYS[key] && selection.box())
     action = () => before === selection.get() && !event.repeat && choose(ANSWER_KEYS[key]);
   if (!action) return;
   event.preventDefault();
-  say("");
+  showMessage("");
   action();
 }
 
@@ -79,7 +80,7 @@ function connectWindow() {
   };
   for (const [name, action] of Object.entries(buttons)) $(name).addEventListener("click", action);
   document.addEventListener("keydown", onKey);
-  document.addEventListener("pointerdown", () => say(""), { capture: true });
+  document.addEventListener("pointerdown", () => showMessage(""), { capture: true });
   document.addEventListener("scroll", selection.follow, { capture: true });
   // A control that kept the focus after a click would take the next Space or Enter for itself.
   document.addEventListener("click", (event) => {
@@ -102,7 +103,7 @@ function start() {
   for (const part of document.querySelectorAll(review.table ? ".plain-only" : ".table-only")) part.remove();
   edits.load();
   for (const page of pages) {
-    addSheet(page);
+    addPage(page);
     connectPage(page);
   }
   addProblems();

@@ -2,13 +2,11 @@
 
 /** For each picture that goes in, the pages that show it: two copies on one sheet go in together or not at all. */
 function reviewedPictures() {
-  const byPicture = new Map();
-  for (const page of pages.filter(isTrainable))
-    byPicture.set(page.picture, [...(byPicture.get(page.picture) ?? []), page]);
+  const byPicture = groupBy(pages.filter(isTrainable), (page) => page.picture);
   return [...byPicture.values()].filter((sharing) => sharing.every((page) => page.reviewed));
 }
 
-/** Training counts neither way a box that nobody has settled, or one of a dropped column, which may be real. */
+/** A page's COCO annotations. A box that nobody has settled, or one of a dropped column, counts neither way. */
 function* labelsOf(page, categoryIds) {
   for (const box of page.boxes.filter((box) => isShown(box) || page.kind === "copy")) {
     const rect = intersection(box.rect, [0, 0, page.width, page.height]);
@@ -30,6 +28,7 @@ function pictureBytes(page) {
   return bytes;
 }
 
+/** The [name, bytes] of each file. */
 function* datasetFiles() {
   const labels = { ...review.dataset, images: [], annotations: [] };
   const categoryIds = Object.fromEntries(labels.categories.map(({ id, name }) => [name, id]));

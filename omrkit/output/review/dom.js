@@ -2,7 +2,7 @@
 
 const $ = (selector, within = document) => within.querySelector(selector);
 const fromTemplate = (id) => document.getElementById(id).content.firstElementChild.cloneNode(true);
-const counted = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+const countOf = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 
 function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -16,13 +16,13 @@ function shape(tag, attributes) {
   return made;
 }
 
-/** Its box in the window. */
+/** An element's box in the window. */
 function boundsOf(target) {
   const { left, top, right, bottom } = target.getBoundingClientRect();
   return [left, top, right, bottom];
 }
 
-/** The file's name and the page come first. Where there is no room for its folder, the start of that is cut. */
+/** An element with the file's name, `where`, and then its folder, whose start is cut if there is no room. */
 function sourceLabel(source, where = "") {
   const cut = Math.max(source.lastIndexOf("/"), source.lastIndexOf("\\")) + 1;
   const folder = element("span", { className: "folder" }, element("bdi", {}, source.slice(0, cut)));
@@ -36,8 +36,8 @@ function sourceLabel(source, where = "") {
 
 const pageLabel = (page) => sourceLabel(page.source, `, page ${page.number}`);
 
-/** Show which run of a long list is on show, between its "Earlier" and "Later" buttons. */
-function showRun(control, first, shown, total) {
+/** Say which part of a long list is on show, between its "Earlier" and "Later" buttons. */
+function showPager(control, first, shown, total) {
   control.hidden = shown === total;
   $("span", control).textContent = `${first + 1} to ${first + shown} of ${total}`;
   $(".earlier", control).disabled = first === 0;
@@ -45,6 +45,6 @@ function showRun(control, first, shown, total) {
 }
 
 /** A message that stays until the next key, click or tap. */
-function say(message) {
+function showMessage(message) {
   $("#message").textContent = message;
 }

@@ -30,7 +30,7 @@ const edits = (() => {
       box.hasCard = !isDropped && Boolean(box.hasCard || box.doubtful || box.conflicting);
       box.flagged = !isDropped && !box.decided && Boolean(box.doubtful || box.conflicting);
     }
-    page.carded = boxes.filter((box) => box.hasCard);
+    page.withCards = boxes.filter((box) => box.hasCard);
   }
 
   function commit(edit) {

@@ -16,25 +16,15 @@ function boxUnder(page, event) {
   const point = pointOn(page, event);
   const reach = ({ rect }) =>
     event.pointerType === "touch" ? FINGER_REACH * screenPixel(page) : OUTLINE_GAP * sizeOf(rect)[1];
-  const reaches = (box) =>
-    holds(
-      boxAround(
-        centreOf(box.rect),
-        sizeOf(box.rect).map((side) => side + 2 * reach(box)),
-      ),
-      point,
-    );
-  return nearest(
-    page.boxes.filter((box) => isShown(box) && reaches(box)),
-    [...point, ...point],
-  );
+  const inReach = page.boxes.filter((box) => isShown(box) && holds(grown(box.rect, reach(box)), point));
+  return nearest(inReach, [...point, ...point]);
 }
 
 /** The box that a drag has drawn so far, or undefined while it is still only a click. */
 function drawnBy(page, press, event) {
   const rect = boxBetween(press.point, pointOn(page, event));
-  const [share, sides] = press.box ? [MIN_REDRAWN_BOX, sizeOf(press.box.rect)] : [MIN_DRAWN_BOX, usualSize(page)];
-  const least = (axis) => Math.max(MIN_DRAG * screenPixel(page), share * sides[axis], SMALLEST_BOX);
+  const [share, sides] = press.box ? [MIN_REDRAWN_BOX, sizeOf(press.box.rect)] : [MIN_DRAWN_BOX, medianBoxSize(page)];
+  const least = (axis) => Math.max(MIN_DRAG * screenPixel(page), share * sides[axis], MIN_BOX_SIDE);
   return takesBoxes(page) && sizeOf(rect).every((side, axis) => side >= least(axis)) ? rect : undefined;
 }
 
@@ -43,7 +33,7 @@ function onRelease(page, press, event) {
   const [{ box, point, byFinger }, { adding }, rect] = [press, page, drawnBy(page, press, event)];
   if (!rect && distance(point, pointOn(page, event)) > MAX_SLIP * screenPixel(page)) return;
   page.adding = false;
-  if (rect || adding) return drawBox(page, rect ?? usualBoxAt(page, point));
+  if (rect || adding) return drawBox(page, rect ?? medianBoxAt(page, point));
   const wasSelected = selection.is({ page, box: box?.index });
   selection.set({ page, box: box?.index }, { scroll: Boolean(box) });
   if (box && (wasSelected || !byFinger)) choose("toggle", { byClick: !wasSelected });
@@ -54,7 +44,7 @@ function connectPointer(page) {
   let press = null;
   let byFinger = false;
   const showDrag = (rect) =>
-    $(".drag", svg).replaceChildren(...(rect ? [outline(mapBox(turning(page), rect), 0)] : []));
+    $(".drag", svg).replaceChildren(...(rect ? [outline(mapBox(rotationMatrix(page), rect), 0)] : []));
   svg.oncontextmenu = (event) => {
     const box = !byFinger && takesBoxes(page) && boxUnder(page, event);
     if (!box) return;

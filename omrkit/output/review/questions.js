@@ -3,6 +3,7 @@
 const MAX_OPTION_GAP = 1.5; // in steps between a question's options: a new box any farther off stands alone
 
 const isKept = (box) => !box.gone;
+const hasGuess = (box) => box.flagged && box.checked !== null;
 
 /** Of boxes in reading order, the one beside which a new box is read: in its row, where the page is read by rows. */
 function neighbourOf(ordered, rect) {
@@ -24,28 +25,21 @@ function inReadingOrder(boxes) {
     // With a row to itself, it comes after whole rows: all that are read on the way to it.
     const leadsTo = (from, to) =>
       way * (centreOf(to.rect)[1] - centreOf(from.rect)[1]) > 0 && !inSameRow(from.rect, to.rect);
-    while (
-      axis === 1 &&
-      ordered[at + way] &&
-      leadsTo(ordered[at + way], box) &&
-      !leadsTo(ordered[at + way], ordered[at])
-    )
-      at += way;
+    const passes = (next) => next && leadsTo(next, box) && !leadsTo(next, ordered[at]);
+    while (axis === 1 && passes(ordered[at + way])) at += way;
     ordered.splice(at + (way > 0), 0, box);
   }
   return ordered;
 }
 
-/** A map from each question's key to its options, both in the order given. */
-function byQuestion(boxes) {
-  const questions = new Map();
-  for (const box of boxes) {
-    if (!questions.has(box.group)) questions.set(box.group, []);
-    questions.get(box.group).push(box);
-  }
-  return questions;
+/** A map from each key to the items that have it, both in the order given. Safari has `Map.groupBy` only from 17.4. */
+function groupBy(items, keyOf) {
+  const groups = new Map(items.map((item) => [keyOf(item), []]));
+  for (const item of items) groups.get(keyOf(item)).push(item);
+  return groups;
 }
 
+const byQuestion = (boxes) => groupBy(boxes, (box) => box.group);
 const keptInOrder = (page) => inReadingOrder(page.boxes.filter(isKept));
 const questionsOf = (page) => byQuestion(keptInOrder(page));
 const isConflict = (options) => options.filter((box) => box.checked && box.single).length > 1;
@@ -61,12 +55,8 @@ function groupAddedBoxes(page) {
   for (const box of page.boxes.filter((box) => box.group === undefined && (isKept(box) || box.name))) {
     const grouped = page.boxes.filter((other) => isKept(other) && other.group !== undefined);
     const beside = neighbourOf(inReadingOrder(grouped), box.rect);
-    const mate =
-      beside &&
-      nearest(
-        grouped.filter((other) => other !== beside && other.group === beside.group),
-        beside.rect,
-      );
+    const mates = grouped.filter((other) => other !== beside && other.group === beside.group);
+    const mate = nearest(mates, beside?.rect);
     const continues =
       mate &&
       inSameRow(beside.rect, mate.rect) === inSameRow(beside.rect, box.rect) &&

@@ -39,7 +39,8 @@ function correctedQuestion(options, places, checkboxes, { confidence = 1, exclus
 }
 
 /** Whether a page is flagged for a reason that no card shows, which only a look at all of it can settle. */
-const needsLook = (page) => page.kind === "plain" && page.found.needs_review && !page.carded.length && !page.reviewed;
+const needsLook = (page) =>
+  page.kind === "plain" && page.found.needs_review && !page.withCards.length && !page.reviewed;
 
 function correctedPage(page) {
   const boxes = keptInOrder(page);
@@ -50,12 +51,8 @@ function correctedPage(page) {
     correctedQuestion(options, places, checkboxes, groups.get(key)),
   );
   const isUnsettled = page.boxes.some((box) => box.flagged || box.conflicting);
-  return {
-    ...page.found,
-    needs_review: isUnsettled || needsLook(page) || Boolean(page.found.damage),
-    checkboxes,
-    questions,
-  };
+  const needs_review = isUnsettled || needsLook(page) || Boolean(page.found.damage);
+  return { ...page.found, needs_review, checkboxes, questions };
 }
 
 /** The table's columns in order: each one's reference `page`, its `box` there, and what is `stored` of it. */
@@ -66,11 +63,8 @@ function correctedColumns() {
     return boxes.map((box) => {
       const { name, group: question, single } = box;
       const option = optionText(box, grouped.get(question));
-      return {
-        page,
-        box,
-        stored: { ...box.found, name, question, option, single, page: page.number, bbox: bboxOf(page, box) },
-      };
+      const stored = { ...box.found, name, question, option, single, page: page.number, bbox: bboxOf(page, box) };
+      return { page, box, stored };
     });
   });
 }
@@ -78,17 +72,11 @@ function correctedColumns() {
 /** One copy's cells under those columns, each with the copy's `page` that shows it. A missing page's are unread. */
 function cellsOf(row, columns) {
   const shown = new Map(pagesOfResult[row].map((page) => [page.form_page, page]));
-  const isOpen = !review.documents[row].error;
+  const isCopy = !review.documents[row].error;
+  const unread = { checked: null, doubtful: isCopy, flagged: isCopy };
   return columns.map((column) => {
     const page = shown.get(column.page.number);
-    return {
-      checked: null,
-      doubtful: isOpen,
-      flagged: isOpen,
-      ...page?.boxes[column.box.index],
-      page,
-      column: column.stored,
-    };
+    return { ...unread, ...page?.boxes[column.box.index], page, column: column.stored };
   });
 }
 

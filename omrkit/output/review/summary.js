@@ -1,6 +1,6 @@
 // How far the work has come, and what went wrong before it began.
 
-const FLAGGED_THING = review.table ? ["cell", "cells"] : ["box", "boxes"];
+const FLAGGED_NOUN = review.table ? ["cell", "cells"] : ["box", "boxes"];
 const MAX_OPEN_LIST = 3; // lines; a longer list of failures starts folded, so that the cards are in view
 
 let openBefore = 0;
@@ -12,8 +12,8 @@ function beyondCards() {
     !review.documents[row].error && needed.some(({ number }) => shown.every((page) => page.form_page !== number));
   const [unseen, incomplete] = [pages.filter(needsLook).length, pagesOfResult.filter(lacksPage).length];
   return [
-    unseen && `${counted(unseen, "page is", "pages are")} flagged as a whole: look over each, and tick “Reviewed”.`,
-    incomplete && `${counted(incomplete, "copy lacks", "copies lack")} a page, whose cells stay empty and flagged.`,
+    unseen && `${countOf(unseen, "page is", "pages are")} flagged as a whole: look over each, and tick “Reviewed”.`,
+    incomplete && `${countOf(incomplete, "copy lacks", "copies lack")} a page, whose cells stay empty and flagged.`,
   ].filter(Boolean);
 }
 
@@ -26,10 +26,10 @@ function whatIsLeft(cards) {
 function showProgress() {
   const [cards, trainable] = [allCards(), pages.filter(isTrainable)];
   const [open, reviewed] = [cards.filter(isOpen).length, trainable.filter((page) => page.reviewed).length];
-  const answered = `${cards.length - open} of ${cards.length} flagged ${FLAGGED_THING[1]} done`;
+  const answered = `${cards.length - open} of ${cards.length} flagged ${FLAGGED_NOUN[1]} done`;
   $("#progress").textContent = `${answered}, ${reviewed} of ${trainable.length} pages reviewed`;
   $("#done").textContent = open ? "" : whatIsLeft(cards);
-  if (openBefore && !open) say($("#done").textContent);
+  if (openBefore && !open) showMessage($("#done").textContent);
   openBefore = open;
   $("#save-results").classList.toggle("next", !open && Boolean(edits.last()) && !saving.isSaved());
   $("#undo").disabled = !edits.last();
@@ -63,15 +63,15 @@ function addProblems() {
   const warnings = results.flatMap(([result, shown]) =>
     Array.from(warningsOf(result, shown), (line) => problemLine(result.source, ...line)),
   );
-  const all = review.table ? counted(results.length, "row") : counted(results.length, "file");
+  const all = countOf(results.length, review.table ? "row" : "file");
   listProblems($("#failures"), `Not read: ${failures.length} of ${all}`, failures);
-  listProblems($("#warnings"), counted(warnings.length, "warning"), warnings);
+  listProblems($("#warnings"), countOf(warnings.length, "warning"), warnings);
 }
 
 /** Bring everything on the screen into line with the pages and the selection. */
 function show() {
   showCards();
-  pages.forEach(showSheet);
+  pages.forEach(showPage);
   showBoxTools();
   referencePages.forEach(showColumnList);
   if (review.table) showTable();

@@ -1,14 +1,14 @@
 // The table as it would be saved, by box or by question. A cell leads to its box, and a heading to its column.
 
 const ROWS_AT_ONCE = 50; // with some hundreds of columns, as many cells as a browser lays out at once
+const TABLE_MARGIN = "300px"; // around the window: the table is drawn only while it is this near
 
 const tableView = { by: review.table?.by, first: 0, near: true, drawn: null };
 
-/** Runs of indexes into `columns`, one for each column of the table that is on show, by heading. */
+/** For each column of the table that is on show, its heading and its boxes' indexes into `columns`. */
 function columnRuns(columns) {
   const key = tableView.by === "boxes" ? "name" : "question";
-  const runs = byQuestion(columns.map((column, at) => ({ group: column.stored[key], at })));
-  return [...runs].map(([heading, run]) => [heading, run.map(({ at }) => at)]);
+  return [...groupBy([...columns.keys()], (at) => columns[at].stored[key])];
 }
 
 function tableCell(cells) {
@@ -24,11 +24,8 @@ function tableCell(cells) {
 function tableRow(row, columns, runs) {
   const [{ source, pages: numbers, error }, cells] = [review.documents[row], cellsOf(row, columns)];
   const where = numbers.length ? `, page${numbers.length > 1 ? "s" : ""} ${numbers.join(", ")}` : "";
-  const heading = element(
-    "th",
-    { scope: "row", target: pagesOfResult[row][0] && { page: pagesOfResult[row][0] } },
-    sourceLabel(source, where),
-  );
+  const [page] = pagesOfResult[row];
+  const heading = element("th", { scope: "row", target: page && { page } }, sourceLabel(source, where));
   if (error && cells.every((cell) => !cell.page))
     return element("tr", {}, heading, element("td", { colSpan: runs.length, className: "error" }, error));
   return element("tr", {}, heading, ...runs.map(([, run]) => tableCell(run.map((at) => cells[at]))));
@@ -43,16 +40,13 @@ function showTable() {
   const runs = columnRuns(columns);
   const headings = runs.map(([heading, [at]]) => {
     const onclick = () => focusColumn(columns[at].page, columns[at].box.index, true);
-    return element(
-      "th",
-      { scope: "col" },
-      element("button", { onclick, title: `Rename or drop: ${heading}` }, heading),
-    );
+    const button = element("button", { onclick, title: `Rename or drop: ${heading}` }, heading);
+    return element("th", { scope: "col" }, button);
   });
   const rows = [...review.documents.keys()].slice(tableView.first, tableView.first + ROWS_AT_ONCE);
   $("#table thead").replaceChildren(element("tr", {}, element("th", { scope: "col" }, "Copy"), ...headings));
   $("#table tbody").replaceChildren(...rows.map((row) => tableRow(row, columns, runs)));
-  showRun($("#rows"), tableView.first, rows.length, review.documents.length);
+  showPager($("#rows"), tableView.first, rows.length, review.documents.length);
 }
 
 function connectTable() {
@@ -60,9 +54,8 @@ function connectTable() {
     Object.assign(tableView, view);
     show();
   };
-  new IntersectionObserver((entries) => change({ near: entries.at(-1).isIntersecting }), {
-    rootMargin: "300px",
-  }).observe($("#table"));
+  const onIntersect = (entries) => change({ near: entries.at(-1).isIntersecting });
+  new IntersectionObserver(onIntersect, { rootMargin: TABLE_MARGIN }).observe($("#table"));
   for (const button of document.querySelectorAll("[data-by]")) button.onclick = () => change({ by: button.dataset.by });
   $("#rows .earlier").onclick = () => change({ first: tableView.first - ROWS_AT_ONCE });
   $("#rows .later").onclick = () => change({ first: tableView.first + ROWS_AT_ONCE });

@@ -19,7 +19,7 @@ function crc32(bytes) {
 const u16 = (value) => [value & 0xff, (value >>> 8) & 0xff];
 const u32 = (value) => [...u16(value), ...u16(value >>> 16)];
 
-/** `files` gives [name, bytes] pairs. */
+/** The archive, as a Blob, of the [name, bytes] pairs that `files` gives. */
 function zip(files) {
   const [parts, directory] = [[], []];
   let offset = 0;
@@ -37,12 +37,7 @@ function zip(files) {
     offset += header.length + bytes.length;
   }
   const size = directory.reduce((sum, entry) => sum + entry.length, 0);
-  const end = [
-    ...u32(0x06054b50),
-    ...[0, 0, directory.length, directory.length].flatMap(u16),
-    ...u32(size),
-    ...u32(offset),
-    ...u16(0),
-  ];
+  const counts = [0, 0, directory.length, directory.length].flatMap(u16);
+  const end = [...u32(0x06054b50), ...counts, ...u32(size), ...u32(offset), ...u16(0)];
   return new Blob([...parts, ...directory, Uint8Array.from(end)], { type: "application/zip" });
 }

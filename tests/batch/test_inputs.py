@@ -47,3 +47,5 @@ def test_a_run_does_not_read_what_it_writes(tmp_path):
     strip(tmp_path / "in/a.png")
     call = ["in", "--annotate", "in/marked", "--format", "coco", "-o", "in/z"]
     assert detect_forms(*call, cwd=tmp_path).stderr.splitlines()[-1].startswith("1 file, 1 page,")
+    (tmp_path / "in/z/annotations.json").unlink()
+    assert detect_forms("in/z/images", *call[3:], cwd=tmp_path).stderr.splitlines()[-1].startswith("1 file, 1 page,")

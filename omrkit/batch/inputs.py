@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,7 +18,13 @@ STANDARD_INPUT = "-"
 # What archivers, NAS boxes and Windows leave beside people's files. Their thumbnails would pass for forms.
 SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "#recycle", "$RECYCLE.BIN", "System Volume Information"})
 RESULT_EXTENSIONS = (".json", ".jsonl", ".ndjson")
-UNFINISHED = (".part", ".partial", ".crdownload", ".filepart", ".tmp")  # still being written, by browsers and scanners
+UNFINISHED_EXTENSIONS = (
+    ".part",
+    ".partial",
+    ".crdownload",
+    ".filepart",
+    ".tmp",
+)  # still being written
 
 
 def is_form(path: str | Path) -> bool:
@@ -50,11 +56,15 @@ def _head(path: str | Path) -> bytes:
     return b""
 
 
-class Finder:
-    """Walks folders lazily and in name order. `is_output` tells the run's own files and folders, which it passes by."""
+class InputFinder:
+    """Yields the name of each file that `given` means, or a Failure for a folder that cannot be listed.
 
-    def __init__(self, given: Sequence[str], is_output: Callable[[str], bool]) -> None:
-        self._given, self._is_output = given, is_output
+    Folders are walked lazily and in name order. `leave_out` is one that the run itself fills with pictures.
+    """
+
+    def __init__(self, given: Sequence[str], leave_out: Path | None = None) -> None:
+        self._given = given
+        self._leave_out = frozenset([os.path.realpath(leave_out)] if leave_out else [])
         self.skipped = 0
         """The files in folders that are no PDF or image."""
         self.marked_copies = 0
@@ -65,7 +75,7 @@ class Finder:
             if is_remote(name):
                 yield from self._list(name)
             elif name != STANDARD_INPUT and os.path.isdir(name):  # noqa: PTH112  (Path would take "" for ".")
-                yield from self._walk(name, frozenset())
+                yield from self._walk(name, self._leave_out - {os.path.realpath(name)})
             else:
                 yield name
 
@@ -85,8 +95,8 @@ class Finder:
             else:
                 self.skipped += 1
 
-    def _walk(self, folder: str, above: frozenset[str]) -> Iterator[str | Failure]:
-        if (real := os.path.realpath(folder)) in above:  # a link back up
+    def _walk(self, folder: str, barred: frozenset[str]) -> Iterator[str | Failure]:
+        if (real := os.path.realpath(folder)) in barred:  # which has the folders above, lest a link lead back up
             return
         try:
             names = sorted(os.listdir(folder))  # noqa: PTH208  (Path would respell the name that was given)
@@ -95,13 +105,13 @@ class Finder:
             return
         for name in names:
             path = os.path.join(folder, name)  # noqa: PTH118
-            if _is_hidden(name) or self._is_output(path):
+            if _is_hidden(name):
                 continue
             if os.path.isdir(path):  # noqa: PTH112
-                yield from self._walk(path, above | {real})
+                yield from self._walk(path, barred | {real})
             elif is_marked_copy(name):
                 self.marked_copies += 1
-            elif not name.lower().endswith(UNFINISHED) and is_form(path):
+            elif not name.lower().endswith(UNFINISHED_EXTENSIONS) and is_form(path):
                 yield path
             else:
                 self.skipped += 1
@@ -111,5 +121,8 @@ def _is_hidden(name: str) -> bool:
     return name.startswith(".") or name in SYSTEM_FOLDERS
 
 
-def local_input(name: str) -> Input | Failure:
+def local_input(name: str | Failure) -> Input | Failure:
+    """What an `InputFinder` has yielded, in the form that a `Pool` takes."""
+    if isinstance(name, Failure):
+        return name
     return Input.of(sys.stdin.buffer.read() if name == STANDARD_INPUT else name, name)

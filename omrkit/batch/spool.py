@@ -13,17 +13,17 @@ from omrkit.files import writing
 
 T = TypeVar("T")
 
-MOST_BYTES_IN_MEMORY = 4_000_000  # a file's: the results of some thousand pages, or the pictures of a dozen
+MAX_BYTES_IN_MEMORY = 4_000_000  # a file's: the results of some thousand pages, or the pictures of a dozen
 
 
-class Packed(Sequence[T]):
-    """A value for each page, in page order. Each is unpacked only while it is used.
+class PageSpool(Sequence[T]):
+    """A value for each page, in page order, kept pickled and compressed, and loaded on each access.
 
     Those that outgrow memory go to a temporary file that has no name, so that not even a kill leaves one behind.
     """
 
     def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(MOST_BYTES_IN_MEMORY)  # noqa: SIM115
+        self._file = tempfile.SpooledTemporaryFile(MAX_BYTES_IN_MEMORY)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._spans: list[tuple[int, int, int]] = []
         """Page number, start and length."""
@@ -35,15 +35,13 @@ class Packed(Sequence[T]):
         return len(self._spans)
 
     def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return [self[at] for at in range(len(self))[index]]
         return pickle.loads(zlib.decompress(self._read(*self._spans[index][1:])))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Packed, (), [(page, self._read(start, length)) for page, start, length in self._spans]
+        return PageSpool, (), [(page, self._read(start, length)) for page, start, length in self._spans]
 
-    def __setstate__(self, packed: list[tuple[int, bytes]]) -> None:
-        for page, data in packed:
+    def __setstate__(self, pages: list[tuple[int, bytes]]) -> None:
+        for page, data in pages:
             self._append(page, data)
 
     def _append(self, page: int, data: bytes) -> None:

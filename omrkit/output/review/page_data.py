@@ -14,21 +14,21 @@ if TYPE_CHECKING:
     from omrkit.template.columns import Form
     from omrkit.template.copies import AlignedPage, Copy
 
-Sheet = dict[str, Any]
+PageData = dict[str, Any]
 
 
-def picture_sheet(source: str, page: Page, picture: SavedPicture, index: int) -> Sheet:
+def picture_data(source: str, page: Page, picture: SavedPicture, index: int) -> PageData:
     """What every page of an input has. `index` is its picture's in the review."""
     name = safe_name(f"{index + 1:04}-{picture_name(source, page.number)}")
     return {"picture": index, "file_name": name} | _frame(picture.size, picture.to_page)
 
 
-def plain_sheet(page: Page, picture: SavedPicture) -> Sheet:
+def plain_page_data(page: Page, picture: SavedPicture) -> PageData:
     to_pdf = picture.to_pdf and _affine(picture.to_pdf)
     return {"to_pdf": to_pdf, "half_seen": page.half_seen, "groups": [asdict(group) for group in page.groups]}
 
 
-def reference_sheet(form: "Form", page: Page) -> tuple[Sheet, bytes | None]:
+def reference_page_data(form: "Form", page: Page) -> tuple[PageData, bytes | None]:
     """A page of the reference with its columns, and its JPEG unless its file is gone."""
     scale = LONG_SIDE / max(page.width, page.height)
     size, jpeg = (max(round(page.width * scale), 1), max(round(page.height * scale), 1)), None
@@ -45,7 +45,7 @@ def reference_sheet(form: "Form", page: Page) -> tuple[Sheet, bytes | None]:
     return sheet | _frame(size, Transform.scaling(page.width / size[0], page.height / size[1])), jpeg
 
 
-def copy_sheets(copy: "Copy", pages: Mapping[int, Page]) -> Iterator[Sheet]:
+def copy_page_data(copy: "Copy", pages: Mapping[int, Page]) -> Iterator[PageData]:
     """Each page of a copy with its cells. `pages` are those of its file by number, as plain detection reads them."""
     for aligned in copy.aligned:
         (across, _, _), (down, _, _), _ = aligned.transform.matrix.tolist()
@@ -72,7 +72,7 @@ def _cells(copy: "Copy", aligned: "AlignedPage") -> Iterator[dict[str, Any]]:
             yield {"bbox": bbox, "checked": copy.answers[column.name], "doubtful": column.name in doubtful}
 
 
-def _frame(size: tuple[int, int], to_page: Transform) -> Sheet:
+def _frame(size: tuple[int, int], to_page: Transform) -> PageData:
     return {"width": size[0], "height": size[1], "to_picture": _affine(to_page.inverse()), "to_page": _affine(to_page)}
 
 

@@ -2,6 +2,7 @@
 
 const OUTLINE_GAP = 0.15; // of a box's height: the outline stands off the printed edge
 const HALO_GAP = 8; // screen pixels from the selected box to its ring
+const PAGE_MARGIN = "1200px"; // around the window: a page is drawn before it scrolls into view
 
 const isShown = (box) => box.flagged || !box.gone;
 
@@ -9,24 +10,19 @@ const isShown = (box) => box.flagged || !box.gone;
 function toWindow(page) {
   const [left, top, right] = boundsOf($(".sheet", page.element));
   const scale = (right - left) / turnedSize(page)[0];
-  return turning(page).map((value, at) => scale * value + ({ 2: left, 5: top }[at] ?? 0));
+  return rotationMatrix(page).map((value, at) => scale * value + ({ 2: left, 5: top }[at] ?? 0));
 }
 
-/** In pixels of the page's picture. */
+/** The size of a screen pixel, in pixels of the page's picture. */
 const screenPixel = (page) => turnedSize(page)[0] / $(".sheet", page.element).offsetWidth;
 
-function outline([x0, y0, x1, y1], gap, attributes = {}) {
-  return shape("rect", {
-    x: x0 - gap,
-    y: y0 - gap,
-    width: x1 - x0 + 2 * gap,
-    height: y1 - y0 + 2 * gap,
-    ...attributes,
-  });
+function outline(rect, gap) {
+  const [x, y, x1, y1] = grown(rect, gap);
+  return shape("rect", { x, y, width: x1 - x, height: y1 - y });
 }
 
 function boxShape(page, box) {
-  const rect = mapBox(turning(page), box.rect);
+  const rect = mapBox(rotationMatrix(page), box.rect);
   const gap = OUTLINE_GAP * sizeOf(rect)[1];
   const states = ["checked", "flagged", "gone"].filter((state) => box[state]);
   const group = shape("g", { class: ["box", ...states].join(" "), "data-box": box.index });
@@ -35,19 +31,19 @@ function boxShape(page, box) {
   return group;
 }
 
-const sheetWatcher = new IntersectionObserver(
+const pageObserver = new IntersectionObserver(
   (entries) => {
     for (const { target, isIntersecting } of entries) {
       target.page.near = isIntersecting;
       if (isIntersecting && target.page.picture !== null) $("img", target).src = pictureUrl(target.page);
       else $("img", target).removeAttribute("src");
-      showSheet(target.page);
+      showPage(target.page);
     }
   },
-  { rootMargin: "1200px" },
+  { rootMargin: PAGE_MARGIN },
 );
 
-function addSheet(page) {
+function addPage(page) {
   page.element = Object.assign(fromTemplate("page"), { page });
   page.element.classList.add(page.kind);
   for (const part of page.element.querySelectorAll("[data-for]"))
@@ -56,7 +52,7 @@ function addSheet(page) {
   const lost = page.picture === null && "The reference's file is gone, so only its boxes are shown.";
   $(".note", page.element).textContent = lost || notesOn(page);
   $(page.kind === "reference" ? "#reference" : "#pages").append(page.element);
-  sheetWatcher.observe(page.element);
+  pageObserver.observe(page.element);
 }
 
 function showFrame(page) {
@@ -70,24 +66,24 @@ function showFrame(page) {
   });
 }
 
-function showSheet(page) {
+function showPage(page) {
   const { page: selected, onCard } = selection.get();
-  const box = selected === page && !onCard ? selection.box() : undefined;
+  const isSelected = selected === page && !onCard;
+  const box = isSelected && selection.box();
   const control = (name, properties) => Object.assign($(name, page.element) ?? {}, properties);
-  page.element.classList.toggle("selected", selected === page && !onCard);
+  page.element.classList.toggle("selected", isSelected);
   for (const mode of ["zoomed", "adding"]) page.element.classList.toggle(mode, Boolean(page[mode]));
   control(".reviewed input", { checked: page.reviewed });
   control(".zoom", { ariaPressed: Boolean(page.zoomed) });
   control(".add", { ariaPressed: Boolean(page.adding) });
-  control(".keep", { disabled: !page.carded.some((other) => other.flagged && other.checked !== null) });
+  control(".keep", { disabled: !page.withCards.some(hasGuess) });
   const drawn = page.near && page.boxes;
   if (page.shownTurn !== page.turn) showFrame(page);
   if (page.drawn !== drawn)
     $(".boxes", page.element).replaceChildren(...(drawn || []).filter(isShown).map((other) => boxShape(page, other)));
   Object.assign(page, { drawn, shownTurn: page.turn });
-  $(".halo", page.element).replaceChildren(
-    ...(box ? [outline(mapBox(turning(page), box.rect), HALO_GAP * screenPixel(page))] : []),
-  );
+  const halo = box ? [outline(mapBox(rotationMatrix(page), box.rect), HALO_GAP * screenPixel(page))] : [];
+  $(".halo", page.element).replaceChildren(...halo);
 }
 
 /** Fill a list with the page's questions, and choose the one that this box is in. */
