@@ -100,7 +100,7 @@ def greedy_pairs(candidates: Indices) -> Indices:
 def _on_ignored(found_boxes: Floats, ignored_boxes: Floats) -> NDArray[np.bool_]:
     """Whether each found box lies on a spot that counts neither way."""
     either = holds(ignored_boxes, centres(found_boxes)).T | holds(found_boxes, centres(ignored_boxes))
-    return either.any(1)
+    return np.asarray(either.any(1))
 
 
 def compare_boxes(

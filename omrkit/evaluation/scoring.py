@@ -17,8 +17,10 @@ from omrkit.errors import needs_extra
 from omrkit.evaluation.precision import average_precision
 from omrkit.evaluation.results import Evaluation, FoundBoxes, ScoredPage
 from omrkit.files import make_folder
+from omrkit.geometry import as_boxes
 from omrkit.inference.contract import fingerprint
-from omrkit.inference.views import read_page
+from omrkit.inference.findings import Finding
+from omrkit.inference.locate import find_boxes
 from omrkit.reading import open_source
 
 AP_THRESHOLD = 0.05  # AP ranks doubtful boxes too; this is the usual floor in COCO work
@@ -51,21 +53,23 @@ def evaluate(
 def score_pages(pages: Sequence[DatasetPage], detector: Detector, *, with_ap: bool = True) -> Evaluation:
     """Count the errors at the detector's threshold and, `with_ap`, measure the average precision too."""
     with ThreadPoolExecutor(min(detector.threads, MAX_PAGES_AT_ONCE)) as pool:
-        read = pool.map(partial(_find_boxes, detector), pages)
+        read = pool.map(partial(_read, detector), pages)
         found, ranked = zip(*tqdm(read, total=len(pages), unit="page", leave=False, disable=None), strict=True)
     precision = average_precision(pages, ranked) if with_ap else None
     seen = (fingerprint(page.path) in detector.model.contract.trained_on for page in pages)
     return Evaluation(detector.model.name, detector.threshold, tuple(map(ScoredPage, pages, found, seen)), precision)
 
 
-def _find_boxes(detector: Detector, page: DatasetPage) -> list[FoundBoxes]:
+def _read(detector: Detector, page: DatasetPage) -> tuple[FoundBoxes, FoundBoxes]:
     """The boxes that `detect` reports and those down to AP_THRESHOLD, from one reading, with no captions sought."""
     with open_source(page.path) as file, file.page(1) as source_page:
-        candidates = read_page(source_page, detector.model).found
-    calibration = detector.model.contract.final_calibration
-    presence, checked = calibration.presence(candidates.scores), calibration.checked(candidates.scores)
-    states, confidences = np.where(checked > 0.5, CHECKED, UNCHECKED), presence * np.maximum(checked, 1 - checked)
-    return [
-        FoundBoxes(candidates.boxes[kept], states[kept], confidences[kept])
-        for kept in (presence >= detector.threshold, presence >= AP_THRESHOLD)
-    ]
+        findings = find_boxes(source_page, detector.model, min(AP_THRESHOLD, detector.threshold)).boxes
+    return _as_arrays([box for box in findings if box.presence >= detector.threshold]), _as_arrays(findings)
+
+
+def _as_arrays(findings: Sequence[Finding]) -> FoundBoxes:
+    return FoundBoxes(
+        as_boxes([box.page_box for box in findings]),
+        np.array([CHECKED if box.checked else UNCHECKED for box in findings], dtype=np.int64),
+        np.array([box.confidence for box in findings]),
+    )
