@@ -18,13 +18,7 @@ STANDARD_INPUT = "-"
 # What archivers, NAS boxes and Windows leave beside people's files. Their thumbnails would pass for forms.
 SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "#recycle", "$RECYCLE.BIN", "System Volume Information"})
 RESULT_EXTENSIONS = (".json", ".jsonl", ".ndjson")
-UNFINISHED_EXTENSIONS = (
-    ".part",
-    ".partial",
-    ".crdownload",
-    ".filepart",
-    ".tmp",
-)  # still being written
+UNFINISHED_EXTENSIONS = (".part", ".partial", ".crdownload", ".filepart", ".tmp")  # still being written
 
 
 def is_form(path: str | Path) -> bool:

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
+from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -11,7 +12,6 @@ from omrkit import __version__
 from omrkit.batch.identity import FileIdentity
 from omrkit.batch.job import FileOutcome, Job
 from omrkit.batch.options import BatchOptions
-from omrkit.batch.output_file import OutputFile, Task
 from omrkit.batch.progress import print_message
 from omrkit.batch.record_writer import RecordWriter, is_stream, stream_writer
 from omrkit.batch.tally import Tally
@@ -21,6 +21,7 @@ from omrkit.output.text import TextFormat
 from omrkit.results import ROW_KEYS, Document, Failure
 
 if TYPE_CHECKING:
+    from omrkit.batch.output_file import OutputFile
     from omrkit.datasets.coco_writer import CocoWriter
     from omrkit.output.review import Review
     from omrkit.template.copies import Copy
@@ -58,6 +59,8 @@ class Outputs:
             elif options.output is None or is_stream(options.output):
                 self._stream = stack.enter_context(stream_writer(options.output, text))
             else:
+                from omrkit.batch.output_file import OutputFile
+
                 self._file = OutputFile(options.output, text, self._settings_of_results(options.output))
                 keep_journal = self._is_batch or options.resume
                 stack.enter_context(self._file.opened(resume=options.resume, keep_journal=keep_journal))
@@ -67,19 +70,20 @@ class Outputs:
     def __exit__(self, *problem: Any) -> None:
         self._stack.__exit__(*problem)
 
-    def tasks(self, found: Iterable[str | Failure]) -> Iterator[Task]:
-        """The inputs that are still to be read. `tally` then counts the others."""
+    def to_read(self, found: Iterable[str | Failure]) -> Iterator[str | Failure]:
+        """The inputs that are still to be read, whose outcomes `add` takes in this order. `tally` counts the others."""
         if not self._file:
-            return (Task(item, FileIdentity("")) for item in found)
+            return iter(found)
         tasks, self.tally = self._file.remaining_tasks(found)
-        return tasks
+        tasks, self._unwritten = tee(tasks)
+        return (task.item for task in tasks)
 
     def check_room(self, pages: int) -> None:
         """Raise UsageError if a file of so many pages would not fit in the review."""
         if self._review:
             self._review.check_room(pages)
 
-    def add(self, outcome: FileOutcome, task: Task) -> None:
+    def add(self, outcome: FileOutcome) -> None:
         result, copies = outcome.result, self._copies(outcome)
         records: list[Record] = [*copies] or [result]
         tally = Tally.of(records)
@@ -92,7 +96,7 @@ class Outputs:
         if self._stream:
             self._stream.add(records)
         if self._file:
-            self._file.add(task, result, records, tally)
+            self._file.add(next(self._unwritten), result, records, tally)
         self.tally += tally
 
     def _copies(self, outcome: FileOutcome) -> "list[Copy]":

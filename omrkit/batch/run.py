@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, nullcontext
 
@@ -10,7 +9,6 @@ from omrkit.batch.inputs import InputFinder, local_input
 from omrkit.batch.job import PAGE_TIME_LIMIT, FileOutcome, Job
 from omrkit.batch.many import default_jobs
 from omrkit.batch.options import BatchOptions
-from omrkit.batch.output_file import Task
 from omrkit.batch.outputs import Outputs
 from omrkit.batch.pool import Pool
 from omrkit.batch.progress import Progress, print_message
@@ -20,7 +18,6 @@ from omrkit.detector import Detector
 from omrkit.errors import ReadError, UsageError
 from omrkit.inference.model import available_cores
 from omrkit.output.annotating import Annotator
-from omrkit.results import Failure
 
 
 def detect_forms(given: Sequence[str], detector: Detector, options: BatchOptions) -> Tally:
@@ -34,7 +31,7 @@ def detect_forms(given: Sequence[str], detector: Detector, options: BatchOptions
     with Outputs(job, options, is_batch=is_batch) as outputs, ExitStack() as stack:
         own_images = options.dataset and options.dataset / "images"
         finder = InputFinder(given, own_images)
-        tasks = outputs.tasks(finder)
+        names = outputs.to_read(finder)
         progress = Progress(lambda: sum(1 for _ in InputFinder(given, own_images)), outputs.tally.files)
         stack.enter_context(closing(progress))
         if outputs.tally.files:
@@ -44,24 +41,17 @@ def detect_forms(given: Sequence[str], detector: Detector, options: BatchOptions
             outputs.check_room(pages_in_file)
             progress.page_done(pages_in_file)
 
-        begun: deque[Task] = deque()
-
-        def names() -> Iterator[str | Failure]:
-            for task in tasks:
-                begun.append(task)
-                yield task.item
-
         if options.ray:
             from omrkit.batch.on_ray import run_on_ray
 
-            outcomes = stack.enter_context(run_on_ray(options.ray, job, names(), options.jobs))
+            outcomes = stack.enter_context(run_on_ray(options.ray, job, names, options.jobs))
         else:
             inherited = detector if detector.model.device == "cpu" else None
             jobs = options.jobs or default_jobs(detector, available_cores())
             pool = Pool(job, jobs, fork_from=inherited, on_page=on_page)
-            outcomes = stack.enter_context(closing(pool)).run(map(local_input, names()))
+            outcomes = stack.enter_context(closing(pool)).run(map(local_input, names))
         for outcome in outcomes:
-            _write(outcome, begun.popleft(), outputs, progress, options)
+            _write(outcome, outputs, progress, options)
         if not outputs.tally.files:
             but = " but marked copies, which are read only when they are named" * bool(finder.marked_copies)
             raise ReadError(f"there is no PDF or image in {', '.join(given)}{but}")
@@ -106,12 +96,12 @@ def _last_lines(finder: InputFinder, tally: Tally, job: Job) -> Iterator[str]:
     yield str(tally)
 
 
-def _write(outcome: FileOutcome, task: Task, outputs: Outputs, progress: Progress, options: BatchOptions) -> None:
+def _write(outcome: FileOutcome, outputs: Outputs, progress: Progress, options: BatchOptions) -> None:
     on_screen = options.output is None and sys.stdout.isatty()
     error = None if on_screen and options.chosen_format == "table" else outcome.result.error  # the table shows it
     messages = list(filter(None, [error, *outcome.notes]))
     with progress.paused() if on_screen or messages else nullcontext():
         for message in messages:
             print_message(message)
-        outputs.add(outcome, task)
+        outputs.add(outcome)
     progress.file_done()

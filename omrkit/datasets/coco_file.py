@@ -107,17 +107,14 @@ class CocoFile:
         self, name: str, annotations: list[Entry], states: Mapping[str, ClassState], width: float, height: float
     ) -> Iterator[tuple[Box, int]]:
         for annotation in annotations:
-            if (class_name := self._names.get(_key(annotation["category_id"]))) is None:
-                self._report(
-                    f"{name} has a box of category {annotation['category_id']}, which is not among the categories"
-                )
+            category = annotation["category_id"]
+            if (class_name := self._names.get(_key(category))) is None:
+                self._report(f"{name} has a box of category {category}, which is not among the categories")
             elif states[class_name] != "skip":
                 state = CHECKED if states[class_name] == "checked" else UNCHECKED
+                is_ignored = _flag(annotation.get("iscrowd"))
                 try:
-                    yield (
-                        _checked_box(annotation, width, height),
-                        IGNORED if _flag(annotation.get("iscrowd")) else state,
-                    )
+                    yield _checked_box(annotation, width, height), IGNORED if is_ignored else state
                 except DatasetError as problem:
                     self._report(f"{name} has a box, {annotation.get('bbox')}, that {problem}")
 

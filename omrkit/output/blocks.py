@@ -42,10 +42,9 @@ def read_blocks(text_format: TextFormat, text: str) -> tuple[str, list[SourceBlo
         return _csv_blocks(text_format, text)
     if text_format.name in ("table", "markdown"):
         starts = r"(?m)^(?=\S)" if text_format.name == "table" else r"(?m)^(?=# )"
+        block_of = _table_block if text_format.name == "table" else _markdown_block
         parts = (part.rstrip("\r\n") + "\n" for part in re.split(starts, text.removeprefix(BYTE_ORDER_MARK)))
-        return "", [
-            (_table_block if text_format.name == "table" else _markdown_block)(part) for part in parts if part.strip()
-        ]
+        return "", [block_of(part) for part in parts if part.strip()]
     ending = "\n" * (text_format.name != "json")
     blocks = [
         SourceBlock(data["source"], bool(data.get("error")) and not data.get("pages"), own + ending)

@@ -97,9 +97,8 @@ class _Worksheet:
             self._write(column, value, self._styles[highlight.kind if highlight else None, isinstance(value, str)])
             self._widths[column] = max(self._widths[column], len(str(value)) + 1)
             if highlight:
-                self._sheet.write_comment(
-                    self._last_row, column, encoded(highlight.note).decode(), {"author": "omrkit"}
-                )
+                note = encoded(highlight.note).decode()
+                self._sheet.write_comment(self._last_row, column, note, {"author": "omrkit"})
 
     def finish(self) -> None:
         self._sheet.freeze_panes(1, 1)

@@ -646,8 +646,8 @@ def test_the_whole_way_from_detecting_to_a_new_model(tab, samples, tmp_path):
     press(tab, *["Enter"] * int(tab.inner_text("#progress").split()[2]))
     for tick in tab.get_by_label("Reviewed").all():
         tick.check()
-    run = omrkit.train(save(tab, "dataset"), tmp_path / "run", epochs=1)
-    omrkit.export(run, tmp_path / "model.onnx")
+    run = omrkit.train(save(tab, "dataset"), tmp_path / "run", epochs=1, epoch_size=10, validations=0, workers=0)
+    omrkit.export(run, tmp_path / "model.onnx", calibration_pages=0)
     result = json.loads(detect_forms(samples / "scan.pdf", "--model", tmp_path / "model.onnx", "--format=jsonl").stdout)
     found = np.array([box["bbox"] for box in result["pages"][0]["checkboxes"]])
     reviewed = np.array([box.bbox for box in saved_pages(tab)[0].checkboxes])
