@@ -29,3 +29,11 @@ def test_a_page_that_looks_the_same_upside_down_is_not_guessed():
 def test_other_boxes_do_not_fit():
     corners = np.random.default_rng(0).uniform(0, 590, (50, 2))
     assert align_by_boxes(grid(80, 100), SIZE, np.hstack([corners, corners + 10]), SIZE) is None
+
+
+def test_very_many_boxes_are_placed_by_a_sample():
+    boxes = as_boxes([(x, y, x + 6, y + 6) for y in range(60, 700, 10) for x in range(30, 480, 12)])
+    boxes = np.random.default_rng(0).permutation(boxes)[:1500]
+    true = Transform.rotation(2).then(Transform.shift(25, 5)).boxes(boxes)
+    transform, _ = align_by_boxes(boxes, SIZE, true[::-1], SIZE)
+    assert np.abs(transform.points(centres(boxes)) - centres(true)).max() < 1
