@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from omrkit.geometry import Floats, Transform, as_boxes, centres, holds, sizes
 from omrkit.inference.model import BUNDLED, Model
-from omrkit.reading.page import SourcePage
+from omrkit.reading.page import Raster, SourcePage
 from omrkit.results import Checkbox
 from omrkit.template.alignment import Alignment
 from omrkit.template.fitting import nearest
@@ -35,7 +35,7 @@ class Cell(NamedTuple):
 UNKNOWN = Cell(None, doubtful=True)
 
 
-class Evidence(NamedTuple):
+class CellFeatures(NamedTuple):
     """What is known of the boxes of a page that the pair classifier was asked about."""
 
     boxes: list[int]
@@ -47,12 +47,12 @@ class Evidence(NamedTuple):
 
 
 def read_cells(
-    page: SourcePage, model: Model, known: ReferencePage, alignment: Alignment, found: Sequence[Checkbox]
+    page: SourcePage, raster: Raster, known: ReferencePage, way: Alignment, found: Sequence[Checkbox], model: Model
 ) -> tuple[Cell, ...]:
     """A cell for each box of the reference's page `known`, from the boxes `found` on a copy's page and its picture."""
-    partners = partners_of(alignment.boxes(known.boxes), found)
+    partners = partners_of(way.boxes(known.boxes), found)
     cells = [Cell(box.checked, box.needs_review) if box else UNKNOWN for box in partners]
-    asked, features, is_there = evidence(page, known, alignment, partners)
+    asked, features, is_there = evidence(page, raster, known, way, partners)
     for at, odds, is_seen in zip(asked, (features @ WEIGHTS).tolist(), is_there, strict=True):
         box = partners[at]
         is_sure = box is not None and not box.needs_review
@@ -65,27 +65,26 @@ def read_cells(
 
 
 def evidence(
-    page: SourcePage, known: ReferencePage, alignment: Alignment, partners: Sequence[Checkbox | None]
-) -> Evidence:
+    page: SourcePage, raster: Raster, known: ReferencePage, alignment: Alignment, partners: Sequence[Checkbox | None]
+) -> CellFeatures:
     """Run the pair classifier on each box that is in view, unless a form field gives its state."""
     expected = alignment.boxes(known.boxes)
     in_view = holds(as_boxes((0, 0, page.width, page.height)), centres(expected))[0]
     asked = [at for at, box in enumerate(partners) if in_view[at] and (not box or (known.print and not box.field))]
     if not asked:
-        return Evidence([], np.zeros((0, len(WEIGHTS))), np.zeros(0, bool))
+        return CellFeatures([], np.zeros((0, len(WEIGHTS))), np.zeros(0, bool))
     if known.print:
         bends = (centres(expected) - alignment.transform.points(centres(known.boxes)))[asked]
         boxes, empty = known.boxes, known.print.blanks
         ways = [alignment.transform.then(Transform.shift(*bend)) for bend in bends]
     else:  # with no picture of the reference, the copy's own empty boxes stand in for it
         boxes = expected
-        empty, ways = (
-            blanks(page, boxes, [not box or box.checked for box in partners]),
-            [Transform.scaling(1)] * len(asked),
-        )
-    checked, unchecked, nothing = classify_pairs(pairs(page, boxes[asked], [empty[at] for at in asked], ways)).T
+        empty = blanks(page, boxes, [not box or box.checked for box in partners])
+        ways = [Transform.scaling(1)] * len(asked)
+    crops = pairs(page, boxes[asked], [empty[at] for at in asked], ways, raster)
+    checked, unchecked, nothing = classify_pairs(crops).T
     features = _features(checked - unchecked, [partners[at] for at in asked])
-    return Evidence(asked, features, np.logaddexp(checked, unchecked) > nothing)
+    return CellFeatures(asked, features, np.logaddexp(checked, unchecked) > nothing)
 
 
 def partners_of(expected: Floats, found: Sequence[Checkbox]) -> list[Checkbox | None]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 from omrkit.errors import ReadError, UsageError
@@ -68,7 +69,7 @@ class Copy:
     def needs_review(self) -> bool:
         return bool(self.doubtful or self.error) or any(answer.needs_review for answer in self.questions)
 
-    @property
+    @cached_property
     def questions(self) -> tuple[Answer, ...]:
         """An answer for each question of the form, in order. Without a `form`, each box is a question of its own."""
         alone = {name: [Column(name, name, "1", False, 0, (0, 0, 0, 0))] for name in self.answers if not self.form}

@@ -7,12 +7,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw
 
-from omrkit.geometry import Floats, Transform, carried, centres, holds, sizes
+from omrkit.geometry import Floats, Pixels, Transform, carried, centres, holds, sizes
 from omrkit.inference.prepare import PAPER
 from omrkit.reading.deskewed import seen_through
 from omrkit.reading.page import Raster
 from omrkit.template.fitting import nearest
-from omrkit.template.ink import Ink, blurred
+from omrkit.template.ink import Ink, blurred, window_sums
 
 LONG_SIDE = 1100  # px of the page, as are all lengths here: about 100 dpi, which a fax still holds
 TILE = np.array([32, 14])  # across and down: a short word
@@ -23,7 +23,7 @@ BLUR = 0.8  # evens out the sharpness of a PDF and of a scan
 MAX_REACH = 400  # from a box to its words: a grid's row has its label at the far side
 MAX_TILES_BESIDE = 14  # a long caption
 MAX_TILES_ABOVE = 3  # a column's heading
-MIN_TEXTURE = 0.35  # of the page's densest print, from which a tile holds words
+MIN_TEXTURE = 0.3  # of the page's densest print, from which a tile holds words
 # Fitted to generated copies of tune forms, with and without two captions swapped; docs/like.md has the rates.
 MIN_CORRELATION_LOSS = 0.35
 MIN_INK_LOSS = 0.15
@@ -35,6 +35,7 @@ MARK_REACH = 70  # from a checked box, within which a tile may hold a part of it
 MIN_STROKES = 0.5  # of a tile's own, from which other words stand there. Bare paper may be a field left empty
 OTHER_BOXES = 8  # at which a tile is sought that is not in its place
 MAX_SAME_LOSS = 0.1  # of correlation, under the usual one, for a tile that plainly shows the same words
+MIN_LEAD = 0.15  # in correlation, of the words at another box over those that belong here
 
 Corners = NDArray[np.int_]
 
@@ -70,7 +71,7 @@ class Wording:
             links[:, 1:], axis=0, return_index=True, return_inverse=True
         )
         self._box_of_link, self._tile_of_link, self._owners = links[:, 0], tile_of_link.ravel(), links[first_link, 0]
-        self._tiles = _cut(detail, self._corners, 0)
+        self._tiles, self._detail = _cut(detail, self._corners, 0), detail.astype(np.uint8)
         self._is_print = np.full(len(self._tiles), True)
         """On a filled copy, only the start of a caption, far from any mark, is sure not to be handwriting."""
         if any(checked) and len(links):
@@ -110,19 +111,19 @@ class Wording:
         differs[differs] = _ink_loss(tiles[differs], _shifted(windows[differs] / gain)) > usual_loss + MIN_INK_LOSS
         strokes = _strokes(found / gain).sum((1, 2)) / (_strokes(tiles).sum((1, 2)) + 1)
         is_replaced = differs & self._is_print[seen] & (strokes > MIN_STROKES)
-        moved_from = max(usual - MAX_SAME_LOSS, WORST_USUAL_CORRELATION)
-        moved = [
-            at for at in seen[differs & ~is_replaced] if self._at_other_boxes(at, corners[at], detail) > moved_from
-        ]
-        changed = [*seen[is_replaced], *moved]
-        return np.unique(self._box_of_link[np.isin(self._tile_of_link, changed)])
+        # A short word is much like any other, so a small loss counts if another box's words fit better.
+        is_moved = correlation < usual - MAX_SAME_LOSS
+        to_beat = np.maximum(correlation + MIN_LEAD, max(usual - MAX_SAME_LOSS, WORST_USUAL_CORRELATION))
+        for at in np.flatnonzero(is_moved):
+            is_moved[at] = self._fit_at_other_boxes(seen[at], found[at]) > to_beat[at]
+        return np.unique(self._box_of_link[np.isin(self._tile_of_link, seen[is_replaced | is_moved])])
 
-    def _at_other_boxes(self, tile: int, corner: Corners, detail: Floats) -> float:
-        """A tile's best correlation at the same offset from the nearest boxes, to which only print moves."""
+    def _fit_at_other_boxes(self, tile: int, found: Floats) -> float:
+        """The best correlation of what a copy shows at a tile with the reference, at that offset from nearby boxes."""
         steps = centres(self._boxes) - centres(self._boxes)[self._owners[tile]]
         steps = steps[np.argsort(np.square(steps).sum(1))[: OTHER_BOXES + 1]]
-        windows = _cut(detail, corner + np.rint(steps).astype(int), SEARCH)
-        return float(_best_fit(self._tiles[[tile] * len(steps)], windows)[0].max())
+        windows = _cut(self._detail, self._corners[tile] + np.rint(steps).astype(int), SEARCH)
+        return float(_best_fit(np.repeat(found[None], len(steps), 0), windows)[0].max())
 
     def _ink(self, raster: Raster, to_page: Transform) -> Image.Image:
         grey = Image.fromarray(raster.pixels).convert("L")
@@ -138,7 +139,7 @@ def _lines_are_level(ink: Image.Image) -> bool:
 
 def _tiles_of_boxes(detail: Floats, boxes: Floats) -> Iterator[tuple[int, int, int]]:
     """A box's index and a tile's left and top, for the first run of words to its right, to its left and above it."""
-    strokes = np.abs(np.diff(detail, axis=1, append=detail[:, -1:]))
+    strokes = np.pad(np.abs(np.diff(np.diff(detail, axis=0), axis=1)), (0, 1))  # a rule changes in one direction only
     for x0, top, x1, bottom in np.rint(boxes + SEARCH * np.array([-1, -1, 1, 1])).astype(int).clip(0).tolist():
         strokes[top:bottom, x0:x1] = 0
     width, height = TILE
@@ -163,11 +164,11 @@ def _tiles_of_boxes(detail: Floats, boxes: Floats) -> Iterator[tuple[int, int, i
         yield from ((index, x, y) for x, y in corners)
 
 
-def _cut(picture: Floats, corners: Corners, margin: int) -> Floats:
+def _cut(picture: Floats | Pixels, corners: Corners, margin: int) -> Floats:
     """Tiles [N, height, width] with a margin. One that would cross the picture's edge is moved in."""
     size = TILE + 2 * margin
     x, y = (corners - margin).clip(0, picture.shape[::-1] - size).T
-    return sliding_window_view(picture, size[::-1])[y, x]
+    return sliding_window_view(picture, size[::-1])[y, x].astype(np.float32)
 
 
 def _shifted(windows: Floats) -> Floats:
@@ -177,9 +178,10 @@ def _shifted(windows: Floats) -> Floats:
 
 def _best_fit(tiles: Floats, windows: Floats) -> tuple[Floats, Floats]:
     """Each tile's highest correlation in its window, [N], and what the window shows there, [N, height, width]."""
-    roots, wanted = _shifted(np.sqrt(windows + 4)), _without_rules(np.sqrt(tiles + 4))  # bold ink must not rule
-    products = np.einsum("nyxhw,nhw->nyx", roots, wanted)
-    energy = np.einsum("nyxhw,nyxhw->nyx", roots, roots) - np.square(np.einsum("nyxhw->nyxh", roots)).sum(3) / TILE[0]
+    roots, wanted = np.sqrt(windows + 4), _without_rules(np.sqrt(tiles + 4))  # bold ink must not rule
+    products, (width, height) = np.einsum("nyxhw,nhw->nyx", _shifted(roots), wanted), TILE
+    in_rules = window_sums(window_sums(roots, 1, width) ** 2, height, 1) / width
+    energy = window_sums(roots**2, height, width) - in_rules
     correlation = products / np.sqrt(energy.clip(0) * np.square(wanted).sum((1, 2))[:, None, None] + 1)
     down, across = np.divmod(correlation.reshape(len(tiles), -1).argmax(1), 2 * SEARCH + 1)
     return correlation.max((1, 2)), _shifted(windows)[np.arange(len(tiles)), down, across]

@@ -1,34 +1,41 @@
 """Maps that are fitted to pairs of points."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from omrkit.geometry import Floats, Transform
 
-STIFFNESS = (0.01, 0.02)  # how dearly shear and perspective are bought, against a miss of the points' whole spread
+# How dearly each is bought, against a miss of the points' whole spread.
+SHEAR_COST = 0.01
+PERSPECTIVE_COST = 0.02
 POINTS_AT_ONCE = 256  # so that memory grows with the points, and not with their pairs
 
 
-def fitted(source: Floats, target: Floats, weights: Floats | None = None) -> Transform:
-    """The projective map that carries points nearest to their partners. What they leave open stays a similarity."""
-    weights = np.ones(len(source)) if weights is None else weights
+def fitted(source: Floats, target: Floats, tolerances: Sequence[float] = ()) -> Transform:
+    """The projective map that carries points [N, 2] nearest to their partners. What they leave open stays a similarity.
+
+    Where some pairs are false, each of `tolerances` is one more round, which trusts the pairs that the last map missed
+    by about that much.
+    """
     to_units = [_to_unit_spread(points) for points in (source, target)]
     (x, y), (u, v) = to_units[0].points(source).T, to_units[1].points(target).T
     one, zero = np.ones_like(x), np.zeros_like(x)
-    across = np.stack([x, y, one, zero, zero, zero, -u * x, -u * y], axis=1)
-    down = np.stack([zero, zero, zero, x, y, one, -v * x, -v * y], axis=1)
-    shear, perspective = STIFFNESS
+    design = np.array([[x, y, one, zero, zero, zero, -u * x, -u * y], [zero, zero, zero, x, y, one, -v * x, -v * y]])
+    design, wanted = np.hstack(design).T, np.concatenate([u, v])
     priors = np.zeros((4, 8))
-    priors[0, [0, 4]], priors[1, [1, 3]], priors[2, 6], priors[3, 7] = (shear, -shear), shear, perspective, perspective
-    design = np.concatenate([across * weights[:, None], down * weights[:, None], priors])
-    solution = np.linalg.lstsq(design, np.concatenate([u * weights, v * weights, np.zeros(4)]))[0]
-    return to_units[0].then(Transform(np.append(solution, 1).reshape(3, 3))).then(to_units[1].inverse())
+    priors[0, [0, 4]], priors[1, [1, 3]] = (SHEAR_COST, -SHEAR_COST), SHEAR_COST
+    priors[2, 6] = priors[3, 7] = PERSPECTIVE_COST
 
+    def solved(weights: Floats) -> Floats:
+        rows = np.concatenate([design * weights[:, None], priors])
+        return np.linalg.lstsq(rows, np.concatenate([wanted * weights, np.zeros(4)]))[0]
 
-def fitted_robustly(source: Floats, target: Floats, start: Transform, tolerances: tuple[float, ...]) -> Transform:
-    """The same where some pairs are false: each round trusts those that the last map missed by about a tolerance."""
+    solution = solved(np.ones_like(wanted))
     for tolerance in tolerances:
-        start = fitted(source, target, 1 / (1 + (misses(start, source, target) / tolerance) ** 2))
-    return start
+        missed = np.hypot(*(design @ solution - wanted).reshape(2, -1)) / to_units[1].matrix[0, 0]
+        solution = solved(np.tile(1 / (1 + (missed / tolerance) ** 2), 2))
+    return to_units[0].then(Transform(np.append(solution, 1).reshape(3, 3))).then(to_units[1].inverse())
 
 
 def misses(transform: Transform, source: Floats, target: Floats) -> Floats:

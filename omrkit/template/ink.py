@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image, ImageDraw, ImageFilter
 
 from omrkit.geometry import Floats, Transform
@@ -46,3 +47,12 @@ class Ink:
 
 def blurred(picture: Image.Image, sigma: float) -> Floats:
     return np.asarray(picture.filter(ImageFilter.GaussianBlur(sigma)), np.float32)
+
+
+def window_sums(values: Floats, height: int, width: int) -> Floats:
+    """The sum at each place of a window in small pictures [N, H, W], as [N, H - height + 1, W - width + 1]."""
+    down, across = (
+        sliding_window_view(np.pad(np.ones(side, np.float32), whole - side), whole)[::-1].copy()
+        for side, whole in zip((height, width), values.shape[1:], strict=True)
+    )
+    return down @ values @ across.T

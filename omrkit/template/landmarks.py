@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from omrkit.geometry import Floats, Transform
-from omrkit.template.fitting import fitted, fitted_robustly, misses
+from omrkit.template.fitting import fitted, misses
 from omrkit.template.ink import Ink, blurred
 
 LONG_SIDE = 350  # px; words run together, so that resolution, blur and handwriting matter little
@@ -19,10 +20,11 @@ BEST_PAIRS = 120
 FEWEST_VOTES = 5
 SLACK = 4  # px by which two pairs may disagree
 SLACK_A_PIXEL = 0.15  # and more for each px between them
+TOLERANCES = (12, 6, 4, 3, 2)  # px, in the rounds of a robust fit
 
 
 @dataclass(frozen=True)
-class Guess:
+class RoughMap:
     votes: int
     transform: Transform
     """From the reference's ink to the copy's."""
@@ -35,7 +37,7 @@ class Landmarks:
         self._map = np.sqrt(blurred(ink.picture.resize((size[0], size[1])), BLUR) + 2)  # bold print must not rule
         down, across = np.gradient(self._map)
         slopes = across + 1j * down
-        self.skew = float(np.angle((slopes**4 / (np.abs(slopes) ** 2 + 1e-6)).sum()) / 4)
+        self.skew = float(np.angle((np.square(slopes * slopes) / (across**2 + down**2 + 1e-6)).sum()) / 4)
         """Radians by which the print is turned, but for quarter turns."""
         self.points = _corners(across, down)
         self._descriptors: dict[float, Floats] = {}
@@ -57,7 +59,7 @@ class Landmarks:
     def _flat(self) -> Floats:
         return np.stack([np.rot90(self.descriptors(1), -turn, (1, 2)).reshape(-1, SAMPLES**2) for turn in range(4)])
 
-    def guesses(self, copy: "Landmarks", scales: tuple[float, ...]) -> list[Guess]:
+    def guesses(self, copy: "Landmarks", scales: tuple[float, ...]) -> list[RoughMap]:
         """The two likeliest ways in which this page lies in a copy whose print is about one of `scales` as large."""
         if min(len(self.points), len(copy.points)) < FEWEST_VOTES:
             return []
@@ -78,10 +80,9 @@ class Landmarks:
             voters = agree[agree.sum(1).argmax()]
             if voters.sum() < FEWEST_VOTES:
                 break
-            chosen = pairs[0][voters], pairs[1][voters]
-            transform = fitted_robustly(*chosen, fitted(*chosen), (12, 6, 4, 3, 2))
+            transform = fitted(pairs[0][voters], pairs[1][voters], TOLERANCES)
             close = misses(transform, *pairs) < SLACK
-            guesses.append(Guess(int(close.sum()), self._to_ink.inverse().then(transform).then(copy._to_ink)))
+            guesses.append(RoughMap(int(close.sum()), self._to_ink.inverse().then(transform).then(copy._to_ink)))
             agree[:, close] = agree[agree.sum(1).argmax()] = False
         return [guess for guess in guesses if guess.votes >= FEWEST_VOTES]
 
@@ -101,5 +102,6 @@ def _corners(across: Floats, down: Floats) -> np.ndarray:
 
 def _summed(values: Floats) -> Floats:
     """Each value with those within two pixels of it."""
-    totals = np.pad(values, (3, 2)).cumsum(0, dtype=np.float64).cumsum(1)
-    return totals[5:, 5:] - totals[:-5, 5:] - totals[5:, :-5] + totals[:-5, :-5]
+    padded = np.pad(values, 2)
+    rows = sliding_window_view(padded, len(values), axis=0).sum(0).T
+    return np.asarray(sliding_window_view(rows, values.shape[1], axis=1).sum(1))

@@ -109,7 +109,7 @@ def _read(
         doubts.append(Doubt(_with_neighbours(known.boxes, changed.tolist()), note))
     if (beside := _beside_added_marks(expected, way.boxes(known.left_out), found)) is not None:
         doubts.append(Doubt(beside, f"page {page.number} has a checked box that the reference has no column for"))
-    return Reading(way.transform, expected, read_cells(page, model, known, way, found), tuple(doubts))
+    return Reading(way.transform, expected, read_cells(page, raster, known, way, found, model), tuple(doubts))
 
 
 def _with_neighbours(boxes: Floats, chosen: list[int]) -> list[int]:

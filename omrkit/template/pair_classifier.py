@@ -1,5 +1,6 @@
 """A small network that sees a copy's box beside the reference's, and so tells a mark from print and stray ink."""
 
+import math
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -12,12 +13,12 @@ if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
 FILE = BUNDLED.with_name("comparer.onnx")
-AT_ONCE = 32
+MAX_BOXES = 128  # that are read together, as context for each other; it bounds the memory
 
 
 def classify_pairs(pairs: Pixels) -> Floats:
-    """From pairs of crops [N, 2, VIEW, VIEW] to logits [N, 3] for checked, unchecked and nothing."""
-    batches = (pairs[start : start + AT_ONCE] for start in range(0, len(pairs), AT_ONCE))
+    """From the pairs of crops of one page [N, 2, VIEW, VIEW] to logits [N, 3] for checked, unchecked and nothing."""
+    batches = np.array_split(pairs, math.ceil(len(pairs) / MAX_BOXES))
     name = _session().get_inputs()[0].name
     return np.concatenate([_session().run(None, {name: batch})[0] for batch in batches])
 

@@ -10,7 +10,7 @@ from PIL import Image
 from omrkit.geometry import Floats, Pixels, Transform, centres, sizes
 from omrkit.inference.prepare import PAPER, USUAL_LONG_SIDE, box_sides, page_scale
 from omrkit.reading.deskewed import seen_through
-from omrkit.reading.page import SourcePage
+from omrkit.reading.page import Raster, SourcePage
 
 BOX = 16  # px a side: whatever its shape, a box is drawn as a square
 SURROUNDINGS = 128  # px a side: room to tell a tick from a line or a stamp
@@ -18,6 +18,7 @@ VIEW = 64  # px a side of the crop, into which the surroundings are squeezed
 CORE = 40  # px a side of the part by which the two crops are registered
 PLAY = 4  # px by which they may be out
 DRAWN_BOX = 20  # px a side of a usual box on the page as drawn
+MAX_RESCALING = 1.35  # either way, within which a picture that is drawn already will do
 MOST_ZOOM = 2  # of the usual working scale, for a page of tiny boxes
 
 
@@ -59,9 +60,14 @@ def blanks(page: SourcePage, boxes: Floats, checked: Sequence[bool]) -> list[Bla
     return found
 
 
-def pairs(page: SourcePage, boxes: Floats, known: Sequence[Blank], to_page: Sequence[Transform]) -> Pixels:
-    """[N, 2, VIEW, VIEW]: the copy `page`, then the reference. Each of `to_page` carries one of its `boxes` there."""
-    picture, to_picture = _drawn(page, np.array([way.box(box) for box, way in zip(boxes, to_page, strict=True)]))
+def pairs(
+    page: SourcePage, boxes: Floats, known: Sequence[Blank], to_page: Sequence[Transform], drawn: Raster | None = None
+) -> Pixels:
+    """[N, 2, VIEW, VIEW]: the copy `page`, then the reference. Each of `to_page` carries one of its `boxes` there.
+
+    `drawn` is the whole of `page` at any scale.
+    """
+    picture, to_picture = _drawn(page, to_page[0].boxes(boxes), drawn)
     views = []
     for box, blank, way in zip(boxes, known, to_page, strict=True):
         wide = _tones(picture, _from_view(box).then(way).then(to_picture), PLAY)
@@ -70,10 +76,11 @@ def pairs(page: SourcePage, boxes: Floats, known: Sequence[Blank], to_page: Sequ
     return np.array(views)
 
 
-def _drawn(page: SourcePage, boxes: Floats) -> tuple[Image.Image, Transform]:
-    usual = float(np.median(box_sides(page, boxes)))
-    raster = page.render(min(DRAWN_BOX / usual, MOST_ZOOM * page_scale(page, USUAL_LONG_SIDE)))
-    return Image.fromarray(raster.pixels), raster.to_page.inverse()
+def _drawn(page: SourcePage, boxes: Floats, raster: Raster | None = None) -> tuple[Image.Image, Transform]:
+    scale = min(DRAWN_BOX / float(np.median(box_sides(page, boxes))), MOST_ZOOM * page_scale(page, USUAL_LONG_SIDE))
+    if raster is None or not 1 / MAX_RESCALING < raster.pixels.shape[1] / page.width / scale < MAX_RESCALING:
+        raster = page.render(scale)
+    return Image.fromarray(raster.pixels).convert("L"), raster.to_page.inverse()
 
 
 def _from_view(box: Floats) -> Transform:

@@ -9,8 +9,8 @@ from PIL import Image, ImageFilter
 
 from omrkit.geometry import Floats, Transform, holds
 from omrkit.reading.deskewed import seen_through
-from omrkit.template.fitting import fitted_robustly, is_plausible, misses
-from omrkit.template.ink import Ink, blurred
+from omrkit.template.fitting import fitted, is_plausible, misses
+from omrkit.template.ink import Ink, blurred, window_sums
 
 PATCH = 40  # px a side: a few words of a few lines
 WINDOW = 64  # px a side of the square in which a patch is sought
@@ -21,6 +21,9 @@ SAME_PRINT = 0.66  # and from which it shows the same words, not just the same b
 CURL = 7  # px by which a bent sheet may leave the map of a flat one
 BEND_REACH = 60  # px over which a patch tells how the sheet is bent
 ROUNDS = 3
+TOLERANCES = (12, 6, 3, 2)  # px, in the rounds of a robust fit
+FADED = 0.6  # of a patch's contrast on a copy like this one, under which its print has been lost and not replaced
+MIN_SHOWN = 0.7  # of the patches: a photo may cut off an edge, and a fax lose thin print, but not half of the page
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +64,8 @@ class Patches:
         self._corners = np.stack([rows, columns]) * PATCH - margin + WINDOW
         self._centres = (np.stack([columns, rows], axis=1) + 0.5) * PATCH
         patches = tiles[rows, columns] - tiles[rows, columns].mean((1, 2), keepdims=True)
-        self._patches = patches / (np.linalg.norm(patches, axis=(1, 2), keepdims=True) + 1e-6)
+        self._norms = np.linalg.norm(patches, axis=(1, 2)) + 1e-6
+        self._patches = patches / self._norms[:, None, None]
 
     def __len__(self) -> int:
         return len(self._patches)
@@ -77,12 +81,12 @@ class Patches:
         for attempt in range(ROUNDS):
             if not is_plausible(transform, *self._size):
                 return None
-            shifts, similarity = self._sought(copy, transform, spectra)
+            shifts, similarity, contrast = self._sought(copy, transform, spectra)
             alike = similarity > ALIKE
             if alike.sum() < max(4, 0.15 * len(self)):
                 return None
             source, target = self._centres[alike], self._centres[alike] + shifts[alike]
-            nudge = fitted_robustly(source, target, Transform.scaling(1), (12, 6, 3, 2))
+            nudge = fitted(source, target, TOLERANCES)
             transform = nudge.then(transform)
             if attempt and np.quantile(misses(nudge, self._centres, self._centres), 0.9) < 1.5:
                 break
@@ -90,26 +94,27 @@ class Patches:
                 break
         left = nudge.inverse().points(self._centres + shifts) - self._centres
         alike &= np.linalg.norm(left, axis=1) < CURL
-        in_view = holds(np.array([[0, 0, *copy.picture.size]]), transform.points(self._centres))[0]
-        counted = max(in_view.sum(), 0.7 * len(self))  # a photo may cut off an edge, but not half of the page
-        same = alike & (similarity > SAME_PRINT)
-        places, shares = self._centres, (same.sum() / counted, similarity[alike].sum() / counted)
+        same, places = alike & (similarity > SAME_PRINT), self._centres
+        in_view = holds(np.array([[0, 0, *copy.picture.size]]), transform.points(places))[0]
+        shown = in_view & (same | (contrast > FADED * np.median(contrast[same] if same.any() else contrast)))
+        counted = max(shown.sum(), MIN_SHOWN * len(self))
+        shares = same.sum() / counted, similarity[alike & shown].sum() / counted
         return Registration(transform, places[alike], left[alike], places[in_view], same[in_view], *shares)
 
-    def _sought(self, copy: Ink, transform: Transform, spectra: np.ndarray) -> tuple[Floats, Floats]:
-        """Where each patch is found, from where it was expected, and the correlation there."""
+    def _sought(self, copy: Ink, transform: Transform, spectra: np.ndarray) -> tuple[Floats, Floats, Floats]:
+        """Where each patch is found, from where it was expected; the correlation there; and the copy's contrast."""
         detail = np.pad(_detail(seen_through(copy.picture, transform, self._size)), (WINDOW, 2 * WINDOW))
         windows = sliding_window_view(detail, (WINDOW, WINDOW))[self._corners[0], self._corners[1]]
         span = WINDOW - PATCH + 1
         products = np.fft.irfft2(np.fft.rfft2(windows) * spectra)[:, :span, :span]
-        covers = sliding_window_view(np.pad(np.ones(PATCH, np.float32), span - 1), WINDOW)[::-1]  # [span, WINDOW]
-        energy = covers @ windows**2 @ covers.T
+        energy = window_sums(windows**2, PATCH, PATCH)
         correlation = products / np.sqrt(np.maximum(energy, 0.05 * energy.max((1, 2), keepdims=True)) + 1e-3)
         steps = np.arange(span) - span // 2
         preferred = correlation - 0.0004 * (steps**2 + steps[:, None] ** 2)  # in a grid, the nearest of equal matches
         down, across = np.divmod(preferred.reshape(len(self), -1).argmax(1), span)
         shifts = np.stack([steps[across], steps[down]], axis=1).astype(float)
-        return shifts, correlation[np.arange(len(self)), down, across]
+        best = np.arange(len(self)), down, across
+        return shifts, correlation[best], np.sqrt(energy[best]) / self._norms
 
 
 def _detail(picture: Image.Image) -> Floats:

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFilter
 
 import omrkit
 from omrkit.inference.model import BUNDLED
@@ -67,6 +67,31 @@ def test_other_words_at_a_box_flag_its_question(read, consent):
     (copy,) = read(edition(consent, ticks=[0, 2]))
     assert copy.doubtful == (AGREE, DISAGREE)
     assert "another edition" in copy.notes[0]
+
+
+def test_short_captions_that_change_places_flag_their_question(detector):
+    reference = omrkit.Reference.load(edition(("Yes", "No")).pdf(), detector)
+    blurred = edition(("No", "Yes"), ticks=[0, 2]).scanned()[0].filter(ImageFilter.GaussianBlur(2.2))
+    assert reference.read(blurred, detector)[0].doubtful == reference.columns[:2]
+
+
+def test_handwriting_across_a_rule_is_no_other_edition(detector):
+    paper = edition(("Yes", "No"))
+    paper.canvas.setLineWidth(1.2)
+    paper.canvas.line(50, HEIGHT - 190, 50, HEIGHT - 400)
+    reference, (picture, boxes) = omrkit.Reference.load(paper.pdf(), detector), paper.scanned()
+    picture.paste(255, (135, 520, 144, 1120))
+    picture.paste(150, (138, 520, 140, 1120))  # the rule, as thin and pale as a scanner may leave it
+    for _, top, _, _ in boxes:
+        ImageDraw.Draw(picture).text((60, top - 8), "WOOD", 20, font_size=38)
+    assert reference.read(picture, detector)[0].notes == ()
+
+
+def test_a_copy_that_has_lost_much_of_its_print_gives_the_cells_that_are_left(reference, detector):
+    picture = edition(ticks=[1, 2]).scanned()[0]
+    picture.paste(255, (0, 830, picture.width, 1800))
+    (copy,) = reference.read(picture, detector)
+    assert (copy.error, list(copy.answers.values())) == (None, [False, True, None, None, None])
 
 
 def test_an_added_option_that_is_checked_flags_its_question(read):
