@@ -1,6 +1,6 @@
 """Train the pair classifier of --like from what gather.py wrote. Run it again after a stop, and it goes on.
 
-python recipe/comparer.py DATA WORK
+python recipe/comparer.py DATA WORK --start omrkit/weights/comparer.onnx
 """
 
 import argparse
@@ -8,67 +8,112 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import onnx
 import torch
 from copies import compared_boxes
 from pair_training import train_pairs
-from shards import write_shards
+from shards import read_shards, write_shards
 from torch import Tensor, nn
 
-from omrkit.datasets.synth import capture
 from omrkit.datasets.synth.blank_forms import BlankForms
-from omrkit.datasets.synth.rng import Rng
-from omrkit.geometry import Pixels
-from omrkit.inference.contract import PORTRAITS, VERDICTS
 from omrkit.template.pair_crops import VIEW
 from omrkit.training.backends.yolo_nas.blocks import Bottleneck, Conv
 from omrkit.training.classifier import standardise
 from omrkit.training.graph import trace_network
 
-SHAPE = (2, VIEW, VIEW)
-SHARDS = 12  # files of generated pairs
-PAIRS = 1_120_000  # drawn from them in training
+SHARDS = 6
+STEPS = 2600
+RATE = 2e-3  # the peak learning rate
+FROZEN_LAYERS = 2  # of a classifier that is trained further: they would be two fifths of the work
 MIN_SPREAD = 8  # tones
-RATE = 6e-3  # the peak learning rate
+EMBEDDING = 96
+STYLE = 32  # features by which a box is compared with the others of its page
+CLASSES = 3  # checked, unchecked, nothing
+PRIOR_BOXES = 0.3  # added to a class's count, so that a class with no box has a mean style of zero
 
 
 class PairClassifier(nn.Module):
+    """A CNN on each pair, and a context stage: a filled box is a mark among filled ones, but cancelled among ticks."""
+
     def __init__(self) -> None:
         super().__init__()
         block = partial(Conv, kernel=3)
         self.layers = nn.Sequential(
             *(Conv(2, 32, 5, 2), Conv(32, 48, 3, 2), Conv(48, 48, 3)),
             *(Conv(48, 64, 3, 2), Bottleneck(64, block, weighted_shortcut=False), Conv(64, 96, 3, 2)),
-            *(nn.Conv2d(96, 96, VIEW // 16, bias=False), nn.BatchNorm2d(96), nn.ReLU(), nn.Conv2d(96, 3, 1)),
+            *(nn.Conv2d(96, EMBEDDING, VIEW // 16, bias=False), nn.BatchNorm2d(EMBEDDING), nn.ReLU()),
+        )
+        self.alone = nn.Conv2d(EMBEDDING, CLASSES, 1)
+        self.style = nn.Sequential(nn.Linear(EMBEDDING, STYLE), nn.Tanh())
+        self.context = nn.Sequential(
+            *(nn.Linear(EMBEDDING + 4 * STYLE, 96), nn.ReLU(), nn.Linear(96, 48), nn.ReLU(), nn.Linear(48, CLASSES))
         )
 
     def forward(self, pairs: Tensor) -> Tensor:
-        """From [N, 2, VIEW, VIEW] to logits [N, 3]: checked, unchecked, nothing."""
-        return (
-            self.layers(standardise(pairs.float(), MIN_SPREAD)[0].contiguous(memory_format=torch.channels_last))
-            .flatten(1)
-            .float()
+        """From the pairs of one page [N, 2, VIEW, VIEW] to logits [N, CLASSES]."""
+        return self.logits(pairs, torch.ones_like(pairs[:, :1, 0, 0], dtype=torch.float32))[1]
+
+    def logits(self, pairs: Tensor, on_page: Tensor) -> tuple[Tensor, Tensor]:
+        """Of each pair alone, and in context. `on_page` [N, pages] is 1 at the page that a pair is from."""
+        features = self.layers(standardise(pairs.float(), MIN_SPREAD)[0].contiguous(memory_format=torch.channels_last))
+        alone, embeddings = self.alone(features).flatten(1), features.flatten(1)
+        style, chances = self.style(embeddings), alone.detach().softmax(1)
+
+        def others(values: Tensor) -> Tensor:
+            return on_page @ (on_page.T @ values) - values
+
+        checked, unchecked = (
+            others(chance * style) / (others(chance) + PRIOR_BOXES) for chance in (chances[:, :1], chances[:, 1:2])
         )
+        context = torch.cat([embeddings, checked, checked * style, unchecked, unchecked * style], dim=1)
+        return alone, alone + self.context(context)
 
 
-def varied(pair: Pixels, rng: Rng) -> Pixels:
-    """Both are seen in the reference's frame, which is mostly upright."""
-    pair = np.stack([capture.toned(view, rng) if rng.chance(0.3) else view for view in pair])
-    pair = np.rot90(pair, rng.pick({0: 76, 1: 8, 2: 8, 3: 8}), axes=(1, 2))
-    return pair[..., ::-1] if rng.chance(0.15) else pair
+def start_from(network: PairClassifier, exported: Path, pairs: Tensor) -> None:
+    """Take the convolutions of an exported classifier, into which its batch norms were folded.
+
+    Each norm is set to give back what it takes from `pairs`, plus the folded bias.
+    """
+    graph = onnx.load(exported).graph
+    arrays = {array.name: torch.tensor(onnx.numpy_helper.to_array(array)) for array in graph.initializer}
+    *folded, head = ([arrays[name] for name in node.input[1:]] for node in graph.node if node.op_type == "Conv")
+    network.alone.load_state_dict(dict(zip(("weight", "bias"), head, strict=True)))
+    convolutions, norms = (
+        [module for module in network.layers.modules() if isinstance(module, kind)]
+        for kind in (nn.Conv2d, nn.BatchNorm2d)
+    )
+
+    def unfold(bias: Tensor, norm: nn.BatchNorm2d, inputs: tuple[Tensor]) -> None:
+        norm.running_var, norm.running_mean = torch.var_mean(inputs[0], (0, 2, 3))
+        norm.weight.data, norm.bias.data = (norm.running_var + norm.eps).sqrt(), norm.running_mean + bias
+
+    hooks = []
+    for convolution, norm, (kernel, bias) in zip(convolutions, norms, folded, strict=True):
+        convolution.weight.data = kernel
+        hooks.append(norm.register_forward_pre_hook(partial(unfold, bias)))
+    with torch.no_grad():
+        network.eval()(pairs)
+    for hook in hooks:
+        hook.remove()
+    network.train().layers[:FROZEN_LAYERS].requires_grad_(False).eval()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path, help="gets the pairs, and comparer.onnx for omrkit/weights")
+    parser.add_argument("--start", type=Path, help="an exported pair classifier, in place of random convolutions")
+    parser.add_argument("--shards", type=int, default=SHARDS, help="of a thousand generated copies each")
+    parser.add_argument("--steps", type=int, default=STEPS)
     args = parser.parse_args()
-    write_shards(args.work / "pairs", SHARDS, SHAPE, partial(compared_boxes, BlankForms(args.data / "forms")))
+    write_shards(args.work / "pairs", args.shards, partial(compared_boxes, BlankForms(args.data / "forms")))
     torch.manual_seed(0)
-    comparer = PairClassifier()
-    train_pairs(comparer, varied, args.work / "pairs", args.work / "comparer.pt", PAIRS, RATE)
-    (args.work / "comparer.onnx").write_bytes(
-        trace_network(comparer, SHAPE, {PORTRAITS: {0: "batch"}, VERDICTS: {0: "batch"}}).SerializeToString()
-    )
+    network, copies = PairClassifier(), read_shards(args.work / "pairs")
+    if args.start:
+        start_from(network, args.start, torch.from_numpy(np.stack([rows["pair"][0] for rows in copies[::8]])))
+    train_pairs(network, copies, args.work / "comparer.pt", args.steps, RATE)
+    exported = trace_network(network, (2, VIEW, VIEW), {"pairs": {0: "boxes"}, "logits": {0: "boxes"}})
+    (args.work / "comparer.onnx").write_bytes(exported.SerializeToString())
 
 
 if __name__ == "__main__":

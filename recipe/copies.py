@@ -1,12 +1,14 @@
 """What the pair classifier learns from: the boxes of a filled copy, each beside the same box of a reference."""
 
-from copy import deepcopy
+from collections.abc import Iterator
+from dataclasses import replace
 
+import cv2
 import numpy as np
-from shards import Rows
 
-from omrkit.datasets.labelled import CHECKED, IGNORED
+from omrkit.datasets.labelled import CHECKED, IGNORED, UNCHECKED
 from omrkit.datasets.stream import blank_part
+from omrkit.datasets.synth import marks
 from omrkit.datasets.synth.blank_forms import BlankForms
 from omrkit.datasets.synth.capture import capture
 from omrkit.datasets.synth.handling import handle
@@ -15,32 +17,61 @@ from omrkit.datasets.synth.pages import filled_in
 from omrkit.datasets.synth.rng import Rng
 from omrkit.datasets.synth.sheet import Sheet, Spot
 from omrkit.evaluation.errors import NO_BOX
-from omrkit.geometry import Floats, Transform, as_boxes, centres, holds, sizes
+from omrkit.geometry import Floats, Pixels, Transform, as_boxes, centres, holds, sizes
 from omrkit.reading import open_source
 from omrkit.template.pair_crops import Blank, blanks, pairs
 
-PART = (760, 600)  # px: small, so that a mishap is seldom far from a box
-COPIES = 4  # of each sheet
-BOXES = 14  # of each sheet, at most
-ROUGHNESS = 2.0
+PART = (700, 520)  # px: small, so that a mishap is seldom far from a box
+COPIES = 8  # of each sheet
+MAX_BOXES_A_SHEET = 48
+MAX_INKED = 12  # boxes of a copy that have new ink on them
+MAX_UNTOUCHED = 3  # those that have none: they are most of a page, and the easiest
+MIN_NEW_INK = 2  # tones, as the mean over a box
+ROUGHNESS = 1.3
 COVERED_SHARE = 0.025  # of the boxes
+SHRUNK_SHARE = 0.35  # of the sheets
+SHRUNK_SIDE = (13, 21)  # px: boxes of 5 to 7.5 pt, which a pen's mark dwarfs
+
+# The hardest marks, at twice their usual share.
+marks.CORRECTING_SHARE *= 2
+marks.BY_HAND["highlight"] *= 2
 
 
-def compared_boxes(forms: BlankForms, rng: Rng) -> Rows:
+def compared_boxes(forms: BlankForms, rng: Rng) -> Iterator[tuple[Pixels, list[int]]]:
+    """Endlessly, the pairs [N, 2, VIEW, VIEW] of some boxes of one copy, and their classes."""
     while True:
         printed = blank_part(forms, rng, PART)
-        if sum(spot.state != IGNORED for spot in printed.spots) < rng.choice((1, 3, 5)):
+        if sum(spot.state != IGNORED for spot in printed.spots) < rng.choice((1, 6, 9, 12, 15)):
             continue
-        reference = _reference(deepcopy(printed), rng)
-        chosen = rng.arrays.permutation(_readable(reference))[:BOXES]
-        if not len(chosen):
+        if rng.chance(SHRUNK_SHARE):
+            printed = _shrunk(printed, rng.uniform(*SHRUNK_SIDE))
+        reference = _reference(_duplicate(printed), rng)
+        if not len(chosen := rng.arrays.permutation(_readable(reference))[:MAX_BOXES_A_SHEET]):
             continue
         boxes = as_boxes([reference.spots[index].box for index in chosen])
         boxes += rng.arrays.normal(0, 0.035, boxes.shape) * np.tile(sizes(boxes), 2)  # as a model would place them
         with open_source(reference.pixels) as file, file.page(1) as page:
             known = blanks(page, boxes, [reference.spots[index].state == CHECKED for index in chosen])
         for _ in range(COPIES):
-            yield from _rows(filled_in(deepcopy(printed), rng, ROUGHNESS)[0], reference, chosen, boxes, known, rng)
+            copy, inked = _copy(printed, rng)
+            order = rng.arrays.permutation(np.flatnonzero(np.isin(chosen, _readable(copy))))
+            kept = [*order[inked[chosen[order]]][:MAX_INKED], *order[~inked[chosen[order]]][:MAX_UNTOUCHED]]
+            if kept:
+                views = _pairs(copy, reference, boxes[kept], [known[at] for at in kept], rng)
+                yield views, [copy.spots[index].state for index in chosen[kept]]
+
+
+def _duplicate(sheet: Sheet) -> Sheet:
+    return replace(sheet, pixels=sheet.pixels.copy(), spots=[replace(spot) for spot in sheet.spots], decoys=[])
+
+
+def _shrunk(sheet: Sheet, box_side: float) -> Sheet:
+    """The sheet in smaller print, with boxes that may be ticked as well as shaded."""
+    scale = min(1, box_side / np.median([min(spot.size) for spot in sheet.spots]))
+    pixels = cv2.resize(sheet.pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    smaller = Transform.scaling(scale)
+    spots = [replace(spot.mapped(smaller), bubble=False) for spot in sheet.spots]
+    return Sheet(pixels, spots, [*map(smaller.box, sheet.blanks)], dark_regions=[*map(smaller.box, sheet.dark_regions)])
 
 
 def _reference(sheet: Sheet, rng: Rng) -> Sheet:
@@ -57,18 +88,22 @@ def _readable(sheet: Sheet) -> list[int]:
     return [index for index, spot in enumerate(sheet.spots) if whole[index] and spot.state != IGNORED]
 
 
-def _rows(copy: Sheet, reference: Sheet, chosen: np.ndarray, boxes: Floats, known: list[Blank], rng: Rng) -> Rows:
+def _copy(printed: Sheet, rng: Rng) -> tuple[Sheet, np.ndarray]:
+    """A filled copy as it is captured, and whether each of its boxes was drawn on or hidden."""
+    copy, _ = filled_in(marked := _duplicate(printed), rng, ROUGHNESS)
     for spot in copy.spots:
-        if spot.state != IGNORED and rng.chance(min(COVERED_SHARE, 0.3 / len(copy.spots))):
+        if spot.state != IGNORED and rng.chance(min(COVERED_SHARE, 0.15 / len(copy.spots))):
             _cover(copy, spot, rng)
-    kept = np.flatnonzero(np.isin(chosen, _readable(copy)))
-    if not len(kept):
-        return
+    new_ink = Sheet(cv2.absdiff(printed.pixels, marked.pixels))
+    inked = [(view := new_ink.view(spot.box)).sum() > MIN_NEW_INK * view.size for spot in marked.spots]
+    return copy, np.array(inked) | [spot.state != UNCHECKED for spot in copy.spots]
+
+
+def _pairs(copy: Sheet, reference: Sheet, boxes: Floats, known: list[Blank], rng: Rng) -> Pixels:
     to_copy, error = reference.from_paper.inverse().then(copy.from_paper), rng.spread(0.03, 0.16)
-    ways = [Transform.shift(*rng.arrays.normal(0, error, 2) * size).then(to_copy) for size in sizes(boxes[kept])]
+    ways = [Transform.shift(*rng.arrays.normal(0, error, 2) * size).then(to_copy) for size in sizes(boxes)]
     with open_source(copy.pixels) as file, file.page(1) as page:
-        views = pairs(page, boxes[kept], [known[index] for index in kept], ways)
-    yield from zip(views, (copy.spots[index].state for index in chosen[kept]), strict=True)
+        return pairs(page, boxes, known, ways)
 
 
 def _cover(sheet: Sheet, spot: Spot, rng: Rng) -> None:

@@ -1,65 +1,78 @@
-"""Train the pair classifier on stored pairs, the harder ones more often."""
+"""Train the pair classifier on the stored pairs of generated copies, the harder copies more often."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 import torch
-from shards import SHARD, read_shards
-from torch import nn
 from torch.nn import functional
 from tqdm import trange
 
+from omrkit.datasets.synth import capture
 from omrkit.datasets.synth.rng import Rng
 from omrkit.files import replacing
 from omrkit.geometry import Pixels
-from omrkit.training.machine import choose_device, choose_precision
+from omrkit.training.machine import choose_device
 from omrkit.training.muon import Muon
 
-BATCH, STEPS_A_DRAW = 128, 250
+if TYPE_CHECKING:
+    from comparer import PairClassifier
+
+COPIES_A_STEP = 16
+MAX_BOXES_A_COPY = 8  # in one step
+STEPS_A_DRAW = 50
 WARM_UP = 0.03  # of the steps
-# A picture is drawn in proportion to its last loss, within limits: the worst ones are often wrongly labelled.
-LEAST_WEIGHT, UNSEEN_WEIGHT, MOST_WEIGHT = 0.15, 0.8, 1.2
+ALONE_WEIGHT = 0.3  # of the loss of each pair alone, beside that in context
+# A copy is drawn in proportion to its last summed loss, within limits: the worst ones are often unreadable.
+MIN_WEIGHT = 0.25
+UNSEEN_WEIGHT = 2.0
+MAX_WEIGHT = 1.5
 
 
-def train_pairs(
-    network: nn.Module, varied: Callable[[Pixels, Rng], Pixels], folder: Path, out: Path, pictures: int, rate: float
-) -> None:
-    """Train `network` in place on the shards in `folder`. `out` holds the state, from which a stopped run goes on."""
+def train_pairs(network: "PairClassifier", copies: Sequence[np.ndarray], out: Path, steps: int, rate: float) -> None:
+    """Train `network` in place on each copy's rows. `out` holds the state, from which a stopped run goes on."""
     cv2.setNumThreads(1)
-    shards, device = read_shards(folder), choose_device(None, 1)
-    precision = choose_precision(device)
-    network.to(device, memory_format=torch.channels_last).train()
-    learning = [weight for weight in network.parameters() if weight.requires_grad]
-    kernels, others = [w for w in learning if w.ndim > 1], [w for w in learning if w.ndim == 1]
+    network.to(device := choose_device(None, 1), memory_format=torch.channels_last)
+    kernels, others = ([w for w in network.parameters() if (w.ndim > 1) == is_kernel] for is_kernel in (True, False))
     groups = [{"params": kernels, "weight_decay": 0.08, "orthogonal": True}, {"params": others, "weight_decay": 0}]
-    optimizer, weights, done = Muon(groups, precision), np.full(len(shards) * SHARD, UNSEEN_WEIGHT), 0
+    optimizer, weights, done = Muon(groups, "float32"), np.full(len(copies), UNSEEN_WEIGHT), 0
     if out.exists():
         state = torch.load(out, weights_only=True)
         network.load_state_dict(state["network"])
         optimizer.load_state_dict(state["optimizer"])
         done = state["draws"]
-    draws = pictures // (BATCH * STEPS_A_DRAW)
+    draws = steps // STEPS_A_DRAW
     for draw in (progress := trange(done, draws)):
         rng, total = Rng(f"{out.name} {draw}"), 0.0
-        drawn = rng.arrays.choice(len(weights), (STEPS_A_DRAW, BATCH), replace=False, p=weights / weights.sum())
+        drawn = rng.arrays.choice(len(copies), (STEPS_A_DRAW, COPIES_A_STEP), replace=False, p=weights / weights.sum())
         for step, chosen in enumerate(drawn):
             share = (draw + (step + 1) / STEPS_A_DRAW) / draws
             for group in optimizer.param_groups:
                 group["lr"] = rate * min(share / WARM_UP, (1 - share) / (1 - WARM_UP))
-            rows = [shards[index // SHARD][index % SHARD] for index in chosen]
-            batch = torch.from_numpy(np.stack([varied(row["picture"], rng) for row in rows]))
-            right = torch.tensor([int(row["verdict"]) for row in rows], device=device)
-            with torch.autocast(device.type, torch.bfloat16, enabled=precision == "bfloat16"):
-                logits = network(batch.to(device))
-            losses = functional.cross_entropy(logits, right, reduction="none", label_smoothing=0.005)
+            batch = [rng.arrays.permutation(copies[at])[:MAX_BOXES_A_COPY] for at in chosen]
+            pairs = torch.from_numpy(np.concatenate([_varied(rows["pair"], rng) for rows in batch])).to(device)
+            labels = torch.from_numpy(np.concatenate([rows["label"] for rows in batch])).to(device, torch.long)
+            on_page = torch.block_diag(*(torch.ones(len(rows), 1, device=device) for rows in batch))
+            alone, in_context = (
+                functional.cross_entropy(logits, labels, reduction="none", label_smoothing=0.001)
+                for logits in network.logits(pairs, on_page)
+            )
             optimizer.zero_grad()
-            losses.mean().backward()
+            (ALONE_WEIGHT * alone + in_context).mean().backward()
             optimizer.step()
-            weights[chosen] = np.clip(losses.detach().cpu().numpy(), LEAST_WEIGHT, MOST_WEIGHT)
-            total += losses.mean().item()
+            weights[chosen] = (in_context.detach() @ on_page).clamp(MIN_WEIGHT, MAX_WEIGHT).cpu().numpy()
+            total += in_context.mean().item()
         progress.set_postfix(loss=total / STEPS_A_DRAW)
         with replacing(out) as aside:
             torch.save({"network": network.state_dict(), "optimizer": optimizer.state_dict(), "draws": draw + 1}, aside)
     network.cpu()
+
+
+def _varied(pairs: Pixels, rng: Rng) -> Pixels:
+    """The pairs of one copy, all changed alike. Both views are in the reference's frame, which is mostly upright."""
+    sides = [view.reshape(len(view), -1) for view in pairs.swapaxes(0, 1)]
+    toned = np.stack([capture.toned(side, rng) if rng.chance(0.3) else side for side in sides], 1).reshape(pairs.shape)
+    turned = np.rot90(toned, rng.pick({0: 64, 1: 12, 2: 12, 3: 12}), axes=(2, 3))
+    return turned[..., ::-1] if rng.chance(0.25) else turned

@@ -1,6 +1,7 @@
-"""Pictures with their verdicts, kept on disk in numbered files of equal length."""
+"""The pairs of generated copies, kept on disk in numbered files."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -9,23 +10,25 @@ import numpy as np
 from omrkit.datasets.synth.rng import Rng
 from omrkit.files import written_aside
 from omrkit.geometry import Pixels
+from omrkit.template.pair_crops import VIEW
 
-SHARD = 20_000  # rows
+COPIES_A_SHARD = 1000
+ROW = np.dtype([("pair", np.uint8, (2, VIEW, VIEW)), ("label", np.int8), ("copy", np.int16)])
 
-Rows = Iterator[tuple[Pixels, int]]
 
-
-def write_shards(out: Path, count: int, shape: tuple[int, ...], rows: Callable[[Rng], Rows]) -> None:
-    """Write each shard that is not there yet. `rows` is endless."""
+def write_shards(out: Path, count: int, copies: Callable[[Rng], Iterator[tuple[Pixels, list[int]]]]) -> None:
+    """Write each shard that is not there yet. `copies` endlessly gives a copy's pairs and their classes."""
     cv2.setNumThreads(1)
     out.mkdir(parents=True, exist_ok=True)
-    row = np.dtype([("picture", np.uint8, shape), ("verdict", np.int8)])
     for number in range(count):
         if not (path := out / f"{number:03}.npy").exists():
-            shard = np.fromiter(rows(Rng(f"{out.name} {number}")), row, SHARD)
+            drawn = enumerate(islice(copies(Rng(f"{out.name} {number}")), COPIES_A_SHARD))
+            rows = ((*row, at) for at, copy in drawn for row in zip(*copy, strict=True))
             with written_aside(path) as file:
-                np.save(file, shard)
+                np.save(file, np.fromiter(rows, ROW))
 
 
 def read_shards(folder: Path) -> list[np.ndarray]:
-    return [np.load(path, mmap_mode="r") for path in sorted(folder.glob("[0-9]*.npy"))]
+    """The rows of each copy."""
+    shards = (np.load(path, mmap_mode="r") for path in sorted(folder.glob("[0-9]*.npy")))
+    return [rows for shard in shards for rows in np.split(shard, np.flatnonzero(np.diff(shard["copy"])) + 1)]

@@ -21,9 +21,9 @@ from omrkit.template.reference_page import ReferencePage
 MAX_OFFSET = 0.7  # box sizes between where a box is expected and where it is found
 MAX_CONFIDENCE = 0.995  # at which the detector's logit stops
 MAX_LOGIT = 8  # of the pair classifier, beyond which its certainty means nothing more
-AMBIGUOUS_LOGIT = 3  # at which a pair is half ambiguous
+AMBIGUOUS_LOGIT = 2  # at which a pair is half ambiguous
 # Of `_features`, for the log odds that a box is checked. recipe/cell_weights.py fits them.
-WEIGHTS = np.array([0.11, 1.29, 0.15, -0.04, 3.43, -1.94])
+WEIGHTS = np.array([1.07, 1.13, -0.09, -0.45, 2.54, -2.5])
 DOUBTFUL_BELOW = 5.2  # log odds: a cell is flagged if more than one such in 200 is wrong
 
 

@@ -19,7 +19,7 @@ from omrkit.reading import PagePicture, Source, SourceFile, SourcePage, open_sou
 from omrkit.results import Document, Page
 from omrkit.template.cells import partners_of
 from omrkit.template.columns import Form
-from omrkit.template.reference_page import ReferencePage
+from omrkit.template.reference_page import ReferencePage, is_filled
 from omrkit.template.stored import SUFFIXES, read_stored, source_beside
 
 MAX_PAGES = 60  # of a reference; each page of a copy is compared with all of them
@@ -70,7 +70,7 @@ def _check_length(name: str, pages: int) -> None:
 def _detected(detector: Detector, shown: SourcePage) -> tuple[Page, ReferencePage]:
     findings = find_boxes(shown, detector.model, detector.threshold)
     # What is faintly like a box is mostly one on a blank form. On a filled copy it is mostly handwriting.
-    if findings.half_seen and not detector.settings["threshold"] and not any(box.checked for box in findings.boxes):
+    if findings.half_seen and not detector.settings["threshold"] and not is_filled(findings.boxes):
         findings = find_boxes(shown, detector.model, BLANK_THRESHOLD)
     _check_whole(shown)
     page = detector.page_from(shown, findings)
@@ -117,7 +117,8 @@ def _from_result(
 def _marked_like(seen: Page, page: Page) -> Page:
     partners = partners_of(as_boxes([box.bbox for box in page.checkboxes]), seen.checkboxes)
     boxes = zip(page.checkboxes, partners, strict=True)
-    return replace(page, checkboxes=tuple(replace(box, checked=bool(now and now.checked)) for box, now in boxes))
+    marked = (replace(box, checked=now.checked, confidence=now.confidence) if now else box for box, now in boxes)
+    return replace(page, checkboxes=tuple(marked))
 
 
 def _still_shows(seen: list[Page], stored: list[Page]) -> bool:

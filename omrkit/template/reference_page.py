@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 
 from omrkit.geometry import Box, Floats, Transform, as_boxes, overlaps
-from omrkit.inference.findings import PageFindings
+from omrkit.inference.findings import Finding, PageFindings
 from omrkit.questions.attach import whole_page
 from omrkit.reading.page import SourcePage
-from omrkit.results import Page
+from omrkit.results import Checkbox, Page
 from omrkit.template.editions import Wording
 from omrkit.template.ink import Ink
 from omrkit.template.landmarks import Landmarks
@@ -21,6 +21,12 @@ from omrkit.template.point_sets import Size
 REFERENCE_SIDE = 700  # px of its ink map; letters are just told apart
 MIN_PATCHES = 6  # with less print than this, a page is known by its boxes
 SAME_BOX = 0.3  # IoU
+MIN_MARK_CONFIDENCE = 0.5  # under which a checked box is more likely a logo or a watermark
+
+
+def is_filled(boxes: Sequence[Finding | Checkbox]) -> bool:
+    """Whether somebody has marked a page, or it is a blank form."""
+    return any(box.checked and box.confidence >= MIN_MARK_CONFIDENCE for box in boxes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,12 +65,9 @@ class ReferencePage:
         if len(patches := Patches(ink)) < MIN_PATCHES:
             return cls.of_boxes(page)
         boxes, landmarks = as_boxes([box.bbox for box in page.checkboxes]), Landmarks(ink)
-        checked = [box.checked for box in page.checkboxes]
-        wording, empty = (
-            Wording(raster, boxes, checked, landmarks.skew),
-            blanks(shown, boxes, checked) if checked else (),
-        )
-        known = Print(ink.to_page.inverse(), landmarks, patches, wording, empty)
+        checked = [box.checked for box in page.checkboxes] if is_filled(page.checkboxes) else [False] * len(boxes)
+        empty = blanks(shown, boxes, checked) if checked else ()
+        known = Print(ink.to_page.inverse(), landmarks, patches, Wording(raster, boxes, checked, landmarks.skew), empty)
         printed = np.concatenate([ink.to_page.boxes(patches.extent), boxes])
         (x0, top), (x1, bottom) = printed[:, :2].min(0).tolist(), printed[:, 2:].max(0).tolist()
         others = as_boxes([*(box.bbox for box in seen.checkboxes), *findings.half_seen])

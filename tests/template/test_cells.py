@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageChops, ImageDraw
 
 import omrkit
 from omrkit.geometry import Transform, as_boxes
@@ -51,6 +51,33 @@ def test_only_a_mark_checks_a_box(detector, form, kind, degrees):
     draw(ImageDraw.Draw(marked := picture.copy()), np.array([x0 + x1, top + bottom]) / 2, x1 - x0)
     (copy,) = reference.read(marked.rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor=255), detector)
     assert list(copy.answers.values()) == [False, False, is_mark, False, False]
+
+
+def blot(pen, middle, side):
+    pen.ellipse([*(middle - 0.62 * side), *(middle + 0.62 * side)], 30)
+
+
+def highlight(pen, middle, side):
+    pen.rounded_rectangle([*(middle - 0.6 * side), *(middle + 0.6 * side)], 5, 190)
+
+
+TICK = INK["a tick"][0]
+HABITS = {
+    "a box that is blacked out among ticks": ([TICK, None, TICK, blot, TICK], [True, False, True, False, True]),
+    "boxes that are all blacked out": ([blot, None, blot, blot, None], [True, False, True, True, False]),
+    "highlighter": ([None, highlight, None, highlight, None], [False, True, False, True, False]),
+}
+
+
+@pytest.mark.parametrize("habit", HABITS)
+def test_a_filled_box_is_read_by_the_other_marks_of_its_page(detector, form, habit):
+    (reference, picture, boxes), (marks, answers) = form, HABITS[habit]
+    pen = ImageDraw.Draw(ink := Image.new("L", picture.size, 255))
+    for draw, (x0, top, x1, bottom) in zip(marks, boxes, strict=True):
+        if draw:
+            draw(pen, np.array([x0 + x1, top + bottom]) / 2, x1 - x0)
+    (copy,) = reference.read(ImageChops.multiply(picture, ink), detector)
+    assert list(copy.answers.values()) == answers
 
 
 @pytest.mark.parametrize("error", [(0, 0), (0.15, -0.2), (-0.2, 0.1)])
