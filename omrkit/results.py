@@ -57,7 +57,7 @@ class Checkbox:
 BOX_KEYS = ("bbox", "pdf_rect", "checked", "confidence", "needs_review", "state_from", "caption", "question", "field")
 ROW_KEYS = ("source", "page", *BOX_KEYS, "error")
 PAGE_KEYS = ("number", "width", "height", "unit", "rotation", "needs_review")
-_NUMBERS = {"number": int, "width": float, "height": float, "rotation": int}  # which an editor may save as text
+_NUMBER_KEYS = {"number", "width", "height", "rotation", "bbox", "pdf_rect", "confidence", "options", "threshold"}
 
 
 @dataclass(frozen=True)
@@ -196,10 +196,9 @@ class Page:
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Load a stored page. Its answers are worked out afresh from its boxes, which may have been corrected."""
-        values = {key: data[key] for key in PAGE_KEYS}
-        values |= {key: kind(values[key]) for key, kind in _NUMBERS.items() if isinstance(values[key], str)}
-        boxes = tuple(Checkbox(values["number"], **{key: box[key] for key in BOX_KEYS}) for box in data["checkboxes"])
-        questions = data.get("questions", ())
+        values = _values(data, PAGE_KEYS)
+        boxes = tuple(Checkbox(values["number"], **_values(box, BOX_KEYS)) for box in data["checkboxes"])
+        questions = [own | _values(own, ("options", "confidence")) for own in data.get("questions", ())]
         if sorted(at for question in questions for at in question["options"]) != list(range(len(boxes))):
             questions = ()  # a box was added or deleted by hand, so the indexes no longer hold
         groups = tuple(_stored_group(question, boxes) for question in questions)
@@ -250,7 +249,7 @@ class Document:
         with _stored(data):
             if "error" in data:
                 raise ReadError(f"the result of {data['source']} holds no pages, but an error: {data['error']}")
-            model = ModelInfo(*(data["model"][item.name] for item in fields(ModelInfo)))
+            model = ModelInfo(**_values(data["model"], [item.name for item in fields(ModelInfo)]))
             return cls(data["source"], model, tuple(map(Page.from_dict, data["pages"])))
 
 
@@ -289,9 +288,26 @@ def _stored(data: Mapping[str, Any]) -> Iterator[None]:
         raise ReadError(f"the data is not an omrkit result: {problem}") from problem
 
 
+def _values(data: Mapping[str, Any], keys: Sequence[str]) -> dict[str, Any]:
+    return {key: _numeric(key, data[key]) if key in _NUMBER_KEYS else data[key] for key in keys}
+
+
+def _numeric(key: str, value: Any) -> Any:
+    """A stored number, or a list of them, which an editor may have saved as text."""
+    if isinstance(value, list):
+        return [_numeric(key, own) for own in value]
+    if not isinstance(value, str):
+        return value
+    try:
+        number = float(value)
+    except ValueError:
+        raise ValueError(f'"{key}" holds the text "{value}" in place of a number, such as 12.5') from None
+    return int(number) if number.is_integer() else number
+
+
 def _stored_group(question: Mapping[str, Any], boxes: Sequence[Checkbox]) -> Group:
     of_marks = math.prod(boxes[at].confidence for at in question["options"])
-    confidence = min(1.0, float(question["confidence"]) / of_marks) if of_marks else 0.0
+    confidence = min(1.0, question["confidence"] / of_marks) if of_marks else 0.0
     return Group(question["options"], bool(question.get("exclusive", question["status"] == "conflict")), confidence)
 
 

@@ -138,3 +138,10 @@ def test_a_loaded_page_asks_for_a_picture():
     assert DOCUMENT.pages[0]._repr_png_() is None
     with pytest.raises(UsageError, match=r"page\.draw\(image\)"):
         DOCUMENT.pages[0].draw()
+
+
+def test_text_that_is_no_number_is_named_with_its_key():
+    stored = DOCUMENT.to_dict()
+    stored["pages"][0]["checkboxes"][0]["bbox"][2] = "1,5"
+    with pytest.raises(ReadError, match='"bbox" holds the text "1,5" in place of a number'):
+        Document.from_dict(stored)

@@ -13,7 +13,7 @@ def main() -> None:
     commands = parser.add_subparsers(dest="command", required=True)
     command = commands.add_parser("captions", help="captions and questions of PDFs with text")
     command.add_argument("forms", type=Path)
-    command.add_argument("labels", type=Path, help="see captions.py for the format")
+    command.add_argument("labels", type=Path, nargs="?", default=captions.LABELS, help="see captions.py for the format")
     command.add_argument("--errors", action="store_true", help="list them")
     command = commands.add_parser("groups", help="boxes in the right group, with no OCR")
     command.add_argument("dataset", type=Path, help="a COCO folder whose labels come question by question")
@@ -27,9 +27,14 @@ def main() -> None:
     command.add_argument("dataset", type=Path)
     command = commands.add_parser("cost", help="the time that captions take")
     command.add_argument("forms", type=Path, help="a folder of PDFs with text")
-    command.add_argument("scans", type=Path, help="a folder of images")
+    command.add_argument("scans", type=Path, nargs="+", help="folders of images")
+    command.add_argument("--files", type=int, default=10, help="of each folder, evenly spread")
     options = parser.parse_args()
-    detector = omrkit.Detector(options.model, ocr=options.command == "cost")
+    detector = (
+        omrkit.Detector(options.model, ocr=True, threads=1)
+        if options.command == "cost"
+        else omrkit.Detector(options.model)
+    )
     if options.command == "captions":
         captions.measure(detector, options.forms, options.labels, options.errors)
     elif options.command == "groups":
@@ -41,7 +46,7 @@ def main() -> None:
     elif options.command == "stack":
         like.measure_real(detector, options.dataset)
     else:
-        cost.measure(detector, options.forms, options.scans)
+        cost.measure(detector, options.forms, options.scans, options.files)
 
 
 main()

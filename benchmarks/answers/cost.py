@@ -1,9 +1,10 @@
-"""The time that captions add to a page, on pages that have boxes."""
+"""The CPU time of pages that have boxes, on one thread: with their captions, and as RapidOCR reads them whole."""
 
-import time
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
 from statistics import mean, median
+from time import process_time
+from typing import Any
 
 import omrkit
 from benchmarks.speed.timing import hardware
@@ -11,39 +12,36 @@ from benchmarks.tables import print_table
 from omrkit.inference.locate import find_boxes
 from omrkit.reading import open_source
 
-FILES = 40  # of each folder, evenly spread
 
+def measure(detector: omrkit.Detector, forms: Path, scans: list[Path], files: int) -> None:
+    import cv2
+    from rapidocr import RapidOCR
 
-def measure(detector: omrkit.Detector, forms: Path, scans: Path) -> None:
-    print(hardware())
-    rest, text = zip(*_text_layers(detector, _some(forms, "*.pdf")), strict=True)
-    ocr = list(_ocr(detector, _some(scans, "*")))
-    rows = [
-        ["Text layer", str(len(text)), f"{1000 * median(text):.1f} ms", f"{sum(text) / sum(rest):.0%} of the rest"],
-        ["`--ocr`", str(len(ocr)), f"{median(ocr):.2f} s", f"{mean(ocr):.2f} s, at most {max(ocr):.2f} s"],
-    ]
-    print_table(["Captions from", "Pages", "Median", "Mean"], rows)
+    cv2.setNumThreads(1)
+    threads = {f"EngineConfig.onnxruntime.{kind}_op_num_threads": 1 for kind in ("intra", "inter")}
+    whole = RapidOCR(params=threads | {"Global.log_level": "error"})
+    rows: dict[str, list[float]] = {}
 
+    def timed(title: str, work: Callable[..., Any], *arguments: object) -> Any:
+        start, result = process_time(), work(*arguments)
+        rows.setdefault(title, []).append(1000 * (process_time() - start))
+        return result
 
-def _some(folder: Path, pattern: str) -> list[Path]:
-    paths = sorted(folder.glob(pattern))
-    return paths[:: len(paths) // FILES + 1]
-
-
-def _text_layers(detector: omrkit.Detector, paths: list[Path]) -> Iterator[tuple[float, float]]:
-    """For each first page, the seconds to find its boxes and the seconds that fields and questions add."""
-    for at, path in enumerate(paths[:1] + paths):  # the first time pays for imports
-        start = time.perf_counter()
+    for path in _some(forms, "*.pdf", files):
+        detector.detect(path, pages=[1])  # the first time pays for imports
         with open_source(path) as file, file.page(1) as page:
-            findings = find_boxes(page, detector.model, detector.threshold)
-            found = time.perf_counter()
-            if detector.page_from(page, findings, ocr=False).checkboxes and at:
-                yield found - start, time.perf_counter() - found
+            findings = timed("A PDF with text: finding boxes", find_boxes, page, detector.model, detector.threshold)
+            timed("A PDF with text: fields and questions", detector.page_from, page, findings)
+    for path in (path for folder in scans for path in _some(folder, "*", files)):
+        if timed("A scan: `--ocr`, all told", detector.detect, path).checkboxes:
+            timed("A scan: RapidOCR", whole, path)
+        else:
+            rows["A scan: `--ocr`, all told"].pop()
+    print(hardware())
+    table = [[title, str(len(own)), f"{median(own):.0f}", f"{mean(own):.0f}"] for title, own in rows.items()]
+    print_table(["Work", "Pages", "Median ms", "Mean ms"], table)
 
 
-def _ocr(detector: omrkit.Detector, paths: list[Path]) -> Iterator[float]:
-    """The seconds of each whole page, detection included."""
-    for path in paths:
-        start = time.perf_counter()
-        if detector.detect(path, pages=[1]).checkboxes:
-            yield time.perf_counter() - start
+def _some(folder: Path, pattern: str, count: int) -> list[Path]:
+    paths = sorted(folder.glob(pattern))
+    return paths[:: len(paths) // count + 1]

@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING, cast
 from omrkit.geometry import Box, Floats, Transform, as_boxes, carried, centres, holds
 from omrkit.inference.findings import PageFindings
 from omrkit.inference.prepare import USUAL_LONG_SIDE, page_scale
-from omrkit.questions.linking.naming import named
+from omrkit.questions.linking.grouping import grouped
+from omrkit.questions.linking.ranker import bundled_weights
 from omrkit.questions.order import reading_order
 from omrkit.reading.page import Raster, SourcePage
 from omrkit.results import Checkbox, Group, Page
-from omrkit.text.phrases import PageText
-from omrkit.text.skew import skew_of_boxes
+from omrkit.text.skew import deskewing
 
 if TYPE_CHECKING:
     from omrkit.reading.pdf_page import PdfPage
     from omrkit.text.ocr_models import OcrModels
+    from omrkit.text.phrases import PageText
 
 FEW_CAPTIONS = 0.5  # the share of boxes under which a page's text is taken for a stamp on a scan
 
@@ -32,9 +33,16 @@ def build_page(page: SourcePage, findings: PageFindings, ocr: "OcrModels | None"
     boxes, groups, order = _linked(page, boxes, findings, ocr) if boxes else ([], [], [])
     if page.damage:
         boxes = [replace(box, needs_review=True) for box in boxes]
-    result = Page(page.number, page.width, page.height, page.unit, page.rotation, damage=page.damage)
-    result = replace(
-        result, checkboxes=tuple(boxes), groups=tuple(groups), half_seen=_unseen(findings.half_seen, boxes)
+    result = Page(
+        page.number,
+        page.width,
+        page.height,
+        page.unit,
+        page.rotation,
+        checkboxes=tuple(boxes),
+        half_seen=_unseen(findings.half_seen, boxes),
+        groups=tuple(groups),
+        damage=page.damage,
     )
     return result.with_checkboxes([boxes[at] for at in order], order)
 
@@ -44,7 +52,7 @@ def whole_page(page: SourcePage, kept: Raster | None) -> Raster:
     return kept or page.render(page_scale(page, USUAL_LONG_SIDE))
 
 
-def text_layer(page: "PdfPage", page_boxes: Floats, raster: Raster | None) -> PageText | None:
+def text_layer(page: "PdfPage", page_boxes: Floats, raster: Raster | None) -> "PageText | None":
     """A PDF page's own text, if it has any that can be read."""
     from omrkit.reading.pdfium import PDFIUM_LOCK
     from omrkit.text.pdf_characters import Characters
@@ -79,9 +87,13 @@ def _linked(
     """The boxes with their texts, their groups, and their reading order."""
     places = as_boxes([box.bbox for box in boxes])
 
-    def by(text: PageText | None) -> tuple[list[Checkbox], list[Group], list[int]]:
+    def by(text: "PageText | None") -> tuple[list[Checkbox], list[Group], list[int]]:
         upright = carried(places, text.to_upright if text else _deskewing(page, places, findings.skew))
-        linked, groups = named(boxes, upright, text)
+        if not (text and text.phrases):
+            return boxes, grouped(boxes, upright, bundled_weights()), reading_order(upright)
+        from omrkit.questions.linking.naming import named
+
+        linked, groups = named(boxes, upright, text, bundled_weights())
         return linked, groups, reading_order(upright, [box.question for box in linked])
 
     def captions(result: tuple[list[Checkbox], list[Group], list[int]]) -> int:
@@ -92,16 +104,16 @@ def _linked(
     if ocr and not (results and captions(results[0]) >= FEW_CAPTIONS * len(boxes)):
         from omrkit.text.ocr import ocr_text
 
-        results.append(by(ocr_text(page, places, ocr)))
+        results.append(by(ocr_text(page, places, findings.skew, ocr)))
     return max(results, key=captions)
 
 
 def _deskewing(page: SourcePage, places: Floats, skew: float) -> Transform:
-    level = Transform.scaling(1, page.pixel_aspect).then(Transform.rotation(-skew))
-    return level.then(Transform.rotation(-skew_of_boxes(level.boxes(places))))
+    square = Transform.scaling(1, page.pixel_aspect)
+    return square.then(deskewing(square.boxes(places), skew))
 
 
 def _unseen(half_seen: list[Box], boxes: list[Checkbox]) -> tuple[Box, ...]:
     """The places where a box may have been missed, less those that a form field or a box character has settled."""
-    places = as_boxes([box.bbox for box in boxes])
+    places = as_boxes([box.bbox for box in boxes] if half_seen else [])
     return tuple(place for place in half_seen if not holds(places, centres(as_boxes(place))).any())

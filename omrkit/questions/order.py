@@ -39,12 +39,12 @@ def reading_order(boxes: Floats, questions: Sequence[str | None] = ()) -> list[i
     if not len(boxes):
         return []
     questions = questions or [None] * len(boxes)
-    height = float(np.median(sizes(boxes)[:, 1]))
+    height = float(np.sort(sizes(boxes)[:, 1])[len(boxes) // 2])
     downwards = np.argsort(boxes[:, 1])
     bands = np.split(downwards, np.flatnonzero(np.diff(boxes[downwards, 1]) > (BAND_GAP + 1) * height) + 1)
     columns = (column for band in bands for column in _columns(boxes, band, height, questions))
     order = [int(index) for column in columns for row in rows_of(boxes, column) for index in row]
-    return _by_question(order, boxes, questions)
+    return _by_question(order, boxes, questions) if any(questions) else order
 
 
 def _by_question(order: list[int], boxes: Floats, questions: Sequence[str | None]) -> list[int]:

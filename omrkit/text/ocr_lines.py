@@ -11,8 +11,8 @@ import numpy as np
 
 from omrkit.geometry import Box, Pixels, Transform
 from omrkit.text.ocr_ink import LEAST_CONTRAST, Stretch, dark_on_light
-from omrkit.text.ocr_models import LINE_HEIGHT, Letter, OcrModels
-from omrkit.text.ocr_upright import warped
+from omrkit.text.ocr_models import LINE_HEIGHT, TURNER_WIDTH, Letter, OcrModels
+from omrkit.text.ocr_spines import warped
 from omrkit.text.phrases import ASCENT, FILLER, NO_TEXT, TOKEN, Phrase, Word, is_unspaced
 
 LEAST_CONFIDENCE = 0.7  # a phrase that is read with less is left out
@@ -39,14 +39,18 @@ class LineReader:
 
     def turned_phrase(self, line: Box) -> Phrase:
         def read() -> list[Word]:
-            letters = max((self._letters(np.rot90(self._crop(line), turns)) for turns in (1, 3)), key=_confidence)
+            letters = max((self._letters(np.rot90(self.crop(line), turns)) for turns in (1, 3)), key=_confidence)
             return _as_one_word(letters, line[0], line[2])
 
         return Phrase(*line, read, 1, turned=True)
 
-    def confidence(self, line: Box, turns: int) -> float:
-        """How well a line reads after so many quarter turns."""
-        return _confidence(self._letters(np.rot90(self._crop(line), turns), widening=1.2))
+    def upside_down(self, start: Pixels) -> float:
+        """The probability that the picture of a line's start is."""
+        if min(start.shape) < 2:
+            return 0.5
+        return self._models.upside_down(
+            np.asarray(cv2.resize(dark_on_light(start), (TURNER_WIDTH, LINE_HEIGHT)), np.uint8)
+        )
 
     def bubble(self, picture: Pixels, box_shape: float) -> str:
         """The letters in a square picture from `bubble_window`, of a box that is `box_shape` times as wide as high."""
@@ -66,7 +70,7 @@ class LineReader:
 
     def text(self, place: Box) -> str:
         """What is surely printed at a place where no line was found."""
-        letters = self._letters(self._crop(place))
+        letters = self._letters(self.crop(place))
         return "".join(letter.text for letter in letters).strip() if _confidence(letters) > LEAST_CONFIDENCE else ""
 
     def sure_letters(self, picture: Pixels) -> int:
@@ -87,7 +91,7 @@ class LineReader:
 
         return Phrase(x - size / 2, y - length, x + size / 2, y, read, 1, turned=True)
 
-    def _crop(self, place: Box) -> Pixels:
+    def crop(self, place: Box) -> Pixels:
         x0, top, x1, bottom = (max(0, round(side)) for side in place)
         return self.pixels[top:bottom, x0:x1]
 
@@ -105,7 +109,7 @@ class LineReader:
     def _words(self, stretch: Stretch, size: float) -> list[Word]:
         size = max(size, stretch.size)
         left = max(0, stretch.x0 - size / 5)
-        picture = self._crop(
+        picture = self.crop(
             (left, stretch.baseline - 0.98 * size, stretch.x1 + size / 3, stretch.baseline + 0.32 * size)
         )
         true_width = picture.shape[1] * LINE_HEIGHT / max(1, len(picture))

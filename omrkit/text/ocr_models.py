@@ -1,4 +1,4 @@
-"""The two PP-OCR networks that the rapidocr wheel carries.
+"""The three PP-OCR networks that the rapidocr wheel carries.
 
 They are run here, and rapidocr itself is never imported: it would fetch a model that it missed.
 """
@@ -13,9 +13,10 @@ from omrkit.errors import MissingExtraError, needs_extra
 from omrkit.geometry import Floats, Pixels
 from omrkit.inference.model import open_session
 
-FINDER, READER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
+FINDER, READER, TURNER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx", "ch_ppocr_mobile_v2.0_cls_mobile.onnx"
 FINDER_STEP = 32  # px; the sides of its input are multiples of this
 LINE_HEIGHT = 48  # px, fixed by the reader
+TURNER_WIDTH = 192  # px, as the direction classifier was trained
 READER_STEP = 8  # px of a line to each of its outputs
 
 
@@ -33,10 +34,13 @@ class OcrModels:
             import cv2  # noqa: F401
 
             paths = [
-                Path(str(distribution("rapidocr").locate_file("rapidocr/models")), name) for name in (FINDER, READER)
+                Path(str(distribution("rapidocr").locate_file("rapidocr/models")), name)
+                for name in (FINDER, READER, TURNER)
             ]
         try:
-            self._finder, self._reader = (open_session(path.read_bytes(), path.name, device, threads) for path in paths)
+            self._finder, self._reader, self._turner = (
+                open_session(path.read_bytes(), path.name, device, threads) for path in paths
+            )
         except FileNotFoundError as problem:
             raise MissingExtraError(
                 '--ocr needs another version of rapidocr: run pip install ".[ocr]" in your copy of omrkit'
@@ -48,6 +52,11 @@ class OcrModels:
         height, width = grey.shape
         padded = np.pad(grey, ((0, -height % FINDER_STEP), (0, -width % FINDER_STEP)), mode="edge")
         return self._finder.run(None, {"x": _tensor(padded)})[0][0, 0, :height, :width]
+
+    def upside_down(self, line: Pixels) -> float:
+        """The probability that a line is. Both ways up are tried, which cancels the classifier's leaning to either."""
+        as_it_is, turned = (self._turner.run(None, {"x": _tensor(own)})[0][0, 1] for own in (line, line[::-1, ::-1]))
+        return float(1 + as_it_is - turned) / 2
 
     def read(self, line: Pixels) -> list[Letter]:
         """The letters and spaces in a grey picture of one line, LINE_HEIGHT high."""

@@ -8,12 +8,10 @@ import numpy as np
 from omrkit.geometry import Floats, Transform, carried, centres
 from omrkit.reading.page import Raster
 from omrkit.text.pdf_characters import Characters
-from omrkit.text.pdf_runs import LEADER_GAP, WORD_GAP, Run, Span, clear_of_boxes, runs_of
+from omrkit.text.pdf_runs import LEADER_GAP, WORD_GAP, Span, WordRun, clear_of_boxes, runs_of
 from omrkit.text.phrases import ASCENT, PHRASE_GAP, TOKEN, PageText, Phrase, Word
 from omrkit.text.rules import Rules
-from omrkit.text.skew import skew_of_boxes
-
-LEAST_SKEW = 0.3  # degrees
+from omrkit.text.skew import deskewing
 
 
 def pdf_text(characters: Characters, from_pdf: Transform, page_boxes: Floats, raster: Raster) -> PageText:
@@ -35,14 +33,12 @@ def _upright(characters: Characters, spans: list[Span], from_pdf: Transform, pag
     angles = np.degrees(np.arctan2(directions[:, 1], directions[:, 0]))
     agreeing = (np.abs((angles - angles[:, None] + 180) % 360 - 180) < 2).sum(1)
     turn = Transform.rotation(-float(angles[agreeing.argmax()]))
-    if not characters.invisible(sample[len(sample) // 2]):
-        return turn
-    skew = skew_of_boxes(carried(page_boxes, turn))  # OCR software lays level words over a skewed scan
-    return turn.then(Transform.rotation(-skew)) if abs(skew) > LEAST_SKEW else turn
+    is_scan = characters.invisible(sample[len(sample) // 2])  # OCR software lays level words over a skewed one
+    return turn.then(deskewing(carried(page_boxes, turn))) if is_scan and len(page_boxes) else turn
 
 
-def _phrases(runs: list[Run], characters: Characters, boxes: Floats, rules: Rules) -> list[Phrase]:
-    lines: list[list[Run]] = []
+def _phrases(runs: list[WordRun], characters: Characters, boxes: Floats, rules: Rules) -> list[Phrase]:
+    lines: list[list[WordRun]] = []
     for run in sorted(runs, key=lambda run: run.baseline):
         if lines and run.baseline - lines[-1][-1].baseline < 0.2 * min(run.size, lines[-1][-1].size):
             lines[-1].append(run)
@@ -69,14 +65,14 @@ def _phrases(runs: list[Run], characters: Characters, boxes: Floats, rules: Rule
     return _with_superscripts(phrases)
 
 
-def _drop_first_dot(phrase: Phrase, leader: Run) -> None:
+def _drop_first_dot(phrase: Phrase, leader: WordRun) -> None:
     """The first dot of a spaced leader stands hard against the last word."""
     word, is_spaced = phrase.words[-1], leader.words[0].text == "." and len(leader.words) > 1
     if phrase.reach == phrase.x1 and is_spaced and word.text.count(".") == 1:
         phrase.words[-1] = word._replace(text=word.text.removesuffix("."))
 
 
-def _parted(last: Phrase, run: Run, middles: list[list[float]], rules: Rules) -> bool:
+def _parted(last: Phrase, run: WordRun, middles: list[list[float]], rules: Rules) -> bool:
     if abs(last.top + ASCENT * last.size - run.baseline) > 0.3 * run.size or run.x0 < last.x1 - run.size:
         return True
     if run.x0 - last.x1 < WORD_GAP * run.size:
@@ -87,7 +83,7 @@ def _parted(last: Phrase, run: Run, middles: list[list[float]], rules: Rules) ->
     return bool(rules.plumb((last.top + last.bottom) / 2, last.x1, run.x0))
 
 
-def _extend(phrase: Phrase, run: Run, touching: bool) -> None:
+def _extend(phrase: Phrase, run: WordRun, touching: bool) -> None:
     words = phrase.words
     if run.x1 - run.x0 > phrase.x1 - phrase.x0:  # the longer part gives the size
         phrase.top = run.baseline - ASCENT * run.size

@@ -20,7 +20,7 @@ Turned = tuple[list[Word], Floats, Floats, float]
 
 
 @dataclass(slots=True)
-class Run:
+class WordRun:
     """Words that follow each other in the file and on the page."""
 
     x0: float
@@ -80,7 +80,7 @@ def clear_of_boxes(
 
 def runs_of(
     characters: Characters, spans: list[Span], places: Floats, space: Transform
-) -> tuple[list[Run], list[Phrase]]:
+) -> tuple[list[WordRun], list[Phrase]]:
     """The level runs of words, and the phrases that slant or stand on end."""
     text = characters.text.translate(_LINE_END_HYPHENS)
     groups: list[tuple[int, bool, list[Word]]] = []
@@ -99,13 +99,15 @@ def runs_of(
         if filler == was_filler and abs(bottom - level) < 0.1 * height and -0.3 * height < x0 - edge < limit:
             groups[-1][2].append(Word(word, x0, x1))
         elif len(word) > 1 or filler or not characters.symbolic(start):
+            if not filler and word[1:2].isupper() and characters.symbolic(start) and not characters.symbolic(start + 1):
+                word, start = word[1:], start + 1  # a bullet hard against the first word
             groups.append((start, filler, [Word(word, x0, x1)]))
             bounds.append((top, bottom))
         else:
             continue
         edge, level, was_filler = x1, bottom, filler
     origins, directions, ems = characters.baselines([start for start, _, _ in groups], space)
-    runs: list[Run] = []
+    runs: list[WordRun] = []
     turned: list[Turned] = []
     for (start, filler, words), (top, bottom), baseline, (across, down), em in zip(
         groups, bounds, origins[:, 1].tolist(), directions.tolist(), ems.tolist(), strict=True
@@ -113,7 +115,7 @@ def runs_of(
         if across > 5 * abs(down):
             size = em if 0.4 < em / max(bottom - top, 1e-6) < 2 else bottom - top  # Type 3 fonts state any size
             if size > 0:
-                runs.append(Run(words[0].x0, words[-1].x1, baseline, size, words, start, filler))
+                runs.append(WordRun(words[0].x0, words[-1].x1, baseline, size, words, start, filler))
         elif not filler and em > 0:
             _add_turned(turned, words, (words[0].x0, top, words[-1].x1, bottom), np.array([across, down]), em)
     return runs, [_on_its_foot(*line) for line in turned]

@@ -88,8 +88,8 @@ class PageText:
     inside: Callable[[int], str]
     """The letters printed within a box, by the box's index."""
     rules: Rules
-    read_at: Callable[[Box], str] = lambda _: ""
-    """What is printed at a place, for text in a picture that may not have been found as a line."""
+    read_at: Callable[[Box], str] | None = None
+    """For text in a picture, what is printed at a place where no line was found. None for a PDF's own text."""
 
 
 def is_unspaced(character: str) -> bool:

@@ -1,15 +1,18 @@
 """The parts that generated forms are made of. Each fills a width from a height down, and gives where it ends."""
 
+from itertools import accumulate
 from random import Random
 
 from printing import Canvas, Printed, TrueBox
 from words import FIELDS, FOLLOW_UPS, HINTS, PERSONS
 
+WAYS = ("list", "row", "columns")
+
 
 def generated_page(seed: int) -> Canvas:
     page = Canvas(rng := Random(seed))
     left, right = 4.0, 4 + rng.uniform(42, 80)
-    if page.chance(0.12):
+    if page.chance(0.14):
         answer_sheet(page, left, right, fields(page, left, right, heading(page, left, right, 3) + 1) + 2)
         return page
     favourite = rng.choice(PARTS)
@@ -73,14 +76,15 @@ def fields(page: Canvas, x0: float, x1: float, y: float) -> float:
 
 def cells(page: Canvas, x0: float, x1: float, y: float) -> float:
     """Parts side by side."""
-    count = page.rng.randint(2, 4 if x1 - x0 > 60 else 2)
+    count = page.rng.randint(2, max(2, int((x1 - x0) / 15)))
     if x1 - x0 < 36:
         return choice(page, x0, x1, y)
     width = (x1 - x0) / count
     starts = [x0 + width * at for at in range(count)]
     parts = page.rng.choices((choice, fields, lone), (6, 3, 1), k=count)
-    end = max(part(page, x, x + width - 1.5, y) for x, part in zip(starts, parts, strict=True))
-    page.rules += [(x - 0.5, y - 1, x - 0.5, end + 1) for x in starts if page.ruled]
+    margin = page.rng.uniform(0.6, 1.5)
+    end = max(part(page, x, x + width - margin, y) for x, part in zip(starts, parts, strict=True))
+    page.rules += [(x - 0.4, y - 1, x - 0.4, end + 1) for x in starts if page.ruled or margin < 1]
     return end
 
 
@@ -91,7 +95,7 @@ def option(page: Canvas, text: str, x: float, y: float, right: float, side: str)
         caption, end, last = page.write(text, start, y, right, x if page.chance(0.08) else start)
         if text.startswith("Other") or page.chance(0.04):
             page.blank(end + 0.3, end := min(right, end + page.rng.uniform(4, 20)), last)
-        return page.box(x, (y + last) / 2 if page.paragraphs % 9 == 0 else y, caption), end, last
+        return page.box(x, (y + last) / 2 if page.centred_boxes else y, caption), end, last
     caption, end, last = page.write(text, x, y, right - page.box_width - page.pad)
     start = right - page.box_width if side == "tab" else end + page.pad
     if side == "tab" and start - end > 6 and page.numbered:
@@ -162,18 +166,23 @@ def options(
 def choice(page: Canvas, x0: float, x1: float, y: float) -> float:
     """A prompt over, before or beside its options, or none."""
     rng, say = page.rng, page.say
-    where = rng.choices(("over", "before", "beside", "band", "none"), (10, 7, 4 * (x1 - x0 > 28), 1.5, 0.7))[0]
+    where = rng.choices(("over", "before", "beside", "band", "none"), (10, 7, 3 * (x1 - x0 > 28), 2, 1.2))[0]
     long = where != "before" and page.chance(0.22)
     texts = say.options(long)
-    way = "list" if long else rng.choices(("list", "row", "columns"), (1, 8, 1) if where == "before" else (4, 3, 3))[0]
+    way = "list" if long else rng.choices(WAYS, (1, 8, 1) if where == "before" else (4, 3, 3))[0]
     prompt, top, x, size = None, y, x0, rng.choice((1, 1, 1, 0.85, 1.15))
     hint = rng.choice(HINTS) if say.language == "english" and page.chance(0.25) else None
     if where == "band":
-        prompt, _, y = page.write(say.label(4).upper(), x0, y, x1, size=size, bold=True, centred=page.chance(0.7))
+        prompt, _, y = page.write(
+            rng.choice((str.upper, str.title))(say.label(4)), x0, y, x1, size=size, bold=True, centred=page.chance(0.7)
+        )
         page.rules.append((x0, y + 0.75, x1, y + 0.75))
         y += page.row + rng.uniform(0.3, 1.2)
         y = prose(page, x0, x1, y) + page.row + 0.5 if page.chance(0.25) else y
-    elif where != "none":
+        x += rng.choice((0, 0, 2, 6))
+    elif where == "none":
+        x = number(page, x0, y)
+    else:
         x = number(page, x0, y)
         if where == "before" and x1 - x0 > 45 and page.chance(0.15):  # another field stands first on the line
             end = page.write(say.label(2) + ":", x, y)[1]
@@ -182,7 +191,7 @@ def choice(page: Canvas, x0: float, x1: float, y: float) -> float:
         right = x0 + (x1 - x0) * rng.uniform(0.2, 0.5) if where == "beside" else x1
         text = say.prompt(short=where != "over" and page.chance(0.6))
         prompt, end, y = page.write(text, x, y, right, rng.choice((x, x, x0)), size, page.bold_prompts)
-        if hint and hint[0] == "(" and page.chance(0.7):
+        if hint and (hint[0] == "(" or page.chance(0.3)) and page.chance(0.7):
             _, end, y = page.write(hint, end + 0.3, y, right, x)
         elif where != "before" and (hint or page.chance(0.12)):
             for word in page.words if not hint else []:  # a prompt stands out from the notes under it
@@ -196,7 +205,7 @@ def choice(page: Canvas, x0: float, x1: float, y: float) -> float:
             x, bottom, y = right + rng.uniform(0.8, 3), y, top
         else:
             x, y = (
-                x + rng.choice((0, 0, 1, 2, 4, 8)) * rng.random(),
+                x + min(rng.choice((0, 0, 0, 1, 2, 4, 8, 20)) * rng.random(), (x1 - x0) / 2),
                 y + page.row + rng.choice((0, 0.4, 1.2)) * rng.random(),
             )
     boxes, end, y = options(page, texts, x, x1, y, way)
@@ -248,6 +257,89 @@ def labelled_rows(page: Canvas, x0: float, x1: float, y: float) -> float:
     return last
 
 
+def section(page: Canvas, x0: float, x1: float, y: float) -> float:
+    """Ruled sections, each with a title in a column of its own, which is the prompt of options that have no other."""
+    rng, say = page.rng, page.say
+    if x1 - x0 < 40:
+        return choice(page, x0, x1, y)
+    wall, size, level = x0 + rng.uniform(6, 15), rng.choice((1, 1, 1.15)), rng.choice((0, 0, 0.5))
+    numbers, bold, pad = rng.choice((0, 0, 2.5)), page.chance(0.6), rng.uniform(0.6, 1.4)
+    for at in range(rng.randint(2, 4)):
+        top, x, first = y, wall + numbers + 0.6, len(page.words)
+        title, _, bottom = page.write(say.prompt(short=True), x0, y, wall - 0.5, size=size, bold=bold)
+        if not level and bold and page.chance(0.5):
+            bottom = page.write(say.statement()[:70], x0, bottom + page.pitch, wall - 0.5, size=0.85)[2]
+        own, kind = page.words[first:], rng.random()
+        if kind < 0.6:
+            long = page.chance(0.25)
+            boxes, _, y = options(page, say.options(long), x, x1, y, "list" if long else rng.choice(WAYS))
+            page.ask(title, boxes)
+            y = rng.choice((fields, prose))(page, x, x1, y + page.row) if page.chance(0.2) else y
+        else:
+            y = rng.choice((choice, choice, fields, prose))(page, x, x1, y)
+        for word in own:
+            word.y += level * max(0, y - bottom)
+        y = max(y, bottom)
+        if numbers:
+            page.write(str(at + 1), wall + 0.8, (top + y) / 2, bold=True)
+        page.rules += [
+            (x0, y + pad, x1, y + pad),
+            *[(wall + own, top - pad, wall + own, y + pad) for own in (0, numbers)],
+        ]
+        y += 2 * pad
+    return y - 2 * pad
+
+
+def entries(page: Canvas, x0: float, x1: float, y: float) -> float:
+    """Close lines of names with what was filled in, some of which are answered by boxes."""
+    rng, say = page.rng, page.say
+    tab, ending = rng.choice((0, rng.uniform(8, 14))), rng.choice(("", ":", ":"))
+    for _ in range(rng.randint(2, 5)):
+        x, last = number(page, x0, y), y
+        while x + 12 < x1:
+            text = rng.choice(FIELDS) if say.language == "english" and page.chance(0.3) else say.label()
+            name, end, _ = page.write(text + ending, x, y, bold=page.bold_prompts)
+            x, kind = max(end + rng.uniform(0.3, 1.5), x0 + tab), rng.random()
+            if kind < 0.62:
+                page.blank(x, end := min(x1, x + rng.uniform(4, 14)), y) if page.chance(0.6) else page.scribble(
+                    x, y, end := x + 12
+                )
+                x = end + rng.uniform(0.4, 3)
+            if kind > 0.5 and x + 9 < x1:  # as in "Time ____ [] AM [] PM"
+                boxes, x, last = options(page, say.answers() if page.chance(0.5) else say.scale()[:4], x, x1, y, "row")
+                page.ask(name, boxes)
+                x += rng.uniform(1, 4)
+            if last > y or page.chance(0.6):
+                break
+        y = last + page.row
+    return last
+
+
+def questionnaire(page: Canvas, x0: float, x1: float, y: float) -> float:
+    """Long questions whose answers stand at the right margin, with notes between them."""
+    rng, say = page.rng, page.say
+    texts, side, gap = say.answers()[:3], rng.choice(("right", "right", "left")), rng.uniform(0.6, 2)
+    widths = [page.width(text) + page.box_width + page.pad + gap for text in texts]
+    start, recalled, drop = x1 - sum(widths), page.chance(0.35), rng.choice((0, 0, 0, 1))
+    if start - x0 < 14:
+        return choice(page, x0, x1, y)
+    right, leaders, level = x1 if drop else start - 1 - 2.5 * recalled, page.chance(0.5), rng.choice((0, 1, 1))
+    for at in range(rng.randint(2, 5)):
+        x = number(page, x0, y)
+        prompt, _, last = page.write(say.prompt(), x, y, right, bold=page.bold_prompts)
+        page.words[-1].reach = right * (leaders and not drop)
+        line = last + page.row if drop else y + level * (last - y)
+        if recalled and not drop:
+            page.write(f"{at + 1}{rng.choice(('', 'a'))}", start - 2.5, line)
+        places = zip(texts, accumulate(widths, initial=start), strict=False)
+        page.ask(prompt, [option(page, text, own, line, 1e9, side)[0] for text, own in places])
+        last = max(last, line)
+        if page.chance(0.3):
+            last = page.write(rng.choice((*FOLLOW_UPS, say.statement())), x, last + page.row, right)[2]
+        y = last + page.row + rng.choice((0, 0.3))
+    return last
+
+
 def lone(page: Canvas, x0: float, x1: float, y: float) -> float:
     """Boxes that answer no prompt, each a question of its own, or that stand within a sentence."""
     rng = page.rng
@@ -272,15 +364,18 @@ def table(page: Canvas, x0: float, x1: float, y: float) -> float:
     rng, say = page.rng, page.say
     texts = say.answers() if page.chance(0.6) else say.scale()
     headed = page.chance(0.85 if len(texts) > 2 else 0.35)
-    persons = rng.choice(PERSONS)[:2] if len(texts) == 2 and x1 - x0 > 45 and page.chance(0.25) else [""]
+    persons = rng.choice(PERSONS) if len(texts) == 2 and x1 - x0 > 45 and page.chance(0.4) else [""]
     turned = headed and len(texts) > 2 and page.chance(0.15)
     widest = max(page.width(word) for text in texts for word in (text.split() if headed else [text]))
-    step = max(1.2 if turned else widest + 0.3, page.box_width) + rng.choice((0, 0.5, 1.5, 3)) * rng.random()
+    step = (
+        max(rng.choice((1.2, 2.5)) if turned else widest + 0.3, page.box_width)
+        + rng.choice((0, 0.5, 1.5, 3)) * rng.random()
+    )
     step += 0 if headed else page.box_width + 2 * page.pad + 0.4
-    span = step * len(texts) + (len(persons) > 1) * rng.uniform(0.6, 2) * step
-    if span * len(persons) > 0.7 * (x1 - x0):
+    span = step * len(texts) + (len(persons) > 1) * rng.choice((0.25, 0.5, 1, 2)) * rng.uniform(0.6, 1.4) * step
+    if span * len(persons) > 0.75 * (x1 - x0):
         return choice(page, x0, x1, y)
-    leading, short = len(persons) == 1 and len(texts) < 4 and page.chance(0.3), page.chance(0.4)
+    leading, short = len(persons) == 1 and len(texts) < 4 and page.chance(0.45), page.chance(0.4)
     first = x0 if leading else x1 - span * len(persons) - short * rng.uniform(0, 0.5) * (x1 - x0 - span * len(persons))
     left, right = (x0 + span + rng.choice((0, 0, 1.5)) * rng.random(), x1) if leading else (x0, first - 1)
     if page.chance(0.4):
@@ -292,12 +387,17 @@ def table(page: Canvas, x0: float, x1: float, y: float) -> float:
     ]
     y += page.row * bool(names)
     columns = [[first + person * span + at * step for at in range(len(texts))] for person in range(len(persons))]
+    blank, title = page.chance(0.1), None  # rows to fill in, whose prompt is over the columns if anywhere
+    if blank and not names and page.chance(0.6):
+        title, _, y = page.write(say.prompt(short=True), first, y, first + span, centred=headed)
+        y += page.row
     top, captions = y, []
     if headed:
         captions, y = column_headings(page, texts, columns, step, y, turned)
         if page.chance(0.3) and not leading:
             page.write(say.label(), x0, y, bold=True)
         y += page.row + rng.uniform(0, 0.8)
+    titled = page.chance(0.15)
     level, side, lines = rng.choice((0, 0, 0.5, 1)), rng.choice(("right", "right", "left")), page.chance(0.5)
     leaders, under = page.chance(0.3), leading and not headed and page.chance(0.5)
     tight, lower = leading and not headed and page.chance(0.6), page.chance(0.12)
@@ -306,11 +406,14 @@ def table(page: Canvas, x0: float, x1: float, y: float) -> float:
         for text in texts:
             columns[0].append(columns[0][-1] + page.box_width + page.pad + page.width(text) + gap + page.pad / 2)
         left = columns[0].pop() + rng.uniform(0, 0.5)
-    for _ in range(rng.choice((1, 2, 3, 4, 6, 10))):
+    for _ in range(rng.choice((1, 1, 2, 3, 4, 6, 10))):
+        if titled and page.chance(0.3):
+            y = page.write(say.label(), left, y + 0.3, bold=True)[2] + page.row + 0.3
         x = left if leading else number(page, left, y)
         text = say.label(4) if short and not tight else say.prompt().rstrip(":")
         prompt, _, last = page.write(text.lower() if lower else text, x, y, right, x0 if under else x)
         page.words[-1].reach = right if leaders and not leading else 0
+        page.words = [word for word in page.words if word.paragraph != prompt] if blank else page.words
         at = y + (last - y) * level * (not leading)
         for person, places in enumerate(columns):
             if headed:
@@ -320,7 +423,7 @@ def table(page: Canvas, x0: float, x1: float, y: float) -> float:
                 ]
             else:
                 boxes = [option(page, text, x, at, 1e9, side)[0] for x, text in zip(places, texts, strict=True)]
-            group = page.ask(prompt, boxes)
+            group = page.ask(title if blank else prompt, boxes)
             page.headings |= {group: names[person]} if names else {}
         if not short and page.chance(0.12):
             last = page.write(rng.choice(FOLLOW_UPS), left + 2, last + page.row)[2]
@@ -341,9 +444,10 @@ def column_headings(
         if turned:
             page.paragraphs += 1
             foot = y + max(map(page.width, texts))
-            page.words.append(
-                Printed(text, x + step / 2 - 0.5, x + step / 2 + 0.5, foot, 1, bold, page.paragraphs, turned=True)
-            )
+            lines = text.split(maxsplit=1) if step > 2.4 else [text]
+            for at, line in enumerate(lines):
+                start = x + step / 2 + 1.15 * (at - len(lines) / 2)
+                page.words.append(Printed(line, start, start + 1, foot, 1, bold, page.paragraphs, turned=True))
             ends[page.paragraphs] = foot
         else:
             paragraph, _, ends[paragraph] = page.write(text, x, y, x + step - 0.2, size=size, bold=bold, centred=True)
@@ -364,7 +468,7 @@ def scale(page: Canvas, x0: float, x1: float, y: float) -> float:
     x, y = x0 + rng.uniform(0, 5), y + page.row + rng.uniform(0, 0.8)
     reach = page.box_height / 2 + rng.uniform(0.6, 1.3)
     if where == "ends":
-        low, x, _ = page.write(page.say.label(1), x, y)
+        low, x, _ = page.write(page.say.label(2), x, y)
         step, x, count = page.box_width + rng.uniform(0.3, 2), x + rng.uniform(0.4, 1.5), rng.randint(4, 7)
         high, _, _ = page.write(page.say.label(1), x + count * step, y)
         page.ask(prompt, [page.box(x + at * step, y, {0: low, count - 1: high}.get(at)) for at in range(count)])
@@ -430,7 +534,7 @@ def answer_sheet(page: Canvas, x0: float, x1: float, y: float) -> None:
             x += count * across + rng.uniform(3, 6)
         y = top + len(marks) * down + rng.uniform(2, 5)
     marks = rng.choice(("ABCDEFGH", "ABCDEFGH", "abcdefgh", "12345678"))[
-        : rng.choice((2, 3, 4, 4, 4, 5, 5, 5, 5, 6, 8))
+        : rng.choice((2, 3, 4, 4, 4, 4, 5, 5, 5, 5, 5, 6, 8))
     ]
     style, pad = (
         rng.choice(("{}", "{}", "{}.", "{:02}", "Q{}", "{})")),
@@ -491,5 +595,19 @@ def answer_sheet(page: Canvas, x0: float, x1: float, y: float) -> None:
         ]
 
 
-PARTS = (choice, labelled_rows, table, cells, lone, scale, repeated, fields, prose, heading)
-WEIGHTS = (10, 2.2, 3.5, 3, 2.2, 1, 0.5, 4, 1.8, 1.8)
+PARTS = (
+    choice,
+    labelled_rows,
+    table,
+    cells,
+    section,
+    entries,
+    questionnaire,
+    lone,
+    scale,
+    repeated,
+    fields,
+    prose,
+    heading,
+)
+WEIGHTS = (10, 2.2, 3, 3.5, 1.8, 2.2, 1.6, 2.2, 1, 0.5, 4, 1.8, 1.8)

@@ -1,5 +1,6 @@
 """A generated page as words, boxes and rules at known places. Lengths are in em. Nothing is drawn but the rules."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import groupby
 from random import Random
@@ -7,7 +8,7 @@ from random import Random
 import numpy as np
 from words import Words
 
-from omrkit.geometry import Transform
+from omrkit.geometry import Box, Transform
 from omrkit.text.phrases import PHRASE_GAP, PageText, Phrase, Word, is_unspaced
 from omrkit.text.rules import Rules
 
@@ -61,7 +62,8 @@ class Canvas:
         self.row = max(self.pitch, self.box_height + 0.1) + rng.choice((0, 0.2, 0.5, 1.2)) * rng.uniform(0, 1.3)
         self.pad = rng.choice((rng.uniform(0.1, 0.6), rng.uniform(0.2, 1), rng.uniform(0.5, 2.2)))
         self.bold_prompts, self.ruled, self.numbered = (rng.random() < chance for chance in (0.4, 0.4, 0.4))
-        self.number_style = rng.choice(("{}.", "{}.", "{}", "{})", "{}a", "1.{}", "({})", "K", "b"))
+        self.centred_boxes = rng.random() < 0.15  # against a caption of several lines
+        self.number_style = rng.choice(("{}.", "{}.", "{}", "{})", "{}a", "1.{}", "({})", "K", "b", "{}.b.", "A{}."))
 
     def chance(self, probability: float) -> bool:
         return self.rng.random() < probability
@@ -112,7 +114,8 @@ class Canvas:
         """A line to write on after the last word, and perhaps some writing."""
         if x1 - x0 < 2:
             return
-        self.words[-1].reach = x1 if self.chance(0.5) else 0
+        for word in self.words[-1:]:
+            word.reach = x1 if self.chance(0.5) else 0
         self.rules.append((x0, y + 0.5, x1, y + 0.5))
         if self.chance(0.45):
             self.scribble(x0 + self.rng.uniform(0.2, 2), y, x1)
@@ -127,9 +130,9 @@ class Canvas:
         for word in self.words[first:] if by_hand else []:
             word.confidence = rng.uniform(0.3, 0.99)
 
-    def page_text(self) -> tuple[PageText, dict[int, int]]:
-        """The phrases that a reader would give, and the paragraph of each word, by the word's id."""
-        rng, phrases, paragraph_of = self.rng, [], {}
+    def page_text(self) -> tuple[PageText, dict[int, list[Box]]]:
+        """The phrases that a reader would give, and for each paragraph the middles of its lines."""
+        rng, phrases, lines = self.rng, [], defaultdict(list)
         walls = [(x, top, bottom) for x, top, x1, bottom in self.rules if x == x1]
         walls += [((box.place[0] + box.place[2]) / 2, box.place[1], box.place[3]) for box in self.boxes]
         wall_x, wall_top, wall_bottom = np.array(walls).reshape(-1, 3).T
@@ -158,7 +161,6 @@ class Canvas:
                         min(read, word.confidence),
                     )
                 )
-                paragraph_of[id(words[-1])] = word.paragraph
             main = max(run, key=lambda word: word.x1 - word.x0)
             size = main.size * (rng.uniform(0.75, 1.3) if self.chance(2 * noise) else 1)
             weight = (
@@ -171,11 +173,15 @@ class Canvas:
             if main.turned:
                 place = (main.x0, main.y - self.width(main.text), main.x0 + 1, main.y)
             phrases.append(Phrase(*place, words.copy, weight, run[-1].reach, main.turned))
+            for paragraph, own in groupby(zip(run, words, strict=True), key=lambda pair: pair[0].paragraph):
+                read, y = [word for _, word in own], (place[1] + place[3]) / 2
+                lines[paragraph].append((read[0].x0, y, read[-1].x1, y))
         letters = [
             box.letter if not self.chance(3 * doubt) else rng.choice(("", "", "8", "O")) * bool(box.letter)
             for box in self.boxes
         ]
-        return PageText(Transform.scaling(1), phrases, letters.__getitem__, self._drawn_rules()), paragraph_of
+        read_at = (lambda _: "") if self.scanned else None
+        return PageText(Transform.scaling(1), phrases, letters.__getitem__, self._drawn_rules(), read_at), lines
 
     def _drawn_rules(self) -> Rules:
         ends = np.maximum(np.array(self.rules).reshape(-1, 4) * PIXELS_PER_EM, 0).astype(int)

@@ -26,6 +26,12 @@ def test_an_answer_sheet_is_grouped_with_no_text(blocks, rows, options):
     assert not any(question.needs_review for question in questions)
 
 
+@pytest.mark.parametrize(("rows", "starts"), [(6, [0]), (7, [0, 330]), (4, [0, 400, 800])])
+def test_rows_of_pairs_are_grouped_with_no_text(rows, starts):
+    boxes = [(x + at, y, x + at + 20, y + 20) for y in range(0, 48 * rows, 48) for x in starts for at in (0, 110)]
+    assert [len(question.options) for question in built(PAGE, boxes).questions] == [2] * (len(boxes) // 2)
+
+
 @pytest.mark.parametrize(
     ("lines", "status"),
     [

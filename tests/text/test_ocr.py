@@ -46,6 +46,14 @@ def test_a_shaded_bubble_gets_the_letter_of_its_column(ocr):
     assert [box.caption for box in attached(*paper.scanned(), checked=[1], ocr=ocr)] == list("ABCD" * 3)
 
 
+def test_print_that_reads_neither_way_up_does_not_turn_the_page(ocr):
+    paper = Paper()
+    for y in (100, 130, 160):
+        paper.write(paper.box(72, y) + 5, y, "❁❂❃❄❅❆❇❈ ❉❊❋✿❀✺✹✸ ✷✶✵✴✳✲✱✰", "ZapfDingbats")
+    tops = [box.bbox[1] for box in attached(*paper.scanned(), ocr=ocr)]
+    assert tops == sorted(tops)
+
+
 def test_slanted_column_headings(ocr):
     paper = Paper().lines(72, 60, "Please rate each of our facilities in the table below, and hand this in at the desk")
     for y, row in ((150, "Swimming pool"), (168, "Changing rooms")):

@@ -4,13 +4,13 @@ import numpy as np
 
 from omrkit.questions.linking.layout import Layout
 from omrkit.questions.linking.paragraphs import Paragraphs
-from omrkit.questions.linking.ranker import Candidates
+from omrkit.questions.linking.ranker import Pairs
 from omrkit.questions.linking.spatial import nearest, take
 
 SLACK = 0.5  # em by which a caption may miss its box's row or column
 
 
-def caption_candidates(layout: Layout, paragraphs: Paragraphs) -> Candidates:
+def caption_candidates(layout: Layout, paragraphs: Paragraphs) -> Pairs:
     """NONE stands for the letter inside a box, where it has one."""
     boxes, lines = layout.boxes, layout.lines
     tall, wide = boxes + np.array([0, -SLACK, 0, SLACK]), boxes + np.array([-SLACK, 0, SLACK, 0])
@@ -24,4 +24,4 @@ def caption_candidates(layout: Layout, paragraphs: Paragraphs) -> Candidates:
     features = [layout.between(boxes[box], other) for other in (place, layout.places[first], layout.places[last])]
     features += [layout.between(boxes[ends[box]], place) for ends in (head, far_head)]
     features += [sources, layout.next_piece["right"][box] == first, layout.next_piece["left"][box] == last]
-    return Candidates.of(pairs, layout.box_features, paragraphs.features, features)
+    return Pairs.of(pairs, layout.box_features, paragraphs.features, features)

@@ -1,4 +1,4 @@
-"""Letters that are printed inside their boxes. A few are read, and the rest follow from their rows and columns."""
+"""Letters that are printed inside or over a block of boxes. A few are read, and the rest follow from their places."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -6,8 +6,11 @@ from collections.abc import Callable, Iterator, Mapping
 from omrkit.questions.linking.spatial import Direction, Indices
 
 MAX_READ = 16  # boxes of one block
+ENOUGH_READ = 7  # boxes, if all of them fit one series
 MAX_BLANK = 4  # boxes that show nothing, after which a block is taken to have no letters
 STRIDE = 0.618  # of a block between two boxes that are read, which spreads them over its rows and columns
+MIN_HEADED = 3  # rows and columns of a block over which letters are looked for
+FROM_A = 2.5  # the weight of a reading that fits a series which starts at A, as most do
 MIN_AGREEMENT = 0.5  # the share of readings that must fit a series
 _MOVES: dict[Direction, tuple[int, int]] = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 
@@ -18,20 +21,22 @@ Block = dict[int, tuple[int, int]]
 
 
 def letters_inside(
-    steps: Mapping[Direction, Indices], checked: list[bool], inside: Callable[[int], str]
+    steps: Mapping[Direction, Indices], checked: list[bool], inside: Callable[[int], str], over: Callable[[int], str]
 ) -> list[Letter]:
+    """`inside` and `over` read the text of a box at those places."""
     letters = [("", 0.0)] * len(checked)
     for block in _blocks({way: links.tolist() for way, links in steps.items()}):
         empty = [box for box in sorted(block, key=block.__getitem__) if not checked[box]]
         read: dict[int, str] = {}
         for turn, at in enumerate(sorted(range(len(empty)), key=lambda at: at * STRIDE % 1)[:MAX_READ]):
-            if turn >= MAX_BLANK and not read:
+            is_plain = turn == ENOUGH_READ == len(read) and any(_is_unanimous(block, read, axis) for axis in (0, 1))
+            if is_plain or (turn >= MAX_BLANK and not read):
                 break
             if letter := inside(empty[at]):
                 read[empty[at]] = letter
-        if read:
-            for box, found in max((_along(block, read, axis) for axis in (0, 1)), key=_support).items():
-                letters[box] = found
+        found = max((_along(block, read, axis) for axis in (0, 1)), key=_support)
+        for box, letter in (found or _from_headings(block, over)).items():
+            letters[box] = letter
     return letters
 
 
@@ -42,9 +47,12 @@ def series(readings: list[tuple[int, str]]) -> tuple[Callable[[int], str], float
         for place, text in readings
         if (text.isdecimal() and len(text) < 4) or (len(text) == 1 and text.isalpha())
     ]
-    [(origin, count)] = Counter(fit[:2] for fit in fits).most_common(1) or [((False, 0), 0)]
+    votes = Counter(fit[:2] for fit in fits)
+    votes[False, ord("A")] *= FROM_A
+    [(origin, weight)] = votes.most_common(1)
+    count = sum(fit[:2] == origin for fit in fits)
     agreeing = {place: text for *own, place, text in fits if tuple(own) == origin}
-    if len(agreeing) < 2 or count < MIN_AGREEMENT * len(readings):
+    if len(agreeing) < 2 or weight < MIN_AGREEMENT * len(readings):
         return None
     is_number, start = origin
     small = sum(text.islower() for text in agreeing.values()) > len(agreeing) / 2
@@ -58,6 +66,12 @@ def series(readings: list[tuple[int, str]]) -> tuple[Callable[[int], str], float
     return at, count / (len(readings) + 0.5)
 
 
+def _is_unanimous(block: Block, read: dict[int, str], axis: int) -> bool:
+    readings = [(block[box][axis], text) for box, text in read.items()]
+    found = series(readings)
+    return found is not None and all(found[0](place) == text for place, text in readings)
+
+
 def _along(block: Block, read: dict[int, str], axis: int) -> dict[int, Letter]:
     """Each box's letter, if letters change along this axis only."""
     readings = [(block[box][axis], text) for box, text in read.items()]
@@ -69,6 +83,14 @@ def _along(block: Block, read: dict[int, str], axis: int) -> dict[int, Letter]:
     voted = {place: (text, share) for place, text, share in shares if share >= MIN_AGREEMENT}
     varied = len(block) == 1 or len({text for text, _ in voted.values()}) > 1
     return {box: voted[place[axis]] for box, place in block.items() if varied and place[axis] in voted}
+
+
+def _from_headings(block: Block, over: Callable[[int], str]) -> dict[int, Letter]:
+    """Single letters are often not found as lines of text."""
+    heads = {column: box for box, (column, _) in sorted(block.items(), key=lambda pair: -pair[1][1])}
+    is_grid = MIN_HEADED <= len(heads) <= min(MAX_READ, len(block) / MIN_HEADED)
+    found = is_grid and series([(column, over(box)) for column, box in heads.items()])
+    return {box: (found[0](column), found[1]) for box, (column, _) in block.items()} if found else {}
 
 
 def _support(letters: dict[int, Letter]) -> float:
@@ -88,4 +110,5 @@ def _blocks(steps: Mapping[Direction, list[int]]) -> Iterator[Block]:
                     block[other] = (block[box][0] + across, block[box][1] + down)
                     seen.add(other)
                     waiting.append(other)
-        yield block
+        left, top = map(min, zip(*block.values(), strict=True))
+        yield {box: (column - left, row - top) for box, (column, row) in block.items()}

@@ -3,22 +3,26 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from math import log1p
 from typing import NamedTuple
 
 import numpy as np
 
+from omrkit.geometry import Floats
 from omrkit.questions.linking.captions import caption_candidates
-from omrkit.questions.linking.groups import Options, group_candidates, groups_of
+from omrkit.questions.linking.grouping import groups_of
+from omrkit.questions.linking.groups import Options, group_candidates
 from omrkit.questions.linking.layout import Layout
 from omrkit.questions.linking.letters import series
 from omrkit.questions.linking.numbering import MAX_PROMPT, counted_on
 from omrkit.questions.linking.paragraphs import Paragraphs, join_candidates
 from omrkit.questions.linking.prompts import prompt_candidates
-from omrkit.questions.linking.ranker import NONE, Candidates, Weights, logit
+from omrkit.questions.linking.ranker import NONE, Pairs, Weights, logit
 from omrkit.questions.linking.spatial import gaps, nearest, take
-from omrkit.questions.linking.wording import HINT, caption_text, question_text
+from omrkit.questions.linking.wording import HINT, caption_text, gist, question_text
 
+NO_PROMPT_WEIGHT = 0.5  # against a prompt, whose confidence can still flag it or make it null
+TIE_BREAK = 1e-3  # the weight of a candidate's own probability, among those that read the same
+LONG_TEXT = 20  # characters, from which one misread letter no longer changes what a text says
 LIKELY = 0.5  # the probability under which a prompt gives way to a row number
 MIN_HEADING = 0.7  # the probability from which a heading is added to a prompt
 MAX_HINT_GAP = 2.0  # em between a prompt and its hint
@@ -37,17 +41,6 @@ class Pick:
     agreement: float = 0.0
     """For a letter or number of a series, the share of readings that fit."""
 
-    def evidence(self, legibility: float, is_prompt: bool, of_group: float) -> list[float]:
-        """What its confidence is worked out from. `legibility` is how surely the page as a whole was read."""
-        odds, counted, given = float(logit(self.probability)), self.agreement > 0, self.text is not None
-        doubt = [
-            np.sqrt(1 - self.reading),
-            np.sqrt(1 - legibility),
-            log1p(len(self.text or "")),
-            float(logit(of_group)),
-        ]
-        return [1, is_prompt, given, odds * (not counted), odds * (not given), counted, self.agreement, *doubt]
-
 
 class Linked(NamedTuple):
     """One question."""
@@ -60,6 +53,22 @@ class Linked(NamedTuple):
     heading: str | None = None
     hints: str = ""
 
+    def evidence(self, legibility: float) -> Floats:
+        """What the confidence is worked out from: a row for the prompt, and then one for each caption.
+
+        `legibility` is how surely the page as a whole was read.
+        """
+        picks = [self.prompt, *self.captions]
+        rows = [(pick.probability, pick.reading, pick.agreement, len(pick.text or "")) for pick in picks]
+        probability, reading, agreement, length = np.array(rows).T
+        is_prompt, ranked, odds = np.arange(len(picks)) == 0, agreement == 0, logit(probability)
+        of_page = np.tile([1, (1 - legibility) ** 0.5, logit(self.probability)], (len(picks), 1))
+        doubt = np.sqrt(1 - reading) * (length > 0)
+        columns = [is_prompt, length > 0, odds * ranked, odds * ranked * is_prompt, odds * (length == 0), ranked]
+        return np.column_stack(
+            [of_page, *columns, agreement, doubt, doubt * (length < LONG_TEXT), reading == 0, np.log1p(length)]
+        )
+
 
 def link(layout: Layout, fields: Sequence[str | None], weights: Weights) -> list[Linked]:
     """A page's questions. `fields` has each box's form field, if any."""
@@ -68,34 +77,41 @@ def link(layout: Layout, fields: Sequence[str | None], weights: Weights) -> list
     captions = picks(caption_candidates(layout, paragraphs), weights, "caption", paragraphs, caption_text)
     options = Options(layout, paragraphs, np.array([pick.paragraph for pick in captions]))
     for box, (letter, agreement) in enumerate(layout.letters):
-        if letter and captions[box].text is None:
-            captions[box] = replace(captions[box], text=letter, agreement=agreement)
+        in_row = max(layout.steps["left"][box], layout.steps["right"][box]) >= 0
+        if letter and (captions[box].text is None or (in_row and letter.isalpha() and agreement > LIKELY)):
+            captions[box] = replace(captions[box], text=letter, reading=1.0, agreement=agreement)
     links = group_candidates(layout, options)
-    groups, sure = groups_of(links, links.probabilities(weights, "group"), fields)
+    groups, sure = groups_of(links, links.probabilities(weights, "group"), layout.steps, fields)
     candidates = prompt_candidates(layout, paragraphs, options, groups)
     prompts = picks(candidates, weights, "prompt", paragraphs, question_text)
     for group, (number, agreement) in counted_on(layout, groups, [_if_likely(pick) for pick in prompts]).items():
         prompts[group] = Pick(number, prompts[group].probability, agreement=agreement)
-    headings = _headings(prompts, picks(candidates, weights, "heading", paragraphs, question_text))
+    headings: list[str | None] = [None] * len(groups)
+    if len(set(texts := [pick.text for pick in prompts if pick.text])) < len(texts):
+        headings = _headings(prompts, picks(candidates, weights, "heading", paragraphs, question_text))
     hints = _hints(paragraphs, prompts)
     return [
-        Linked(group, _in_series(layout, group, captions), prompt, float(sure[group].min()), heading, hint)
-        for group, prompt, heading, hint in zip(groups, prompts, headings, hints, strict=True)
+        Linked(group, _in_series(layout, group, captions), *rest)
+        for group, *rest in zip(groups, prompts, sure, headings, hints, strict=True)
     ]
 
 
 def picks(
-    candidates: Candidates, weights: Weights, task: str, paragraphs: Paragraphs, tidy: Callable[[str], str | None]
+    candidates: Pairs, weights: Weights, task: str, paragraphs: Paragraphs, tidy: Callable[[str], str | None]
 ) -> list[Pick]:
     """Each query's most likely text."""
     probabilities = candidates.probabilities(weights, task)
     texts = [*map(tidy, paragraphs.texts), None]
-    names: dict[str | None, int] = {}
-    name = np.array([names.setdefault(text, len(names)) for text in texts])[candidates.items]
-    best = candidates.best(probabilities)
-    totals = np.bincount(candidates.queries, probabilities * (name == name[best][candidates.queries]))
+    names: dict[str, int] = {}
+    name = np.array([names.setdefault(gist(text or ""), len(names)) for text in texts])[candidates.items]
+    alike = np.unique(candidates.queries * len(names) + name, return_inverse=True)[1]
+    shared = np.bincount(alike, probabilities)[alike]
+    best = candidates.best(
+        np.where((candidates.items == NONE) & (task == "prompt"), NO_PROMPT_WEIGHT, 1) * shared
+        + TIE_BREAK * probabilities
+    )
     readings = [*paragraphs.confidence.tolist(), 1.0]
-    chosen = zip(candidates.items[best].tolist(), totals.tolist(), strict=True)
+    chosen = zip(candidates.items[best].tolist(), shared[best].tolist(), strict=True)
     return [Pick(texts[at], total, at, readings[at]) for at, total in chosen]
 
 

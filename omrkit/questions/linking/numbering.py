@@ -5,9 +5,9 @@ from collections import Counter
 
 import numpy as np
 
-from omrkit.geometry import Floats, as_boxes, sizes
+from omrkit.geometry import Floats, sizes
 from omrkit.questions.linking.layout import Layout
-from omrkit.questions.linking.spatial import Direction, bounds, follow
+from omrkit.questions.linking.spatial import Direction, bounds, follow, owners
 
 VOTERS = 12  # the nearest readings, which vote for a number
 MIN_VOTES = 3
@@ -16,6 +16,7 @@ MAX_PROMPT = 12  # characters; a longer prompt is no misread number
 MAX_READ = 12  # rows of a stack whose numbers are read where no line was found
 NUMBER_WIDTH = 3.0  # row heights before a row, in which its number stands
 _NUMBER = re.compile(r"[\W一]*([^\W\d]{0,8}\.? ?)(\d{1,3})[\W一]{0,3}")  # a timing mark reads as 一
+_LETTER = re.compile(r"[a-h][.)]")  # of a question's parts
 
 Stack = dict[int, int]
 """Groups, by their places in a run of rows one under another, or of columns side by side."""
@@ -23,7 +24,7 @@ Stack = dict[int, int]
 
 def counted_on(layout: Layout, groups: list[list[int]], prompts: list[str | None]) -> dict[int, tuple[str, float]]:
     """For each group in a numbered stack, its number and the share of the readings around it that agree."""
-    numbers, places = {}, as_boxes([bounds(layout.boxes[group]) for group in groups])
+    numbers, places = {}, bounds(layout.boxes, groups)
     for stack in _stacks(layout, groups, places):
         seen = {at: match for at, group in stack.items() if (match := _NUMBER.fullmatch(prompts[group] or ""))}
         if (
@@ -45,7 +46,8 @@ def counted_on(layout: Layout, groups: list[list[int]], prompts: list[str | None
             if votes[own := starts.get(at, start)] >= MIN_VOTES and own in (starts.get(at - 1), starts.get(at + 1)):
                 start = own  # a row was missed, or the count starts afresh
             voters = [seen[other] for other in near if starts[other] == start]
-            if len(voters) >= MIN_VOTES and start + step * at > 0 and len(prompts[group] or "") < MAX_PROMPT:
+            is_named = len(prompts[group] or "") >= MAX_PROMPT or _LETTER.fullmatch(prompts[group] or "")
+            if len(voters) >= MIN_VOTES and start + step * at > 0 and not is_named:
                 [(prefix, _)] = Counter(match[1] for match in voters).most_common(1)
                 digits = max((len(match[2]) for match in voters if match[2][0] == "0"), default=1)
                 numbers[group] = f"{prefix}{start + step * at:0{digits}}", len(voters) / (len(near) + 0.5)
@@ -62,13 +64,17 @@ def _read_before(layout: Layout, row: list[int]) -> re.Match[str] | None:
 
 
 def _stacks(layout: Layout, groups: list[list[int]], places: Floats) -> list[Stack]:
-    group_of = {box: index for index, group in enumerate(groups) for box in group}
+    group_of = [*owners(groups).tolist(), -1]
     is_row = np.greater(*sizes(places).T).tolist()
     earlier = np.full(len(groups), -1)
     for index, group in enumerate(groups):
         way: Direction = "up" if is_row[index] else "left"
-        other = group_of.get(int(layout.next_box[way][min(group, key=layout.box_gap[way].__getitem__)]), index)
-        if other != index and is_row[other] == is_row[index] and abs(len(groups[other]) - len(group)) <= 1 < len(group):
+        other = group_of[layout.next_box[way][min(group, key=layout.box_gap[way].__getitem__)]]
+        if (
+            other not in (index, -1)
+            and is_row[other] == is_row[index]
+            and abs(len(groups[other]) - len(group)) <= 1 < len(group)
+        ):
             earlier[index] = other
     stacks: dict[int, Stack] = {}
     for index, (top, at) in enumerate(zip(*(column.tolist() for column in follow(earlier)), strict=True)):

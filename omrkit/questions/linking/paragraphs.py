@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from omrkit.geometry import Floats, as_boxes, sizes
-from omrkit.questions.linking.layout import Layout, squashed
+from omrkit.geometry import Floats, sizes
+from omrkit.questions.linking.layout import Layout
 from omrkit.questions.linking.parting import parted
-from omrkit.questions.linking.ranker import NONE, Candidates, logit
-from omrkit.questions.linking.spatial import Indices, bounds, nearest, take
-from omrkit.questions.linking.wording import text_features
+from omrkit.questions.linking.ranker import NONE, Pairs, logit
+from omrkit.questions.linking.spatial import DIRECTIONS, Indices, bounds, nearest, pairs_of, squashed, take
+from omrkit.questions.linking.wording import MAIN_CUES, text_features
 from omrkit.text.phrases import joined
 
 MAX_LINE_GAP = 2.0  # em between two lines of a paragraph
@@ -18,7 +18,7 @@ MIN_PROBABILITY = 0.01  # under which a run of pieces is no candidate
 MAX_PIECES = 40
 
 
-def join_candidates(layout: Layout) -> Candidates:
+def join_candidates(layout: Layout) -> Pairs:
     """For each piece, those that may follow it."""
     places, lines = layout.places, layout.lines[layout.line_of]
     firsts = np.flatnonzero(np.diff(layout.line_of, prepend=-1))
@@ -34,30 +34,26 @@ def join_candidates(layout: Layout) -> Candidates:
     features = [layout.between(places[upper], places[lower]), layout.between(lines[upper], lines[lower])]
     features += [layout.line_of[upper] == layout.line_of[lower], squashed(first_word[lower])]
     features += [np.abs(layout.piece_features[upper, :2] - layout.piece_features[lower, :2])]  # in size and weight
-    return Candidates.of(pairs, own, own, features)
-
-
-def pairs_of(found: Indices) -> Indices:
-    """The distinct pairs [N, 2] of a row's index and a value in it, other than -1."""
-    ordered = np.sort(found, axis=1)
-    rows, columns = np.nonzero(np.diff(ordered, axis=1, prepend=NONE))
-    return np.stack([rows, ordered[rows, columns]], axis=1)
+    features += [layout.box_by_piece[way][upper] == layout.box_by_piece[way][lower] for way in DIRECTIONS]
+    return Pairs.of(pairs, own, own, features)
 
 
 class Paragraphs:
     """Every likely run of pieces. They overlap wherever a join is in doubt."""
 
-    def __init__(self, layout: Layout, joins: Candidates, probabilities: Floats) -> None:
+    def __init__(self, layout: Layout, joins: Pairs, probabilities: Floats) -> None:
         runs = list(_runs(joins, probabilities, len(layout.pieces)))
         self.members = [members for members, _ in runs]
         self.texts = [joined(layout.pieces[at].text for at in members) for members in self.members]
         self.first, self.last = (np.array([members[end] for members in self.members], np.intp) for end in (0, -1))
-        self.places = as_boxes([bounds(layout.places[members]) for members in self.members])
-        self.confidence = np.array([min(layout.pieces[at].confidence for at in members) for members in self.members])
+        self.places = bounds(layout.places, self.members)
+        read = [piece.confidence for piece in layout.pieces]
+        self.confidence = np.array([min(read[at] for at in members) for members in self.members])
         """How surely the worst of its words was read."""
         wording = np.array([text_features(text) for text in self.texts]).reshape(-1, layout.wording.shape[1])
         chances = np.array([chances for _, chances in runs]).reshape(-1, 3)
         ends = [layout.piece_features[self.first], layout.piece_features[self.last]]
+        ends += [layout.wording[end][:, MAIN_CUES] for end in (self.first, self.last)]
         columns = [
             wording,
             *ends,
@@ -85,7 +81,7 @@ class Paragraphs:
         return np.array(list(rows), np.intp).reshape(-1, 2), sources
 
 
-def _runs(joins: Candidates, probabilities: Floats, count: int) -> Iterator[tuple[list[int], tuple[float, ...]]]:
+def _runs(joins: Pairs, probabilities: Floats, count: int) -> Iterator[tuple[list[int], tuple[float, ...]]]:
     """Each run, with the probabilities that it starts there, holds together and ends there."""
     likely = (joins.items != NONE) & (probabilities > MIN_PROBABILITY)
     onward: list[list[tuple[int, float]]] = [[] for _ in range(count)]

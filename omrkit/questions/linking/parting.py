@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from omrkit.geometry import centres
 from omrkit.questions.linking.layout import Layout
-from omrkit.questions.linking.spatial import Indices, gaps, nearest, take
+from omrkit.questions.linking.spatial import Indices, gaps, take
 
 OVERHANG = (0.4, 1.0)  # em by which a table's rule runs on to the left and right of its text, as no underline does
 MAX_CAPTION_GAP = 2.0  # em between a box and the text beside it
@@ -18,7 +18,7 @@ _BOX_NUMBER = re.compile(r"\(\w\)")
 def parted(layout: Layout, first: Indices, second: Indices) -> NDArray[np.bool_]:
     """For pairs of pieces, whether a rule or the boxes beside them show that they belong to different things."""
     places, boxes = layout.places, layout.boxes
-    left, right = (nearest(places, boxes, way)[:, 0] for way in ("left", "right"))
+    left, right = layout.box_by_piece["left"], layout.box_by_piece["right"]
     after_box = gaps(places, boxes, left, "left")[:, 0] < MAX_CAPTION_GAP
     before_box = gaps(places, boxes, right, "right")[:, 0] < MAX_CAPTION_GAP
     upper, lower = places[first], places[second]
@@ -33,7 +33,7 @@ def parted(layout: Layout, first: Indices, second: Indices) -> NDArray[np.bool_]
     in_list = next_line & after_box[first] & ~after_box[second] & (np.abs(upper[:, 0] - lower[:, 0]) < 0.5)
     for at in np.flatnonzero(in_list & ~found).tolist():  # the lower line may have a box that was not detected
         own, drop = boxes[left[first[at]]], lower[at, 1] - upper[at, 1]
-        if layout.rules and drop > own[3] - own[1]:
+        if drop > own[3] - own[1]:
             place = own + np.array([0, drop, 0, drop]) + OUTLINE_MARGIN * np.array([-1, -1, 1, 1])
             found[at] = layout.rules.inked(tuple(place * layout.em))
     return np.asarray(found)

@@ -1,17 +1,16 @@
-"""The text near a page's boxes, cut wherever a caption or a prompt could begin or end."""
+"""A page's lines, cut wherever a caption or a prompt could begin or end."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from omrkit.geometry import Floats, as_boxes
+from omrkit.geometry import Floats
+from omrkit.questions.linking.lines import places_of
 from omrkit.questions.linking.spatial import gaps, nearest
 from omrkit.questions.linking.wording import ANSWER, LABEL
-from omrkit.text.phrases import Phrase
+from omrkit.text.phrases import Phrase, Word
 
-REACH_ABOVE = 8.0  # em from a box up to the farthest line that is read, column headings apart
-REACH_BELOW = 3.0  # em
-MAX_CAPTION_LINES = 12
 MAX_HEADING_GAP = 4.0  # em between a row of boxes and a line that may hold several columns' headings
 MAX_HEADING_WORDS = 12
 WIDE_SPACE = 0.5  # em
@@ -19,12 +18,8 @@ READING_DROP = 0.3  # in confidence from one word to the next, as where handwrit
 _ENDINGS = tuple(":?：？).;*–-")
 
 
-def places_of(phrases: list[Phrase]) -> Floats:
-    return as_boxes([(phrase.x0, phrase.top, phrase.x1, phrase.bottom) for phrase in phrases])
-
-
-def pieces_near(phrases: list[Phrase], boxes: Floats, em: float) -> list[list[Phrase]]:
-    """The pieces of each phrase that is worth reading. `boxes` are in em."""
+def pieces_of(phrases: list[Phrase], wanted: list[bool], boxes: Floats, em: float) -> list[list[Phrase]]:
+    """Each phrase's pieces. One that is not wanted, or cannot be read, is one piece with no text. `boxes` are in em."""
     places = places_of(phrases) / em
     left, right = (nearest(places, boxes, direction)[:, 0] for direction in ("left", "right"))
     over_boxes = np.zeros(len(phrases), bool)
@@ -34,29 +29,22 @@ def pieces_near(phrases: list[Phrase], boxes: Floats, em: float) -> list[list[Ph
         over_boxes |= (
             near & (boxes[pair[:, 0], 3] > boxes[pair[:, 1], 1]) & (boxes[pair[:, 0], 1] < boxes[pair[:, 1], 3])
         )
-    wanted = np.flatnonzero(_worth_reading(places, boxes)).tolist()
-    cut = (_cut(phrases[at], left[at] >= 0, right[at] >= 0, over_boxes[at]) for at in wanted)
-    return [pieces for pieces in cut if pieces]
+    return [
+        _cut(phrase, left[at] >= 0, right[at] >= 0, over_boxes[at])
+        if wanted[at] and phrase.words
+        else [_unread(phrase)]
+        for at, phrase in enumerate(phrases)
+    ]
 
 
-def _worth_reading(places: Floats, boxes: Floats) -> np.ndarray:
-    tops, bottoms = np.sort(boxes[:, 1]), np.sort(boxes[:, 3])
-    wanted = np.searchsorted(tops, places[:, 3] + REACH_ABOVE) > np.searchsorted(bottoms, places[:, 1] - REACH_BELOW)
-    wanted = np.append(wanted, False)  # the last takes the index -1
-    wanted[nearest(boxes, places, "up")] = True
-    below = nearest(places, places, "down")[:, 0]
-    space, _, indent = gaps(places, places, below, "down").T
-    next_line = np.append(np.where((space < 1) & (np.abs(indent) < 3), below, -1), -1)
-    lines = nearest(boxes, places, "right")[:, 0]
-    for _ in range(MAX_CAPTION_LINES):
-        wanted[lines := next_line[lines]] = True
-    return wanted[:-1]
+def _unread(phrase: Phrase) -> Phrase:
+    return replace(phrase, read=[Word("", phrase.x0, phrase.x1, 0)].copy)
 
 
 def _cut(phrase: Phrase, after_box: bool, before_box: bool, over_boxes: bool) -> list[Phrase]:
     words = phrase.words
     if phrase.turned or len(words) < 2:
-        return [phrase] if words else []
+        return [phrase]
     cuts = [
         at
         for at, (word, following) in enumerate(pairwise(words), 1)

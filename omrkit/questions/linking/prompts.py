@@ -1,21 +1,22 @@
 """The candidates for each group's prompt, and for the heading that tells it from a group with the same prompt."""
 
+from itertools import product
+
 import numpy as np
 
-from omrkit.geometry import Floats, as_boxes, sizes
+from omrkit.geometry import Floats, sizes
 from omrkit.questions.linking.groups import SLACK, Options
-from omrkit.questions.linking.layout import Layout, squashed
+from omrkit.questions.linking.layout import Layout
 from omrkit.questions.linking.paragraphs import Paragraphs
-from omrkit.questions.linking.ranker import NONE, Candidates
-from omrkit.questions.linking.spatial import FAR, Direction, bounds, nearest, take
+from omrkit.questions.linking.ranker import NONE, Pairs
+from omrkit.questions.linking.spatial import DIRECTIONS, FAR, Direction, bounds, nearest, owners, squashed, take
 from omrkit.questions.linking.wording import SUBJECT
 
 
-def prompt_candidates(layout: Layout, paragraphs: Paragraphs, options: Options, groups: list[list[int]]) -> Candidates:
+def prompt_candidates(layout: Layout, paragraphs: Paragraphs, options: Options, groups: list[list[int]]) -> Pairs:
     boxes, extents, lines = layout.boxes, options.extents, layout.lines
     first = np.array([min(group, key=lambda box: boxes[box, 1] + boxes[box, 0] / FAR) for group in groups])
-    whole = as_boxes([bounds(extents[group]) for group in groups])
-    of_boxes = as_boxes([bounds(boxes[group]) for group in groups])
+    whole, of_boxes = bounds(extents, groups), bounds(boxes, groups)
     head = boxes[layout.column_ends("up", past_text=False)[first]]
     free = np.unique(layout.line_of[options.free])
     tall, leftwards, across = np.array([[0, -SLACK, 0, SLACK], [-FAR, 0, 0, 0], [-FAR, 0, FAR, 0]])
@@ -41,10 +42,15 @@ def prompt_candidates(layout: Layout, paragraphs: Paragraphs, options: Options, 
         for members in groups
     ]
     features.append(np.array([not captions[own].isdisjoint(paragraphs.members[at]) for own, at in pairs.tolist()]))
+    group_of = owners(groups)
+    for way, piece in product(DIRECTIONS, (start, end)):  # whether the boxes that the text leads to are these or others
+        owner = take(group_of, layout.box_by_piece[way][piece], NONE)
+        features.append(np.where(owner == group, 1, -1 * (owner >= 0)))
+    features += [layout.piece_features[start, :2] - options.style[first][group]]
     tops = np.sort(boxes[:, 3])
     passed = np.searchsorted(tops, whole[group, 1]) - np.searchsorted(tops, place[:, 3])  # boxes on the rows between
     own = [layout.box_features[first], options.features[first], np.log([len(members) for members in groups])]
     own += [squashed(sizes(whole)), squashed(sizes(of_boxes))]
     taken = [options.taken[members].mean() for members in paragraphs.members]
     of_item = np.column_stack([paragraphs.features, taken])
-    return Candidates.of(pairs, np.column_stack(own), of_item, [*features, sources, np.log1p(np.maximum(passed, 0))])
+    return Pairs.of(pairs, np.column_stack(own), of_item, [*features, sources, np.log1p(np.maximum(passed, 0))])

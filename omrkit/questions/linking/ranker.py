@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
@@ -14,7 +13,7 @@ from omrkit.questions.linking.spatial import Indices, take
 
 WEIGHTS = Path(__file__).parents[2] / "weights" / "linking.npz"
 NONE = -1
-QUERIES_AT_ONCE = 512  # bounds the memory that features take
+ROWS_AT_ONCE = 8  # of a product: a larger one wakes the threads of OpenBLAS, which then spin
 
 Weights = Mapping[str, Floats]
 
@@ -26,7 +25,7 @@ def bundled_weights() -> Weights:
 
 
 @dataclass(frozen=True)
-class Candidates:
+class Pairs:
     """A row for each pair of a query and an item, sorted by query. Each query's first row is for NONE."""
 
     queries: Indices
@@ -50,29 +49,27 @@ class Candidates:
     def starts(self) -> Indices:
         return np.flatnonzero(self.items == NONE)
 
-    def features(self, rows: Indices | slice) -> Floats:
-        return np.hstack([self.of_query[self.queries[rows]], take(self.of_item, self.items[rows]), self.of_pair[rows]])
-
     def probabilities(self, weights: Weights, task: str) -> Floats:
         """Each row's probability. Those of a query add up to 1."""
-        edges = [*self.starts[::QUERIES_AT_ONCE].tolist(), len(self.items)]
-        parts = (self._softmax(weights, task, slice(start, stop)) for start, stop in pairwise(edges))
-        return np.concatenate([np.zeros(0), *parts])
 
-    def best(self, probabilities: Floats) -> Indices:
-        """Each query's most likely row."""
-        return np.lexsort((-probabilities, self.queries))[self.starts]
-
-    def _softmax(self, weights: Weights, task: str, rows: slice) -> Floats:
         def layer(name: str, values: Floats) -> Floats:
-            return values @ weights[f"{task}.{name}.weight"].T + weights[f"{task}.{name}.bias"]
+            weight = weights[f"{task}.{name}.weight"]
+            padded = np.zeros((len(values) // ROWS_AT_ONCE + 1, ROWS_AT_ONCE, len(weight)), np.float32)
+            padded.reshape(len(padded) * ROWS_AT_ONCE, -1)[: len(values)] = values
+            return (padded @ weight).reshape(-1, weight.shape[1])[: len(values)] + weights[f"{task}.{name}.bias"]
 
-        starts, owners = np.flatnonzero(self.items[rows] == NONE), self.queries[rows] - self.queries[rows][0]
-        own = np.maximum(layer("second", np.maximum(layer("first", self.features(rows)), 0)), 0)
+        starts, owners = self.starts, self.queries
+        of_items = np.concatenate([self.of_item, np.zeros((1, self.of_item.shape[1]), np.float32)])  # the last is NONE
+        own = layer("query", self.of_query)[owners] + layer("item", of_items)[self.items]
+        own = np.maximum(layer("second", np.maximum(own + layer("pair", self.of_pair), 0)), 0)
         rivals = layer("rivals", np.maximum.reduceat(own, starts))[owners]
         scores = layer("score", np.maximum(layer("third", own) + rivals, 0))[:, 0]
         odds = np.exp(scores - np.maximum.reduceat(scores, starts)[owners])
         return odds / np.add.reduceat(odds, starts)[owners]
+
+    def best(self, probabilities: Floats) -> Indices:
+        """Each query's most likely row."""
+        return np.lexsort((-probabilities, self.queries))[self.starts]
 
 
 def logit(probability: Floats | float) -> Floats:

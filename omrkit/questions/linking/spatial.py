@@ -1,5 +1,6 @@
 """Which rectangles stand next to which, in time and memory that grow with their number."""
 
+from itertools import accumulate, chain
 from typing import Literal
 
 import numpy as np
@@ -12,6 +13,12 @@ Direction = Literal["left", "right", "up", "down"]
 DIRECTIONS: tuple[Direction, ...] = ("left", "right", "up", "down")
 FAR = 60.0  # em: the gap to a neighbour that is not there, and the farthest that one is looked for
 QUERIES_AT_ONCE = 64
+_FACING_RIGHT = {
+    "left": np.eye(4)[:, [2, 1, 0, 3]] * [-1, 1, -1, 1],
+    "right": np.eye(4),
+    "up": np.eye(4)[:, [3, 0, 1, 2]] * [-1, 1, -1, 1],
+    "down": np.eye(4)[:, [1, 0, 3, 2]],
+}
 
 
 def nearest(queries: Floats, items: Floats, direction: Direction, count: int = 1) -> Indices:
@@ -22,15 +29,17 @@ def nearest(queries: Floats, items: Floats, direction: Direction, count: int = 1
     for start in range(0, len(queries), QUERIES_AT_ONCE):
         rows = by_level[start : start + QUERIES_AT_ONCE]
         x0, top, x1, bottom = queries[rows].T[:, :, None]
-        near = np.flatnonzero((items[:, 3] > top.min()) & (items[:, 1] < bottom.max()))
-        near = near[(items[near, 2] > x1.min()) & (items[near, 0] < x1.max() + FAR)]
+        near = ((items[:, 3] > top.min()) & (items[:, 1] < bottom.max())).nonzero()[0]
         left, upper, right, lower = items[near].T
         shared = np.minimum(bottom, lower) - np.maximum(top, upper)
         shared /= np.maximum(np.minimum(bottom - top, lower - upper), 1e-6)
         ahead = (left + right > 2 * x1) & (left > (3 * x0 + x1) / 4) & (left - x1 < FAR)
         cost = np.where(ahead & (shared > 0.2), left - x1 + 1 - shared, np.inf)
-        best = np.argsort(cost, axis=1)[:, :count]
-        found[rows, : best.shape[1]] = np.where(np.isfinite(np.take_along_axis(cost, best, 1)), near[best], -1)
+        every = np.arange(len(rows))
+        for rank in range(min(count, len(near))):
+            best = cost.argmin(1)
+            found[rows, rank] = np.where(cost[every, best] < np.inf, near[best], -1)
+            cost[every, best] = np.inf
     return found
 
 
@@ -45,6 +54,18 @@ def gaps(queries: Floats, items: Floats, found: Indices, direction: Direction) -
 def take(rows: NDArray, indices: Indices, missing: float = 0) -> NDArray:
     """Those rows, with a row of `missing` for the index -1."""
     return np.concatenate([rows, np.full((1, *rows.shape[1:]), missing, rows.dtype)])[indices]
+
+
+def pairs_of(found: Indices) -> Indices:
+    """The distinct pairs [N, 2] of a row's index and a value in it, other than -1."""
+    ordered = np.sort(found, axis=1)
+    rows, columns = np.nonzero(np.diff(ordered, axis=1, prepend=-1))
+    return np.stack([rows, ordered[rows, columns]], axis=1)
+
+
+def squashed(lengths: Floats) -> Floats:
+    """Lengths in em on a scale that is fine near zero and coarse far from it."""
+    return np.arcsinh(2 * lengths)
 
 
 def follow(links: Indices) -> tuple[Indices, Indices]:
@@ -67,10 +88,16 @@ def components(count: int, pairs: list[tuple[int, int]]) -> list[list[int]]:
     return [sorted(members) for index, members in enumerate(sets) if members[0] == index]
 
 
-def bounds(rectangles: Floats) -> Floats:
-    return np.concatenate([rectangles[:, :2].min(0), rectangles[:, 2:].max(0)])
+def owners(sets: list[list[int]]) -> Indices:
+    """For each index, which of the sets it is in."""
+    return np.arange(len(sets)).repeat(list(map(len, sets)))[np.argsort(list(chain.from_iterable(sets)))]
+
+
+def bounds(rectangles: Floats, sets: list[list[int]]) -> Floats:
+    """The bounds [sets, 4] of each set of rectangles."""
+    members, starts = rectangles[list(chain.from_iterable(sets))], [0, *accumulate(map(len, sets[:-1]))]
+    return np.hstack([np.minimum.reduceat(members[:, :2], starts), np.maximum.reduceat(members[:, 2:], starts)])
 
 
 def _facing_right(rectangles: Floats, direction: Direction) -> Floats:
-    turned = rectangles[:, [1, 0, 3, 2]] if direction in ("up", "down") else rectangles
-    return turned[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] if direction in ("left", "up") else turned
+    return rectangles @ _FACING_RIGHT[direction]

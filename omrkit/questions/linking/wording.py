@@ -7,7 +7,8 @@ from functools import lru_cache
 from math import log1p
 
 _NUMBER = (
-    r"(?:[A-Z]?\d{1,3}(?:\.\d{1,2})*\.?[a-zA-Z]?|[a-zA-Z](?:\.\d{1,2}(?:\.[a-z])?)?|[ivx]{2,4}|[IVX]{2,4}|[①-⑳㉑-㉟])"
+    r"(?:[A-Z]?\d{1,3}(?:\.\d{1,2})*\.?[a-zA-Z]?(?:\.\d)?|[a-zA-Z](?:\.\d{1,2}(?:\.[a-z])?)?"
+    r"|[ivx]{2,4}|[IVX]{2,4}|[①-⑳㉑-㉟])"
 )
 ANSWER = re.compile(
     r"(?i)^(?:yes|no|y|n|n/a|na|true|false|oui|non|ja|nein|nee|nej|ei|kyllä|sí|si|sì|sim|não|tak|nie|áno|ano|ne|igen"
@@ -16,7 +17,8 @@ ANSWER = re.compile(
 LABEL = re.compile(rf"^(?:\(?{_NUMBER}[.):、]{{0,2}}\*?|\W+)$")
 """Only the number, letter or bullet of an item."""
 NUMBERING = re.compile(
-    rf"^(?:\(?{_NUMBER}[.)]\*?\s+|\d{{1,2}}[.、．](?=[^\W\d])|\d{{1,2}}(?:\.\d{{1,2}})+\*?\s+(?=[A-Z])|[•·▪»–—*-]\s)"
+    rf"^(?:\(?{_NUMBER}[.)]\*?\s+|\d{{1,2}}[.、．](?=[^\W\d])|\d{{1,2}}(?:\.\d{{1,2}})+\*?\s+(?=[A-Z])|[•·▪»–—*-]\s"
+    r"|(?:\d{1,2}[a-z]?|[B-HJ-Z])\s+(?=[A-Z][a-z]|I\s)|[①-⑳]\s*)"
 )
 _VERB = r"(?:check|tick|select|mark|choose|pick|darken|shade|cochez|cocher|marque)"
 HINT = re.compile(
@@ -59,17 +61,21 @@ CUES = (
     SUBJECT,
     re.compile(r"(?i)(?:check|tick|mark|fill in) (?:here|(?:this|the) (?:box|oval))"),
     re.compile(r"^(?:I|We|My|Je|Ich)\b"),
+    re.compile(r"[?？][\s*]*$"),
+    re.compile(r"^[^(（]*[)）]"),  # closes a bracket that an earlier piece opened
+    re.compile(r"[(（][^)）]*$"),
+    re.compile(r"^[\d\W]{4,}$"),  # an amount or a date, as is filled in
 )
 """What the fitted models are told of a text. Refit them after any change."""
-MAIN_CUES = 4  # the first so many are also told of a box's neighbours
-PROMPT_CUES = [0, 1, 2, 3, 4, -5, -2]  # those, the numbering, a small first letter and the length: of left-over text
+MAIN_CUES = [0, 1, 2, 3, -1]  # the features of a text that its neighbours are told of too: four cues and its length
+PROMPT_CUES = [0, 1, 2, 3, 4, 5, -5, -3, -1]  # those, numbering, a hint and small or capital letters: of left-over text
 _OFFICE_LIGATURES = {"Ɵ": "ti", "Ʃ": "tt", "ƫ": "tti", "ƞ": "tf", "Ō": "ft"}  # as PDFs set in Calibri store them
 _OFFICE_LIGATURE = re.compile("(?<=[a-z])[ƟƩƫƞŌ]|[ƟƩƫ](?=[a-z])")
 
 
 @lru_cache(maxsize=4096)
 def text_features(text: str) -> tuple[float, ...]:
-    shape = (text[:1].islower(), text[:1].isupper(), text.isupper(), log1p(len(text)), log1p(text.count(" ")))
+    shape = (text[:1].islower(), text[:1].isupper(), text.isupper(), log1p(text.count(" ")), log1p(len(text)))
     return (*(bool(cue.search(text)) for cue in CUES), *shape)
 
 
@@ -84,13 +90,18 @@ def allows_one(captions: Sequence[str | None], around: str) -> bool:
     return bool(ONE_ONLY.search(around)) or ends_only or max(answers, ratings) >= max(2, len(captions) / 2)
 
 
+def gist(text: str) -> str:
+    """What two texts share if they differ only in a remark in brackets or in punctuation."""
+    return re.sub(r"(?<=.)[(（][^)）]*[)）]|\W+", "", text)
+
+
 def caption_text(text: str) -> str | None:
     return _tidy(_LEADS_ON.sub("", text))
 
 
 def question_text(text: str) -> str | None:
     """A prompt without its number, unless that is all there is."""
-    return _tidy(NUMBERING.sub("", text))
+    return _tidy(text if LABEL.match(text) else NUMBERING.sub("", text))
 
 
 def _tidy(text: str) -> str | None:
