@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from omrkit.datasets.labelled import IGNORED
+from omrkit.datasets.labelled import CHECKED, IGNORED
 from omrkit.evaluation.errors import NO_BOX
 from omrkit.training.batches import Batch
 from omrkit.training.candidates import Candidates, match, select
@@ -25,6 +25,7 @@ REPLAY_SHARE = 0.45  # as many earlier hard crops go with them
 EASY_LOSS = 0.01  # added to each loss as they are drawn, so that easy ones have a chance too
 MAX_LOSS = 1  # likewise, as the worst are often wrongly labelled
 CACHED_CROPS = 96  # embedded at a time, so that they stay in the processor's cache
+CHECKED_WEIGHT = 1.5  # a missed mark loses an answer, and icons and blots teach the stages to refuse marks
 CLASS_WEIGHT = 3
 OUTLINE_WEIGHT = 2
 
@@ -47,6 +48,7 @@ class SecondStageLoss:
             classes, true_boxes = match(found, batch.targets)
             found = _perturbed(found, len(pixels))
             weights = (found.images.bincount()[found.images] + CROWD) ** -0.35
+            weights *= torch.where(classes == CHECKED, CHECKED_WEIGHT, 1)
             weights /= weights.sum().clamp(min=1)
         crops = stage.cut(as_ink(pixels), found)
         wanted = self._wanted(classes, crops, found, batch.generated)
