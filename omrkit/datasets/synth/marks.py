@@ -31,7 +31,6 @@ MARK_POINTS = 24
 PRINT = 40  # tones under the paper
 RING_ROOM = 1.5  # box sizes to the next box, under which nobody would draw a ring
 SOLID_REACH = 14  # box sizes: a solid shape is a filled box only this near to an empty one
-MARKER_SHARE = 0.07  # of the people, whose strokes all but hide a small box
 CORRECTING_SHARE = 0.3  # of the people who mark by hand
 
 
@@ -61,7 +60,6 @@ def mark_boxes(sheet: Sheet, rng: Rng, pen: Pen, share: float) -> None:
     places = centres(as_boxes([spot.box for spot in sheet.spots]))
     unchecked = np.array([spot.state == UNCHECKED for spot in sheet.spots])
     by_hand, fickleness = rng.chance(0.64), rng.choice((0, 0, 0, 0.05))
-    pen = replace(pen, width=rng.uniform(6, 13)) if rng.chance(MARKER_SHARE) else pen
     correcting = by_hand and rng.chance(CORRECTING_SHARE)
     habits: dict[int, Habit] = {}
     for spot in chosen:

@@ -25,14 +25,14 @@ class Pen:
 
     @classmethod
     def random(cls, rng: Rng) -> Self:
-        kind = rng.pick({"black": 4, "colour": 4, "pencil": 2, "faint": 0.5, "felt": 1.3, "screen": 0.7})
+        kind = rng.pick({"black": 4, "colour": 4, "pencil": 2, "faint": 0.5, "felt": 2, "screen": 0.7})
         pressure, taper = rng.uniform(0, 0.25), rng.chance(0.6)
         if kind == "pencil":
             return cls(rng.uniform(1.8, 4.5), rng.uniform(60, 150), rng.uniform(0.1, 0.35), pressure, taper)
         if kind == "faint":
             return cls(rng.uniform(1.8, 4), rng.uniform(140, 200), rng.uniform(0, 0.25), pressure / 2, taper)
         if kind == "felt":
-            return cls(rng.uniform(4, 10), rng.uniform(0, 120), 0, pressure / 2, taper)
+            return cls(rng.uniform(4, 12), rng.uniform(0, 120), 0, pressure / 2, taper)
         if kind == "screen":
             return cls(rng.uniform(1.5, 5), rng.uniform(0, 100))
         tone = rng.uniform(0, 60) if kind == "black" else rng.uniform(40, 135)
