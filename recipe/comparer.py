@@ -1,6 +1,8 @@
 """Train the pair classifier of --like from what gather.py wrote. Run it again after a stop, and it goes on.
 
 python recipe/comparer.py DATA WORK --start omrkit/weights/comparer.onnx
+
+Run again with more shards and steps, it trains on from where it ended.
 """
 
 import argparse
@@ -21,8 +23,8 @@ from omrkit.training.backends.yolo_nas.blocks import Bottleneck, Conv
 from omrkit.training.classifier import standardise
 from omrkit.training.graph import trace_network
 
-SHARDS = 6
-STEPS = 2600
+SHARDS = 11
+STEPS = 4700
 RATE = 2e-3  # the peak learning rate
 FROZEN_LAYERS = 2  # of a classifier that is trained further: they would be two fifths of the work
 MIN_SPREAD = 8  # tones

@@ -14,9 +14,7 @@ from omrkit.template.patches import Registration
 from omrkit.template.point_sets import FEW_BOXES, Size, align_by_boxes, fits_by_boxes
 from omrkit.template.reference_page import SAME_BOX, Print, ReferencePage
 
-COPY_SIDE = (
-    900  # px of a copy's ink map: more than the reference's, since a photographed page does not fill its picture
-)
+COPY_SIDE = 900  # px of a copy's ink map: more than the reference's, as a photographed page does not fill its picture
 SCALES = ((1.0, 0.88), (0.77, 0.67, 0.58, 1.14), (0.5, 1.3, 1.5, 1.75))  # of a copy's print, in the order tried
 MIN_AGREEMENT = 0.6  # the share of the reference's print that a copy must show
 # Less will do where more speaks for the page, since a reference may show handwriting or a desk as well as print.

@@ -12,6 +12,8 @@ from omrkit.template.columns import LAST_COLUMN, LEADING_COLUMNS, Column, Column
 FORMAT = 1
 SEPARATOR = "; "  # between the options of an answer, and between the names of doubtful cells
 
+Status = Literal["answered", "blank", "conflict"]
+
 
 class Place(NamedTuple):
     """Where a column's box is in a copy's file."""
@@ -37,7 +39,7 @@ class Answer:
     columns: tuple[str, ...]
     answer: tuple[str, ...]
     """The checked options."""
-    status: Literal["answered", "blank", "conflict"]
+    status: Status
     needs_review: bool
     """One of its boxes is doubtful or was not read, or it is a conflict that no person has confirmed."""
 
@@ -79,12 +81,9 @@ class Copy:
             checked = [column for column in columns if self.answers[column.name]]
             is_conflict = sum(column.single for column in checked) > 1
             is_open = is_conflict and not reviewed.issuperset(column.name for column in checked)
-            options, needs_review = (
-                tuple(column.option for column in checked),
-                is_open or not doubtful.isdisjoint(names),
-            )
-            status = "conflict" if is_conflict else "answered" if checked else "blank"
-            answers.append(Answer(question, names, options, status, needs_review))  # type: ignore[arg-type]
+            options = tuple(column.option for column in checked)
+            status: Status = "conflict" if is_conflict else "answered" if checked else "blank"
+            answers.append(Answer(question, names, options, status, is_open or not doubtful.isdisjoint(names)))
         return tuple(answers)
 
     def to_row(self, columns: ColumnKind = "boxes") -> dict[str, Any]:

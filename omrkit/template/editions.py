@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from omrkit.geometry import Floats, Pixels, Transform, carried, centres, holds, sizes
 from omrkit.inference.prepare import PAPER
@@ -46,43 +46,31 @@ class Wording:
     def __init__(self, raster: Raster, page_boxes: Floats, checked: Sequence[bool], skew: float) -> None:
         """`raster` is the whole page, and `skew` the radians by which its print is turned, but for quarter turns."""
         height, width = raster.pixels.shape[:2]
+        scaled = Transform.scaling(LONG_SIDE / max(width, height))
         for quarter in (0, 90):
-            level = Transform.scaling(LONG_SIDE / max(width, height)).then(
-                Transform.rotation(quarter - np.degrees(skew))
-            )
+            level = scaled.then(Transform.rotation(quarter - np.degrees(skew)))
             x0, top, x1, bottom = level.box((0, 0, width, height))
             self.to_page = level.then(Transform.shift(-x0, -top)).inverse().then(raster.to_page)
             """From a frame in which the lines of words are level."""
             self._size = max(round(x1 - x0), 2 * TILE[0]), max(round(bottom - top), 2 * TILE[0])
-            ink = self._ink(raster, self.to_page)
-            if _lines_are_level(ink):
+            if _lines_are_level(ink := self._ink(raster, self.to_page)):
                 break
-        detail = blurred(ink, BLUR)
-        self._boxes = carried(page_boxes, self.to_page.inverse())
+        detail, self._boxes = blurred(ink, BLUR), carried(page_boxes, self.to_page.inverse())
         links = np.array(list(_tiles_of_boxes(detail, self._boxes)), int).reshape(-1, 3)
         if any(checked):  # a mark on the reference would be found again in the copy's marks at other boxes
             reach = np.tile(sizes(self._boxes), 2) * np.outer(checked, [-1, -1, 1, 1]) / 2
-            covered = Image.new("1", self._size)
-            for box in (self._boxes + reach + np.outer([-1, 1], TILE / 2).ravel()).tolist():
-                ImageDraw.Draw(covered).rectangle(box, fill=1)
-            x, y = (links[:, 1:] + TILE // 2).T
-            links = links[~np.asarray(covered)[y, x]]
-        self._corners, first_link, tile_of_link = np.unique(
-            links[:, 1:], axis=0, return_index=True, return_inverse=True
-        )
+            covered = np.zeros(detail.shape, bool)
+            for x0, top, x1, bottom in (self._boxes + reach - [*TILE, -1, -1]).clip(0).astype(int):
+                covered[top:bottom, x0:x1] = True
+            links = links[~covered[links[:, 2], links[:, 1]]]
+        self._corners, first_link, tile_of_link = np.unique(links[:, 1:], True, True, axis=0)
         self._box_of_link, self._tile_of_link, self._owners = links[:, 0], tile_of_link.ravel(), links[first_link, 0]
-        self._tiles, self._detail = _cut(detail, self._corners, 0), detail.astype(np.uint8)
-        self._is_print = np.full(len(self._tiles), True)
-        """On a filled copy, only the start of a caption, far from any mark, is sure not to be handwriting."""
-        if any(checked) and len(links):
-            middles, (x1, y) = (
-                self._corners + TILE / 2,
-                (self._boxes[self._owners, 2], centres(self._boxes)[self._owners, 1]),
-            )
-            starts_caption = (
-                (np.abs(middles[:, 1] - y) < SEARCH) & (middles[:, 0] > x1) & (middles[:, 0] - x1 < CAPTION_START)
-            )
-            self._is_print = starts_caption & (nearest(middles, centres(self._boxes)[list(checked)])[1] > MARK_REACH)
+        self._detail, self._is_print = detail.astype(np.uint8), np.full(len(self._corners), True)
+        if any(checked) and len(links):  # only a caption's start, far from any mark, is sure not to be handwriting
+            middles, owners = self._corners + TILE / 2, self._boxes[self._owners]
+            across, down = middles[:, 0] - owners[:, 2], middles[:, 1] - centres(owners)[:, 1]
+            _, from_marks = nearest(middles, centres(self._boxes)[list(checked)])
+            self._is_print = (abs(down) < SEARCH) & (across > 0) & (across < CAPTION_START) & (from_marks > MARK_REACH)
 
     def changed(self, copy: Raster, transform: Transform, warp: Callable[[Floats], Floats]) -> NDArray[np.int_]:
         """The indexes of the boxes beside which a copy has other words.
@@ -98,13 +86,11 @@ class Wording:
         to_copy = self.to_page.then(transform)
         corners = np.rint(to_copy.inverse().points(on_copy) - TILE / 2).astype(int)
         detail = blurred(self._ink(copy, to_copy), BLUR)
-        tiles, windows = self._tiles[seen], _cut(detail, corners[seen], SEARCH)
+        tiles, windows = _cut(self._detail, self._corners[seen], 0), _cut(detail, corners[seen], SEARCH)
         correlation, found = _best_fit(tiles, windows)
         usual = max(float(np.median(correlation)), WORST_USUAL_CORRELATION)
         differs = correlation < usual - MIN_CORRELATION_LOSS
-        alike = correlation >= min(
-            float(np.quantile(correlation, 0.9)), usual - MAX_SAME_LOSS
-        )  # they show the copy's tones
+        alike = correlation >= min(np.quantile(correlation, 0.9), usual - MAX_SAME_LOSS)  # they show the copy's tones
         gain = np.median((found * tiles)[alike].sum((1, 2)) / (np.square(tiles[alike]).sum((1, 2)) + 1)) + 1e-3
         usual_loss = np.median(_ink_loss(tiles[alike], found[alike, None, None] / gain)).clip(0, WORST_USUAL_INK_LOSS)
         # Handwriting over a word lowers the correlation too, but only other words take the reference's ink away.

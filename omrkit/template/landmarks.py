@@ -1,7 +1,7 @@
 """A rough map between two pictures of one form, from the corners of its blocks of print."""
 
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -23,8 +23,7 @@ SLACK_A_PIXEL = 0.15  # and more for each px between them
 TOLERANCES = (12, 6, 4, 3, 2)  # px, in the rounds of a robust fit
 
 
-@dataclass(frozen=True)
-class RoughMap:
+class RoughMap(NamedTuple):
     votes: int
     transform: Transform
     """From the reference's ink to the copy's."""
@@ -48,9 +47,8 @@ class Landmarks:
             steps = (np.arange(SAMPLES) - (SAMPLES - 1) / 2) * SPACING * scale
             places = self.points[:, None, None] + (steps + 1j * steps[:, None]) * np.exp(1j * self.skew)
             height, width = self._map.shape
-            descriptors = self._map[
-                places.imag.astype(int).clip(0, height - 1), places.real.astype(int).clip(0, width - 1)
-            ]
+            rows, columns = places.imag.astype(int).clip(0, height - 1), places.real.astype(int).clip(0, width - 1)
+            descriptors = self._map[rows, columns]
             descriptors -= descriptors.mean((1, 2), keepdims=True)
             self._descriptors[scale] = descriptors / (np.linalg.norm(descriptors, axis=(1, 2), keepdims=True) + 1e-6)
         return self._descriptors[scale]

@@ -103,9 +103,8 @@ def _from_result(
             if _still_shows(seen, pages):
                 found_at = file.name if path else document.source
                 document = Document(found_at, document.model, _with_pictures(pages, file, password, detector))
-                return Loaded(
-                    name, replace(form, source=found_at) if form else Form.of(document), document, tuple(known)
-                )
+                form = replace(form, source=found_at) if form else Form.of(document)
+                return Loaded(name, form, document, tuple(known))
     log.warning(
         "%s is gone or has changed, so copies are matched by their boxes alone, which is less sure: "
         "keep it beside its result",
