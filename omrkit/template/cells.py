@@ -23,8 +23,8 @@ MAX_CONFIDENCE = 0.995  # at which the detector's logit stops
 MAX_LOGIT = 8  # of the pair classifier, beyond which its certainty means nothing more
 AMBIGUOUS_LOGIT = 2  # at which a pair is half ambiguous
 # Of `_features`, for the log odds that a box is checked. recipe/cell_weights.py fits them.
-WEIGHTS = np.array([1.07, 1.13, -0.09, -0.45, 2.54, -2.5])
-DOUBTFUL_BELOW = 5.2  # log odds: a cell is flagged if more than one such in 200 is wrong
+WEIGHTS = np.array([-0.19, 1.44, 0.19, 1.94, -1.41])
+DOUBTFUL_BELOW = 5.8  # log odds: a cell is flagged if more than one such in 330 is wrong
 
 
 class Cell(NamedTuple):
@@ -98,16 +98,16 @@ def partners_of(expected: Floats, found: Sequence[Checkbox]) -> list[Checkbox | 
 
 
 def _features(odds: Floats, partners: Sequence[Checkbox | None]) -> Floats:
-    """[N, 6] from the pair classifier's log odds [N] and the detector's boxes.
+    """[N, 5] from the pair classifier's log odds [N] and the detector's boxes.
 
     The last two say how ambiguous the page's other boxes are: whoever ticks wide of one box does so at the next.
     """
     confidence = np.array([box.confidence if box else 0 for box in partners]).clip(0.5, MAX_CONFIDENCE)
-    sureness, checked = np.log(confidence / (1 - confidence)), np.array([bool(box and box.checked) for box in partners])
+    detected = np.log(confidence / (1 - confidence)) * [1 if box and box.checked else -1 for box in partners]
     bounded = odds.clip(-MAX_LOGIT, MAX_LOGIT)
     ambiguity = 1 / (1 + np.exp(np.abs(bounded) - AMBIGUOUS_LOGIT))
-    others = (ambiguity.sum() - ambiguity) / (len(odds) + 1)
-    return np.stack([np.ones(len(odds)), odds, sureness * checked, sureness * ~checked, others, others * bounded], 1)
+    others = np.sqrt((ambiguity.sum() - ambiguity).clip(0) / (len(odds) + 1))
+    return np.stack([np.ones(len(odds)), odds, detected, others, others * bounded], 1)
 
 
 @cache
