@@ -38,10 +38,6 @@ class SecondStage(nn.Module, ABC):
         """What each candidate looks like, [N, E]."""
 
     @abstractmethod
-    def classify(self, embeddings: Tensor) -> Tensor:
-        """Logits [N, 3] from each candidate's looks alone."""
-
-    @abstractmethod
     def decide(self, embeddings: Tensor, found: Candidates, batch: int) -> Refined: ...
 
 
@@ -60,12 +56,9 @@ class Refiner(SecondStage):
     def embed(self, crops: Crops) -> Tensor:
         return self.classifier(crops).float()
 
-    def classify(self, embeddings: Tensor) -> Tensor:
-        return self.classes(embeddings).float()
-
     def decide(self, embeddings: Tensor, found: Candidates, batch: int) -> Refined:
         in_context = self.context(torch.cat([embeddings, found.logits], dim=1), found, batch)
-        logits = {"crop": self.classify(embeddings), "context": in_context}
+        logits = {"crop": self.classes(embeddings).float(), "context": in_context}
         return Refined(logits, self.shifts(embeddings).float() / 10)
 
 

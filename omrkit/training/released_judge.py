@@ -36,8 +36,6 @@ class Judge(SecondStage):
     def embed(self, crops: Crops) -> Tensor:
         return self.gather(self.narrow(self.backbone.maps(crops[0])[-1])).flatten(1).float()
 
-    def classify(self, embeddings: Tensor) -> Tensor:
-        return self.verdict(embeddings[:, :, None, None]).flatten(1).float()
-
     def decide(self, embeddings: Tensor, found: Candidates, batch: int) -> Refined:
-        return Refined({"crop": self.classify(embeddings)}, torch.zeros_like(found.boxes))
+        logits = self.verdict(embeddings[:, :, None, None]).flatten(1).float()
+        return Refined({"crop": logits}, torch.zeros_like(found.boxes))

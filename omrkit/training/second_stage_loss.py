@@ -13,16 +13,14 @@ from omrkit.training.batches import Batch
 from omrkit.training.candidates import Candidates, match, select
 from omrkit.training.classifier import Crops
 from omrkit.training.model import Refined, SecondStage, as_ink
-from omrkit.training.replay import Replay
 
 MIN_SCORE = 0.18  # lower than in detection, as unseen pages bring look-alikes that the training pages no longer do
 MAX_CANDIDATES = 1 / 2400  # for each pixel of a crop: bounds a step's time
 JITTER = 0.03  # of a box's size: another backend would place it a little differently
 SCORE_DROPOUT = 0.3  # the share of crops whose proposals' scores are hidden: another backend's would differ too
 CROWD = 20  # candidates from which each of a crop counts for less, or answer sheets would be all that is learned
-HARD_SHARE = 0.22  # of the candidates: on a CPU, only these pass a gradient to the crop classifier
-REPLAY_SHARE = 0.45  # as many earlier hard crops go with them
-EASY_LOSS = 0.01  # added to each loss as they are drawn, so that easy ones have a chance too
+HARD_SHARE = 0.42  # of the candidates: on a CPU, only these pass a gradient to the crop classifier
+EASY_LOSS = 0.015  # added to each loss as they are drawn, so that easy ones have a chance too
 MAX_LOSS = 1  # likewise, as the worst are often wrongly labelled
 CACHED_CROPS = 96  # embedded at a time, so that they stay in the processor's cache
 CHECKED_WEIGHT = 1.5  # a missed mark loses an answer, and icons and blots teach the stages to refuse marks
@@ -37,7 +35,7 @@ class SecondStageLoss:
     """
 
     def __init__(self, stage: SecondStage, distils: bool) -> None:
-        self.stage, self.replay = stage, Replay()
+        self.stage = stage
         self.teacher = copy.deepcopy(stage).requires_grad_(False).eval() if distils else None
 
     def __call__(self, batch: Batch, boxes: Tensor, scores: Tensor) -> dict[str, Tensor]:
@@ -54,20 +52,25 @@ class SecondStageLoss:
         wanted = self._wanted(classes, crops, found, batch.generated)
 
         def losses(refined: Refined) -> dict[str, Tensor]:
-            return {name: _divergence(logits, wanted[name]) * weights for name, logits in refined.logits.items()}
+            """[N] by stage. Against a true label, the divergence is the cross-entropy."""
+            return {
+                name: functional.kl_div(logits.log_softmax(1), wanted[name], reduction="none").sum(1) * weights
+                for name, logits in refined.logits.items()
+            }
 
-        parts = {}
         if pixels.device.type == "cpu":  # hard example mining: a backward pass costs three times a forward one
             embeddings = _embed_unseen(stage, crops)
             with torch.no_grad():
                 hardness = torch.stack([*losses(stage.decide(embeddings, found, len(pixels))).values()]).mean(0)
             odds = (hardness.minimum(MAX_LOSS * weights) + EASY_LOSS * weights).nan_to_num(1, 1)
-            embeddings, replayed = self._embed_hard(embeddings, crops, wanted["crop"], odds * len(odds))
-            parts["replay"] = CLASS_WEIGHT * replayed * weights.mean()
+            chosen = odds.multinomial(int(HARD_SHARE * len(odds)) + 1)
+            rows = chosen.repeat(1 + (len(chosen) == 1))  # batch norm needs two
+            again = stage.embed(tuple(part[rows] for part in crops))
+            embeddings = embeddings.index_copy(0, chosen, again[: len(chosen)])
         else:
             embeddings = stage.embed(crops)
         refined = stage.decide(embeddings, found, len(pixels))
-        parts |= {name: CLASS_WEIGHT * loss.sum() for name, loss in losses(refined).items()}
+        parts = {name: CLASS_WEIGHT * loss.sum() for name, loss in losses(refined).items()}
         misplaced = (refined.shifts - (true_boxes - found.boxes) / found.sizes.repeat(1, 2)).abs().mean(1)
         is_box = (classes != IGNORED) & (classes != NO_BOX)
         return parts | {"outline": OUTLINE_WEIGHT * (misplaced * weights * is_box).sum()}
@@ -82,22 +85,6 @@ class SecondStageLoss:
             for name, logits in self.teacher.decide(embeddings, found.taken(kept), len(generated)).logits.items():
                 wanted[name][kept] = logits.softmax(1)
         return wanted
-
-    def _embed_hard(self, embeddings: Tensor, crops: Crops, wanted: Tensor, odds: Tensor) -> tuple[Tensor, Tensor]:
-        """`embeddings` with a gradient for some, drawn by their `odds`; and the summed loss of some earlier crops."""
-        chosen = odds.multinomial(int(HARD_SHARE * len(odds)) + 1)
-        fresh = tuple(part[chosen] for part in crops)
-        self.replay.add(fresh, wanted[chosen], odds[chosen])
-        rows, earlier = self.replay.draw(int(REPLAY_SHARE * len(odds)) + 1)
-        again = self.stage.embed(tuple(map(torch.cat, zip(fresh, earlier, strict=True))))
-        losses = _divergence(self.stage.classify(again[len(chosen) :]), self.replay.wanted[rows])
-        self.replay.update(rows, losses.detach().nan_to_num().clamp(0, 2 * MAX_LOSS))
-        return embeddings.index_copy(0, chosen, again[: len(chosen)]), losses.sum()
-
-
-def _divergence(logits: Tensor, wanted: Tensor) -> Tensor:
-    """[N]. For a true label it is the cross-entropy."""
-    return functional.kl_div(logits.log_softmax(1), wanted, reduction="none").sum(1)
 
 
 def _perturbed(found: Candidates, batch: int) -> Candidates:
