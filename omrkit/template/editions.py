@@ -23,7 +23,7 @@ BLUR = 0.8  # evens out the sharpness of a PDF and of a scan
 MAX_REACH = 400  # from a box to its words: a grid's row has its label at the far side
 MAX_TILES_BESIDE = 14  # a long caption
 MAX_TILES_ABOVE = 3  # a column's heading
-MIN_TEXTURE = 0.3  # of the page's densest print, from which a tile holds words
+MIN_TEXTURE = 0.35  # of the page's densest print, from which a tile holds words
 # Fitted to generated copies of tune forms, with and without two captions swapped; docs/like.md has the rates.
 MIN_CORRELATION_LOSS = 0.35
 MIN_INK_LOSS = 0.15
@@ -98,7 +98,7 @@ class Wording:
         strokes = _strokes(found / gain).sum((1, 2)) / (_strokes(tiles).sum((1, 2)) + 1)
         is_replaced = differs & self._is_print[seen] & (strokes > MIN_STROKES)
         # A short word is much like any other, so a small loss counts if another box's words fit better.
-        is_moved = correlation < usual - MAX_SAME_LOSS
+        is_moved = np.where(self._is_print[seen], correlation < usual - MAX_SAME_LOSS, differs)
         to_beat = np.maximum(correlation + MIN_LEAD, max(usual - MAX_SAME_LOSS, WORST_USUAL_CORRELATION))
         for at in np.flatnonzero(is_moved):
             is_moved[at] = self._fit_at_other_boxes(seen[at], found[at]) > to_beat[at]
@@ -125,13 +125,10 @@ def _lines_are_level(ink: Image.Image) -> bool:
 
 def _tiles_of_boxes(detail: Floats, boxes: Floats) -> Iterator[tuple[int, int, int]]:
     """A box's index and a tile's left and top, for the first run of words to its right, to its left and above it."""
-    strokes = np.pad(np.abs(np.diff(np.diff(detail, axis=0), axis=1)), (0, 1))  # a rule changes in one direction only
-    for x0, top, x1, bottom in np.rint(boxes + SEARCH * np.array([-1, -1, 1, 1])).astype(int).clip(0).tolist():
-        strokes[top:bottom, x0:x1] = 0
+    across = np.diff(detail, axis=1, append=detail[:, -1:])
+    # An upright rule changes only across, and a dotted line little in all: words are textured by both measures.
+    has_words = _is_textured(across, boxes) & _is_textured(np.diff(across, axis=0, append=across[-1:]), boxes)
     width, height = TILE
-    sums = np.pad(strokes, (1, 0)).cumsum(0, dtype=np.float64).cumsum(1)
-    texture = sums[height:, width:] - sums[:-height, width:] - sums[height:, :-width] + sums[:-height, :-width]
-    has_words = texture > MIN_TEXTURE * np.quantile(texture[::STRIDE_UP, ::STRIDE], 0.98) + 1
     along, up = np.arange(SEARCH, MAX_REACH, STRIDE), np.arange(0, MAX_REACH, STRIDE_UP)
 
     def first_run(xs: ArrayLike, ys: ArrayLike, most: int) -> list[list[int]]:
@@ -148,6 +145,16 @@ def _tiles_of_boxes(detail: Floats, boxes: Floats) -> Iterator[tuple[int, int, i
             x, y = above[-1]
             corners += above + first_run(x // STRIDE * STRIDE + along, y // STRIDE_UP * STRIDE_UP, MAX_TILES_BESIDE)
         yield from ((index, x, y) for x, y in corners)
+
+
+def _is_textured(gradient: Floats, boxes: Floats) -> NDArray[np.bool_]:
+    """Whether the tile at each corner has much of a gradient, outside the boxes."""
+    strokes, (width, height) = np.abs(gradient), TILE
+    for x0, top, x1, bottom in np.rint(boxes + SEARCH * np.array([-1, -1, 1, 1])).astype(int).clip(0).tolist():
+        strokes[top:bottom, x0:x1] = 0
+    sums = np.pad(strokes, (1, 0)).cumsum(0, dtype=np.float64).cumsum(1)
+    texture = sums[height:, width:] - sums[:-height, width:] - sums[height:, :-width] + sums[:-height, :-width]
+    return np.asarray(texture > MIN_TEXTURE * np.quantile(texture[::STRIDE_UP, ::STRIDE], 0.98) + 1)
 
 
 def _cut(picture: Floats | Pixels, corners: Corners, margin: int) -> Floats:

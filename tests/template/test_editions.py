@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter
 
@@ -85,6 +86,17 @@ def test_handwriting_across_a_rule_is_no_other_edition(detector):
     for _, top, _, _ in boxes:
         ImageDraw.Draw(picture).text((60, top - 8), "WOOD", 20, font_size=38)
     assert reference.read(picture, detector)[0].notes == ()
+
+
+def test_a_dotted_line_with_its_dots_elsewhere_is_no_other_edition(detector):
+    def dotted(pitch):
+        picture, boxes = edition(("", "")).scanned()
+        for _, top, x1, _ in boxes[:2]:
+            for x in np.arange(x1 + 20, x1 + 400, pitch):
+                ImageDraw.Draw(picture).rectangle((x, top + 12, x + 2, top + 14), 90)
+        return picture
+
+    assert omrkit.Reference.load(dotted(6), detector).read(dotted(7), detector)[0].notes == ()
 
 
 def test_a_copy_that_has_lost_much_of_its_print_gives_the_cells_that_are_left(reference, detector):
