@@ -19,11 +19,13 @@ MAX_CANDIDATES = 1 / 2400  # for each pixel of a crop: bounds a step's time
 JITTER = 0.03  # of a box's size: another backend would place it a little differently
 SCORE_DROPOUT = 0.3  # the share of crops whose proposals' scores are hidden: another backend's would differ too
 CROWD = 20  # candidates from which each of a crop counts for less, or answer sheets would be all that is learned
+CROWD_POWER = 0.35
 HARD_SHARE = 0.42  # of the candidates: on a CPU, only these pass a gradient to the crop classifier
 EASY_LOSS = 0.015  # added to each loss as they are drawn, so that easy ones have a chance too
 MAX_LOSS = 1  # likewise, as the worst are often wrongly labelled
 CACHED_CROPS = 96  # embedded at a time, so that they stay in the processor's cache
 CHECKED_WEIGHT = 1.5  # a missed mark loses an answer, and icons and blots teach the stages to refuse marks
+DISTILLED_WEIGHT = 2  # more forgets less of other forms, and learns less of the user's
 CLASS_WEIGHT = 3
 OUTLINE_WEIGHT = 2
 
@@ -45,9 +47,10 @@ class SecondStageLoss:
             found, _ = select(boxes, scores, MIN_SCORE, max(2, round(MAX_CANDIDATES * pixels[0, 0].numel())))
             classes, true_boxes = match(found, batch.targets)
             found = _perturbed(found, len(pixels))
-            weights = (found.images.bincount()[found.images] + CROWD) ** -0.35
+            weights = (found.images.bincount()[found.images] + CROWD) ** -CROWD_POWER
             weights *= torch.where(classes == CHECKED, CHECKED_WEIGHT, 1)
             weights /= weights.sum().clamp(min=1)
+            weights *= torch.where(batch.generated[found.images], DISTILLED_WEIGHT if self.teacher else 1, 1)
         crops = stage.cut(as_ink(pixels), found)
         wanted = self._wanted(classes, crops, found, batch.generated)
 
