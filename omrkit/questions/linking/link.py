@@ -17,12 +17,13 @@ from omrkit.questions.linking.numbering import MAX_PROMPT, counted_on
 from omrkit.questions.linking.paragraphs import Paragraphs, join_candidates
 from omrkit.questions.linking.prompts import prompt_candidates
 from omrkit.questions.linking.ranker import NONE, Pairs, Weights, logit
-from omrkit.questions.linking.spatial import gaps, nearest, take
+from omrkit.questions.linking.spatial import gaps, nearest, owners, take
 from omrkit.questions.linking.wording import HINT, caption_text, gist, question_text
 
 NO_PROMPT_WEIGHT = 0.5  # against a prompt, whose confidence can still flag it or make it null
 TIE_BREAK = 1e-3  # the weight of a candidate's own probability, among those that read the same
 LONG_TEXT = 20  # characters, from which one misread letter no longer changes what a text says
+PROMPT_ODDS = 8.0  # the most by which a prompt of its own raises the odds that a box opens a group
 LIKELY = 0.5  # the probability under which a prompt gives way to a row number
 MIN_HEADING = 0.7  # the probability from which a heading is added to a prompt
 MAX_HINT_GAP = 2.0  # em between a prompt and its hint
@@ -81,9 +82,19 @@ def link(layout: Layout, fields: Sequence[str | None], weights: Weights) -> list
         if letter and (captions[box].text is None or (in_row and letter.isalpha() and agreement > LIKELY)):
             captions[box] = replace(captions[box], text=letter, reading=1.0, agreement=agreement)
     links = group_candidates(layout, options)
-    groups, sure = groups_of(links, links.probabilities(weights, "group"), layout.steps, fields)
-    candidates = prompt_candidates(layout, paragraphs, options, groups)
+    chances = links.probabilities(weights, "group")
+
+    def split(split_odds: Floats | float) -> tuple[list[list[int]], list[float]]:
+        weighed = chances * np.where(links.items == NONE, split_odds, 1)
+        return groups_of(links, weighed / np.bincount(links.queries, weighed)[links.queries], layout.steps, fields)
+
+    parts, _ = split(PROMPT_ODDS)  # wherever a prompt might bear that out
+    candidates = prompt_candidates(layout, paragraphs, options, parts)
     prompts = picks(candidates, weights, "prompt", paragraphs, question_text)
+    groups, sure = split(_split_odds(links, chances, parts, prompts)[links.queries])
+    if groups != parts:
+        candidates = prompt_candidates(layout, paragraphs, options, groups)
+        prompts = picks(candidates, weights, "prompt", paragraphs, question_text)
     for group, (number, agreement) in counted_on(layout, groups, [_if_likely(pick) for pick in prompts]).items():
         prompts[group] = Pick(number, prompts[group].probability, agreement=agreement)
     headings: list[str | None] = [None] * len(groups)
@@ -113,6 +124,13 @@ def picks(
     readings = [*paragraphs.confidence.tolist(), 1.0]
     chosen = zip(candidates.items[best].tolist(), shared[best].tolist(), strict=True)
     return [Pick(texts[at], total, at, readings[at]) for at, total in chosen]
+
+
+def _split_odds(links: Pairs, chances: Floats, parts: list[list[int]], prompts: list[Pick]) -> Floats:
+    """For each box, the factor on its odds of opening a group, from whether its part then has a prompt of its own."""
+    part_of, other = owners(parts), links.items[links.best(chances * (links.items != NONE))]
+    paragraph, sure = np.array([(pick.paragraph, pick.probability * bool(pick.text)) for pick in prompts])[part_of].T
+    return PROMPT_ODDS ** np.where(paragraph != paragraph[other], 2 * sure - 1, -0.5)
 
 
 def _if_likely(prompt: Pick) -> str | None:
