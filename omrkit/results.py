@@ -200,7 +200,7 @@ class Page:
         boxes = tuple(Checkbox(values["number"], **_values(box, BOX_KEYS)) for box in data["checkboxes"])
         questions = [own | _values(own, ("options", "confidence")) for own in data.get("questions", ())]
         if sorted(at for question in questions for at in question["options"]) != list(range(len(boxes))):
-            questions = ()  # a box was added or deleted by hand, so the indexes no longer hold
+            questions = []  # a box was added or deleted by hand, so the indexes no longer hold
         groups = tuple(_stored_group(question, boxes) for question in questions)
         return cls(**values, checkboxes=boxes, groups=groups, damage=data.get("damage"))
 

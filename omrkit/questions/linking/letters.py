@@ -35,8 +35,8 @@ def letters_inside(
             if letter := inside(empty[at]):
                 read[empty[at]] = letter
         found = max((_along(block, read, axis) for axis in (0, 1)), key=_support)
-        for box, letter in (found or _from_headings(block, over)).items():
-            letters[box] = letter
+        for box, own in (found or _from_headings(block, over)).items():
+            letters[box] = own
     return letters
 
 
@@ -48,11 +48,10 @@ def series(readings: list[tuple[int, str]]) -> tuple[Callable[[int], str], float
         if (text.isdecimal() and len(text) < 4) or (len(text) == 1 and text.isalpha())
     ]
     votes = Counter(fit[:2] for fit in fits)
-    votes[False, ord("A")] *= FROM_A
-    [(origin, weight)] = votes.most_common(1)
-    count = sum(fit[:2] == origin for fit in fits)
+    weights = {**votes, (False, ord("A")): FROM_A * votes[False, ord("A")]}
+    origin = max(weights, key=weights.__getitem__)
     agreeing = {place: text for *own, place, text in fits if tuple(own) == origin}
-    if len(agreeing) < 2 or weight < MIN_AGREEMENT * len(readings):
+    if len(agreeing) < 2 or weights[origin] < MIN_AGREEMENT * len(readings):
         return None
     is_number, start = origin
     small = sum(text.islower() for text in agreeing.values()) > len(agreeing) / 2
@@ -63,7 +62,7 @@ def series(readings: list[tuple[int, str]]) -> tuple[Callable[[int], str], float
         text = str(value % 10 if ends_in_zero else value) if is_number else chr(value)
         return (text.lower() if small else text) if text.isalnum() else ""
 
-    return at, count / (len(readings) + 0.5)
+    return at, votes[origin] / (len(readings) + 0.5)
 
 
 def _is_unanimous(block: Block, read: dict[int, str], axis: int) -> bool:

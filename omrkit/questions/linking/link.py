@@ -24,6 +24,7 @@ NO_PROMPT_WEIGHT = 0.5  # against a prompt, whose confidence can still flag it o
 TIE_BREAK = 1e-3  # the weight of a candidate's own probability, among those that read the same
 LONG_TEXT = 20  # characters, from which one misread letter no longer changes what a text says
 PROMPT_ODDS = 8.0  # the most by which a prompt of its own raises the odds that a box opens a group
+SHARED_PROMPT = -0.5  # the power of those odds where the box would have the same prompt either way
 LIKELY = 0.5  # the probability under which a prompt gives way to a row number
 MIN_HEADING = 0.7  # the probability from which a heading is added to a prompt
 MAX_HINT_GAP = 2.0  # em between a prompt and its hint
@@ -101,10 +102,8 @@ def link(layout: Layout, fields: Sequence[str | None], weights: Weights) -> list
     if len(set(texts := [pick.text for pick in prompts if pick.text])) < len(texts):
         headings = _headings(prompts, picks(candidates, weights, "heading", paragraphs, question_text))
     hints = _hints(paragraphs, prompts)
-    return [
-        Linked(group, _in_series(layout, group, captions), *rest)
-        for group, *rest in zip(groups, prompts, sure, headings, hints, strict=True)
-    ]
+    in_series = [_in_series(layout, group, captions) for group in groups]
+    return list(map(Linked, groups, in_series, prompts, sure, headings, hints))
 
 
 def picks(
@@ -130,7 +129,7 @@ def _split_odds(links: Pairs, chances: Floats, parts: list[list[int]], prompts: 
     """For each box, the factor on its odds of opening a group, from whether its part then has a prompt of its own."""
     part_of, other = owners(parts), links.items[links.best(chances * (links.items != NONE))]
     paragraph, sure = np.array([(pick.paragraph, pick.probability * bool(pick.text)) for pick in prompts])[part_of].T
-    return PROMPT_ODDS ** np.where(paragraph != paragraph[other], 2 * sure - 1, -0.5)
+    return PROMPT_ODDS ** np.where(paragraph != paragraph[other], 2 * sure - 1, SHARED_PROMPT)
 
 
 def _if_likely(prompt: Pick) -> str | None:

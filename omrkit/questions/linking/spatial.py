@@ -1,6 +1,6 @@
 """Which rectangles stand next to which, in time and memory that grow with their number."""
 
-from itertools import accumulate, chain
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -95,7 +95,7 @@ def owners(sets: list[list[int]]) -> Indices:
 
 def bounds(rectangles: Floats, sets: list[list[int]]) -> Floats:
     """The bounds [sets, 4] of each set of rectangles."""
-    members, starts = rectangles[list(chain.from_iterable(sets))], [0, *accumulate(map(len, sets[:-1]))]
+    members, starts = rectangles[list(chain.from_iterable(sets))], np.cumsum([0, *map(len, sets)])[:-1]
     return np.hstack([np.minimum.reduceat(members[:, :2], starts), np.maximum.reduceat(members[:, 2:], starts)])
 
 
