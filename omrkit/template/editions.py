@@ -90,7 +90,8 @@ class Wording:
         correlation, found = _best_fit(tiles, windows)
         usual = max(float(np.median(correlation)), WORST_USUAL_CORRELATION)
         differs = correlation < usual - MIN_CORRELATION_LOSS
-        alike = correlation >= min(np.quantile(correlation, 0.9), usual - MAX_SAME_LOSS)  # they show the copy's tones
+        # The tiles that are most alike show the copy's tones.
+        alike = correlation >= min(float(np.quantile(correlation, 0.9)), usual - MAX_SAME_LOSS)
         gain = np.median((found * tiles)[alike].sum((1, 2)) / (np.square(tiles[alike]).sum((1, 2)) + 1)) + 1e-3
         usual_loss = np.median(_ink_loss(tiles[alike], found[alike, None, None] / gain)).clip(0, WORST_USUAL_INK_LOSS)
         # Handwriting over a word lowers the correlation too, but only other words take the reference's ink away.

@@ -22,7 +22,7 @@ def fitted(source: Floats, target: Floats, tolerances: Sequence[float] = ()) -> 
     (x, y), (u, v) = to_units[0].points(source).T, to_units[1].points(target).T
     one, zero = np.ones_like(x), np.zeros_like(x)
     design = np.array([[x, y, one, zero, zero, zero, -u * x, -u * y], [zero, zero, zero, x, y, one, -v * x, -v * y]])
-    design, wanted = np.hstack(design).T, np.concatenate([u, v])
+    design, wanted = np.hstack([*design]).T, np.concatenate([u, v])
     priors = np.zeros((4, 8))
     priors[0, [0, 4]], priors[1, [1, 3]] = (SHEAR_COST, -SHEAR_COST), SHEAR_COST
     priors[2, 6] = priors[3, 7] = PERSPECTIVE_COST
