@@ -82,7 +82,8 @@ class SecondStageLoss:
     def _wanted(self, classes: Tensor, crops: Crops, found: Candidates, generated: Tensor) -> dict[str, Tensor]:
         """For each stage, the probabilities [N, 3] that it should give; all 0 where a candidate counts neither way."""
         true = (classes[:, None] == torch.arange(3, device=classes.device)).float()
-        wanted, kept = defaultdict(true.clone), generated[found.images]
+        wanted: dict[str, Tensor] = defaultdict(true.clone)
+        kept = generated[found.images]
         if self.teacher and kept.any():
             embeddings = _embed_unseen(self.teacher.to(classes.device), tuple(part[kept] for part in crops))
             for name, logits in self.teacher.decide(embeddings, found.taken(kept), len(generated)).logits.items():
