@@ -152,4 +152,4 @@ def formulas(press: Press, x0: float, top: float, x1: float) -> float:
     return y + em
 
 
-LAYOUTS = {outline: 4, squared_paper: 4, circuit: 2.5, scatter: 1.5, window_bar: 1.5, formulas: 1.5}
+LAYOUTS = {outline: 4, squared_paper: 2.5, circuit: 2.5, scatter: 1.5, window_bar: 1.5, formulas: 1.5}
