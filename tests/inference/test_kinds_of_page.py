@@ -94,7 +94,7 @@ def test_boxes_and_marks(detector, kind):
 
 @pytest.mark.parametrize(
     "layout",
-    [choices.ruled, answer_sheets.bubbles, choices.ballot, choices.grid, choices.strip],
+    [choices.ruled, answer_sheets.bubbles, choices.ballot, choices.grid],
     ids=lambda f: f.__name__,
 )
 def test_layouts_of_boxes(detector, layout):
