@@ -20,7 +20,7 @@ from omrkit.results import Document, ModelInfo, Page, Result
 
 T = TypeVar("T")
 
-MOST_PAGES_AT_ONCE = 8  # each holds its pixels and the network's; beyond this, PDFium's lock is the limit anyway
+MAX_PAGES_AT_ONCE = 8  # each holds its pixels and the network's; beyond this, PDFium's lock is the limit anyway
 # Once glibc has freed a block this large, it reuses smaller ones and stops returning them to the system. Without that,
 # each page's buffers come fresh from the kernel, which costs a tenth of the page's time.
 RECYCLED_BYTES = 16_000_000
@@ -133,7 +133,7 @@ class Detector:
                 return work(page)
 
         numbers = file.select(pages)
-        at_once = min(self.threads, len(numbers), MOST_PAGES_AT_ONCE)
+        at_once = min(self.threads, len(numbers), MAX_PAGES_AT_ONCE)
         if at_once == 1:
             yield from map(on_page, numbers)
             return

@@ -73,7 +73,7 @@ def replacing(path: Path, like: Path | None = None) -> Iterator[Path]:
 
 
 @contextmanager
-def written_aside(path: Path, like: Path | None = None) -> Iterator[BinaryIO]:
+def atomic_write(path: Path, like: Path | None = None) -> Iterator[BinaryIO]:
     """As `replacing`, but it gives the temporary file open."""
     with replacing(path, like) as aside, aside.open("w+b") as file:
         yield file

@@ -137,7 +137,7 @@ class Page:
     """The clockwise turn in degrees, from /Rotate or EXIF, that the size and the boxes already include."""
     needs_review: bool = False
     checkboxes: tuple[Checkbox, ...] = ()
-    half_seen: "tuple[Box, ...]" = field(default=(), compare=False, repr=False)
+    weak_candidates: "tuple[Box, ...]" = field(default=(), compare=False, repr=False)
     """Places under the threshold where a box may have been missed. They are not stored."""
     picture: "Callable[[], Image] | None" = field(default=None, compare=False, repr=False)
     """Reads the page's picture from its source again. None for a page that was loaded from plain data."""
@@ -167,7 +167,7 @@ class Page:
         )
         page = replace(self, checkboxes=tuple(checkboxes), groups=tuple(groups))
         conflict = any(question.status == "conflict" for question in page.questions)
-        doubt = self.damage or self.half_seen or any(box.needs_review for box in checkboxes)
+        doubt = self.damage or self.weak_candidates or any(box.needs_review for box in checkboxes)
         return replace(page, needs_review=conflict or bool(doubt))
 
     def draw(self, on: "Image | None" = None) -> "Image":

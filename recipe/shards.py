@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from omrkit.datasets.synth.rng import Rng
-from omrkit.files import written_aside
+from omrkit.files import atomic_write
 from omrkit.geometry import Pixels
 from omrkit.template.pair_crops import VIEW
 
@@ -24,7 +24,7 @@ def write_shards(out: Path, count: int, copies: Callable[[Rng], Iterator[tuple[P
         if not (path := out / f"{number:03}.npy").exists():
             drawn = enumerate(islice(copies(Rng(f"{out.name} {number}")), COPIES_A_SHARD))
             rows = ((*row, at) for at, copy in drawn for row in zip(*copy, strict=True))
-            with written_aside(path) as file:
+            with atomic_write(path) as file:
                 np.save(file, np.fromiter(rows, ROW))
 
 

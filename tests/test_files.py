@@ -4,14 +4,14 @@ import sys
 import pytest
 
 from omrkit.errors import UsageError
-from omrkit.files import locked, written_aside
+from omrkit.files import atomic_write, locked
 
 
 @pytest.mark.parametrize("mode", [0o600, 0o640, 0o444])
 def test_a_replaced_file_keeps_its_mode_and_is_private_meanwhile(mode, tmp_path):
     (path := tmp_path / "a.html").touch()
     path.chmod(mode)
-    with written_aside(path) as file:
+    with atomic_write(path) as file:
         file.write(b"new")
         assert (tmp_path / ".a.part.html").stat().st_mode & 0o777 == 0o600
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", mode)
@@ -21,9 +21,9 @@ def test_a_replaced_file_keeps_its_mode_and_is_private_meanwhile(mode, tmp_path)
 def test_processes_that_write_one_file_take_turns(tmp_path):
     (path := tmp_path / "count").write_text("0")
     script = (
-        "import pathlib, sys; from omrkit.files import written_aside; path = pathlib.Path(sys.argv[1])\n"
+        "import pathlib, sys; from omrkit.files import atomic_write; path = pathlib.Path(sys.argv[1])\n"
         "for _ in range(200):\n"
-        "    with written_aside(path) as file: file.write(b'%d' % (int(path.read_text()) + 1))"
+        "    with atomic_write(path) as file: file.write(b'%d' % (int(path.read_text()) + 1))"
     )
     writers = [subprocess.Popen([sys.executable, "-c", script, path]) for _ in range(3)]
     assert [writer.wait() for writer in writers] == [0, 0, 0]

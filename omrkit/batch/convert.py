@@ -12,7 +12,7 @@ from omrkit.batch.progress import print_message
 from omrkit.batch.record_writer import RecordWriter, is_stream, stream_writer
 from omrkit.batch.tally import Tally
 from omrkit.errors import ReadError, UsageError
-from omrkit.files import locked, written_aside
+from omrkit.files import atomic_write, locked
 from omrkit.output.rows import Record
 from omrkit.output.saved import json_records, load_record
 from omrkit.output.text import TextFormat
@@ -69,7 +69,7 @@ def _write(records: Sequence[Record], text: TextFormat, path: Path | None) -> No
         return
     with locked(path.resolve(), wait=False):  # only to refuse, rather than wait for, a batch that is writing it
         pass
-    with written_aside(path) as file:
+    with atomic_write(path) as file:
         if text.name == "xlsx":
             from omrkit.output.workbook import write_workbook
 

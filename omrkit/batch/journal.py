@@ -15,7 +15,7 @@ from typing import Any, Self
 from omrkit.batch.identity import FileIdentity
 from omrkit.batch.tally import Tally
 from omrkit.errors import UsageError
-from omrkit.files import written_aside
+from omrkit.files import atomic_write
 
 FORMAT = 2
 FINISHED = "finished"
@@ -108,7 +108,7 @@ class Journal:
         return runs
 
     def rewrite(self, runs: Iterable[JournalRun]) -> None:
-        with written_aside(self.path, like=self._output) as file:  # it names the files
+        with atomic_write(self.path, like=self._output) as file:  # it names the files
             file.writelines(_line(value) for run in runs for value in run.lines())
             file.flush()
             os.fsync(file.fileno())

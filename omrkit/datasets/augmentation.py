@@ -10,7 +10,7 @@ from omrkit.datasets.synth import capture
 from omrkit.datasets.synth.rng import Rng
 from omrkit.geometry import Pixels, sizes
 
-FEWEST_PIXELS = 8  # across a box, once its picture has been coarsened
+MIN_PIXELS = 8  # across a box, once its picture has been coarsened
 SWELLING_PIXELS = 11  # across a box that stays open when its outline swells
 
 
@@ -24,7 +24,7 @@ def worn(image: LabelledImage, rng: Rng) -> LabelledImage:
     smallest = np.median(sizes(image.boxes).min(1)) if len(image.boxes) else np.inf
     if rng.chance(0.1) and smallest > SWELLING_PIXELS:
         pixels = _swollen(pixels, rng)
-    if rng.chance(0.25) and (scale := max(rng.uniform(0.5, 0.9), FEWEST_PIXELS / smallest)) < 1:
+    if rng.chance(0.25) and (scale := max(rng.uniform(0.5, 0.9), MIN_PIXELS / smallest)) < 1:
         coarse = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         pixels = np.asarray(cv2.resize(coarse, pixels.shape[::-1], interpolation=cv2.INTER_CUBIC), np.uint8)
     for damage, chance in ((capture.toned, 0.6), (capture.noisy, 0.3), (capture.compressed, 0.2)):

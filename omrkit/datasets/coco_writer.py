@@ -15,7 +15,7 @@ from PIL import Image
 from omrkit.datasets.coco_file import MIN_BOX_SIDE
 from omrkit.datasets.labelled import CHECKED, IGNORED, UNCHECKED
 from omrkit.errors import UsageError
-from omrkit.files import make_folder, writing, written_aside
+from omrkit.files import atomic_write, make_folder, writing
 from omrkit.geometry import as_boxes
 
 VERSION = 1
@@ -97,7 +97,7 @@ class CocoWriter:
     def close(self) -> None:
         """Write the label file, whole or not at all."""
         content = HEADER | {"images": self._images, "annotations": self._annotations}
-        with written_aside(self._path) as file:
+        with atomic_write(self._path) as file:
             file.write(json.dumps(content).encode())
 
     def __enter__(self) -> Self:

@@ -24,7 +24,7 @@ QUARTER_AIMS = {"box": 38, "mark": 25, "decoy": 24, "anywhere": 13}  # marked bo
 HARD_AIM = 160  # in the place of "decoy", on a real page whose hard places are known
 ZOOMS = {(0.85, 1.25): 70, (0.6, 0.85): 11, (1.25, 2): 16, (2, 3): 2, (0.45, 0.6): 1}  # of the working scale
 CROWDED_AREA = 6000  # px a box: crops with less are thinned out, as their boxes cost time and are all alike
-LEAST_MARGIN = 13  # px between a crop's edge and what it aims at
+MIN_MARGIN = 13  # px between a crop's edge and what it aims at
 COLLAGE_SHARE = 0.05  # of the crops: halves of two, so that a page's look alone never says whether it has boxes
 
 
@@ -96,7 +96,7 @@ def _crop(source: TrainingPage, size: int, aim: str, rng: Rng) -> LabelledImage:
     else:
         targets = np.array(source.decoys if aim == "decoy" else [])
     if len(targets):
-        play = min(0.42, 0.5 - LEAST_MARGIN / size)
+        play = min(0.42, 0.5 - MIN_MARGIN / size)
         middle = targets[rng.randrange(len(targets))] + rng.arrays.uniform(-play, play, 2) * reach
     else:  # of two places, the one with more on it
         middle = max(rng.arrays.uniform(0, extent, (2, 2)), key=lambda place: _busyness(page, place, reach))

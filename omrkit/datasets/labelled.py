@@ -9,7 +9,7 @@ from omrkit.geometry import Floats, Pixels, sizes
 
 CHECKED, UNCHECKED = 0, 1  # the order of a model's scores
 IGNORED = -1  # counts neither way, in training or in scoring
-LEAST_SHOWN = 0.8  # of a box's area
+MIN_SHOWN = 0.8  # of a box's area
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,7 @@ class LabelledImage:
         """Without the boxes that lie off the picture. One that the edge cuts deeply counts neither way."""
         inside = self.boxes.clip(0, self.pixels.shape[::-1] * 2)
         shown = sizes(inside).prod(1) / np.maximum(sizes(self.boxes).prod(1), 1e-9)
-        states = np.where(shown < LEAST_SHOWN, IGNORED, self.states)
+        states = np.where(shown < MIN_SHOWN, IGNORED, self.states)
         return LabelledImage(self.pixels, inside[shown > 0], states[shown > 0])
 
     def within(self, x0: int, top: int, x1: int, bottom: int) -> "LabelledImage":

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from omrkit.datasets.classes import Classes
 from omrkit.datasets.coco import DatasetPage, read_scored_pages
 from omrkit.datasets.labelled import CHECKED, UNCHECKED
-from omrkit.detector import MOST_PAGES_AT_ONCE, Detector
+from omrkit.detector import MAX_PAGES_AT_ONCE, Detector
 from omrkit.errors import needs_extra
 from omrkit.evaluation.precision import average_precision
 from omrkit.evaluation.results import Evaluation, FoundBoxes, ScoredPage
@@ -51,7 +51,7 @@ def evaluate(
 
 def score_pages(pages: Sequence[DatasetPage], detector: Detector, *, with_ap: bool = True) -> Evaluation:
     """Count the errors at the detector's threshold and, `with_ap`, measure the average precision too."""
-    with ThreadPoolExecutor(min(detector.threads, MOST_PAGES_AT_ONCE)) as pool:
+    with ThreadPoolExecutor(min(detector.threads, MAX_PAGES_AT_ONCE)) as pool:
         read = pool.map(partial(_read, detector), pages)
         found, ranked = zip(*tqdm(read, total=len(pages), unit="page", leave=False, disable=None), strict=True)
     precision = average_precision(pages, ranked) if with_ap else None

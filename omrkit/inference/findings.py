@@ -18,6 +18,6 @@ class Finding:
 @dataclass(frozen=True)
 class PageFindings:
     boxes: list[Finding]
-    half_seen: list[Box]  # candidates under the threshold where a box may have been missed
+    weak_candidates: list[Box]  # candidates under the threshold where a box may have been missed
     raster: Raster | None = None  # the whole page as the model first saw it, so that nobody need draw it again
     skew: float = 0  # the clockwise degrees that were undone to read it

@@ -9,15 +9,15 @@ from omrkit.inference.views import read_page
 from omrkit.reading.page import SourcePage
 
 REVIEW_BELOW = 0.85  # confidence
-HALF_SEEN = 0.25  # the probability from which a candidate that is not reported flags its page
+MIN_WEAK_SCORE = 0.25  # the probability from which a candidate that is not reported flags its page
 
 
 def find_boxes(page: SourcePage, model: Model, threshold: float) -> PageFindings:
     view = read_page(page, model)
     presence = model.contract.final_calibration.presence(view.found.scores)
-    half_seen = view.found.boxes[(presence >= HALF_SEEN) & (presence < threshold)]
+    weak_candidates = view.found.boxes[(presence >= MIN_WEAK_SCORE) & (presence < threshold)]
     findings = _findings(view.found[presence >= threshold], model)
-    return PageFindings(findings, list(map(tuple, half_seen.tolist())), view.raster, view.skew)
+    return PageFindings(findings, list(map(tuple, weak_candidates.tolist())), view.raster, view.skew)
 
 
 def _findings(found: Candidates, model: Model) -> list[Finding]:

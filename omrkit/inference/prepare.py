@@ -8,7 +8,7 @@ from omrkit.geometry import Floats, Pixels, sizes
 from omrkit.reading.page import SourcePage
 
 PAPER_SHAPE = 0.707  # short side over long, of A4
-MOST_ENLARGEMENT = 1.8  # what a 72 dpi page needs; anything smaller is a crop of a page, not a coarser one
+MAX_ENLARGEMENT = 1.8  # what a 72 dpi page needs; anything smaller is a crop of a page, not a coarser one
 A4_LONG_SIDE = 842  # pt: larger sheets hold print of the same size
 SMALLEST_PAPER = 100  # pt: the long side of a Letter page whose file claims eight times its resolution
 MIN_SPARE_DETAIL = 1.8  # an image's pixels for each working pixel, from which it can hold print too small to see
@@ -25,7 +25,7 @@ PAPER = 255  # its tone
 def working_scale(width: float, height: float, long_side: int) -> float:
     """Working pixels a pixel, for an image of which only the size is known: it is taken for one page."""
     page_length = min(max(width, height), math.sqrt(width * height / PAPER_SHAPE))  # a long strip is several pages
-    return min(long_side / page_length, MOST_ENLARGEMENT * long_side / USUAL_LONG_SIDE)
+    return min(long_side / page_length, MAX_ENLARGEMENT * long_side / USUAL_LONG_SIDE)
 
 
 def page_scale(page: SourcePage, long_side: int) -> float:

@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from omrkit.geometry import Floats, Pixels, Transform, centres, sizes
-from omrkit.reading.limits import MOST_PIXELS
+from omrkit.reading.limits import MAX_PIXELS
 
 SIDE = 256  # px of the thumbnail, in which lines of text are still told apart
 LOWEST, HIGHEST = 12, 120  # waves across it: longer ones are light and shade
 SPREAD = np.array([1, 2, 3, 2, 1])  # over neighbouring degrees, since perspective fans the lines out
 STEEP = 8  # degrees from which the model begins to miss boxes
-MOST_GROWTH = 3  # of a picture's area as it is turned: a long strip holds no steep page
-LEVEL, FEWEST_BOXES, MOST_BOXES = 2.0, 4, 50  # degrees within which boxes line up with the picture; those consulted
+MAX_GROWTH = 3  # of a picture's area as it is turned: a long strip holds no steep page
+LEVEL, MIN_BOXES, MAX_BOXES = 2.0, 4, 50  # degrees within which boxes line up with the picture; those consulted
 
 
 def skew_to_undo(pixels: Pixels, sure_boxes: Floats) -> int:
@@ -23,14 +23,14 @@ def skew_to_undo(pixels: Pixels, sure_boxes: Floats) -> int:
         return 0
     height, width = pixels.shape[:2]
     turned = sizes(Transform.rotation(skew).boxes((0, 0, width, height))).prod()
-    return skew if turned < min(MOST_GROWTH * width * height, 0.99 * MOST_PIXELS) else 0
+    return skew if turned < min(MAX_GROWTH * width * height, 0.99 * MAX_PIXELS) else 0
 
 
 def _line_up_level(boxes: Floats) -> bool:
-    if len(boxes) < FEWEST_BOXES:
+    if len(boxes) < MIN_BOXES:
         return False
     middles = centres(boxes) @ np.array([1, 1j])
-    steps = middles - middles[:MOST_BOXES, None]
+    steps = middles - middles[:MAX_BOXES, None]
     nearest = np.take_along_axis(steps, np.abs(steps).argpartition(1)[:, 1:2], 1)
     return bool((np.abs((np.angle(nearest, deg=True) + 45) % 90 - 45) < LEVEL).mean() > 0.5)
 

@@ -20,7 +20,7 @@ from omrkit.inference.released import reclassified
 from omrkit.inference.skew import skew_to_undo
 from omrkit.inference.tiling import scan
 from omrkit.reading.deskewed import DeskewedPage
-from omrkit.reading.limits import MOST_PIXELS
+from omrkit.reading.limits import MAX_PIXELS
 from omrkit.reading.page import Raster, SourcePage
 
 # Scores of a candidate.
@@ -119,5 +119,5 @@ def _search(first: View, model: Model, best: View) -> View:
 
 def _zoomed(view: View, model: Model, zoom: float) -> View:
     page = view.page
-    finest = 0.99 * (MOST_PIXELS / (page.width * page.height * page.pixel_aspect)) ** 0.5
+    finest = 0.99 * (MAX_PIXELS / (page.width * page.height * page.pixel_aspect)) ** 0.5
     return _view(page, model, min(view.scale * zoom, finest))

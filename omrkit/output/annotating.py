@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO, Self
 from zlib import crc32
 
-from omrkit.files import digest_of, locked, writing, written_aside
+from omrkit.files import atomic_write, digest_of, locked, writing
 from omrkit.output.pictures import jpeg_of, render_preview
 from omrkit.reading import SourceFile, SourcePage
 from omrkit.results import Page
@@ -82,7 +82,7 @@ class MarkedCopy:
         with writing(usual[0]), locked(self.place.with_name(name), wait=True):
             taken = next((path for path in usual if path.exists() and not self._is_own_copy(path)), None)
             target = own if taken or own.exists() else usual[0]
-            with written_aside(target, like=target if target.exists() else taken) as file:
+            with atomic_write(target, like=target if target.exists() else taken) as file:
                 write(file)
         return [f"{taken} is the copy of another file, so that of {self.file.name} is {own.name}"] if taken else []
 

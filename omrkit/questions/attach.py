@@ -40,7 +40,7 @@ def build_page(page: SourcePage, findings: PageFindings, ocr: "OcrModels | None"
         page.unit,
         page.rotation,
         checkboxes=tuple(boxes),
-        half_seen=_unseen(findings.half_seen, boxes),
+        weak_candidates=_unseen(findings.weak_candidates, boxes),
         groups=tuple(groups),
         damage=page.damage,
     )
@@ -113,7 +113,7 @@ def _deskewing(page: SourcePage, places: Floats, skew: float) -> Transform:
     return square.then(deskewing(square.boxes(places), skew))
 
 
-def _unseen(half_seen: list[Box], boxes: list[Checkbox]) -> tuple[Box, ...]:
+def _unseen(weak_candidates: list[Box], boxes: list[Checkbox]) -> tuple[Box, ...]:
     """The places where a box may have been missed, less those that a form field or a box character has settled."""
-    places = as_boxes([box.bbox for box in boxes] if half_seen else [])
-    return tuple(place for place in half_seen if not holds(places, centres(as_boxes(place))).any())
+    places = as_boxes([box.bbox for box in boxes] if weak_candidates else [])
+    return tuple(place for place in weak_candidates if not holds(places, centres(as_boxes(place))).any())

@@ -6,7 +6,7 @@ from pikepdf import Array, Dictionary, Object
 
 from omrkit.reading.pdf_keys import DEEPEST_TREE, at, dictionaries, listed, text
 
-MOST_TERMS = 1000  # of one visibility expression; a damaged one may hold itself
+MAX_TERMS = 1000  # of one visibility expression; a damaged one may hold itself
 
 
 class Layers:
@@ -14,7 +14,7 @@ class Layers:
         settings = at(root, "/OCProperties", "/D")
         self._starts_on = text(at(settings, "/BaseState")) != "OFF"
         self._exceptions = {group.objgen for group in dictionaries(at(settings, "/OFF" if self._starts_on else "/ON"))}
-        self._terms_left = MOST_TERMS
+        self._terms_left = MAX_TERMS
 
     def shows(self, layer: Any) -> bool:
         """`layer` is the value of an /OC key: a group, a membership dictionary or None."""
@@ -23,7 +23,7 @@ class Layers:
         if text(layer.get("/Type")) != "OCMD":
             return self._is_on(layer)
         if isinstance(expression := layer.get("/VE"), Array):
-            self._terms_left = MOST_TERMS
+            self._terms_left = MAX_TERMS
             return self._holds(expression)
         policy = text(layer.get("/P")) or "AnyOn"
         wanted = [self._is_on(group) == policy.endswith("On") for group in dictionaries(layer.get("/OCGs"))]

@@ -19,7 +19,7 @@ from omrkit.reading.limits import check_pixels
 from omrkit.reading.page import SourceFile, SourcePage, Window
 from omrkit.reading.picture import Picture
 
-MOST_PIXEL_ASPECT = 4.5  # the oddest fax mode is near 4; beyond it, the stated resolution is nonsense
+MAX_PIXEL_ASPECT = 4.5  # the oddest fax mode is near 4; beyond it, the stated resolution is nonsense
 APPLIED_ORIENTATION = "original_orientation"  # the key in an image's info where its decoder has turned it already
 
 # For each EXIF orientation: whether it mirrors left to right, and the clockwise turn in degrees that follows.
@@ -47,7 +47,7 @@ class ImagePage(SourcePage):
         x0, top, x1, bottom = map(round, turn.box((0, 0, *image.size)))
         self.width, self.height = x1 - x0, bottom - top
         across, down = _resolution(image)[:: -1 if self.rotation % 180 else 1]
-        if 1 / MOST_PIXEL_ASPECT <= across / down <= MOST_PIXEL_ASPECT:
+        if 1 / MAX_PIXEL_ASPECT <= across / down <= MAX_PIXEL_ASPECT:
             self.pixel_aspect = across / down
             self.dpi = across if "dpi" in image.info and across > 1 else None
         decode = jpeg.decode if jpeg else partial(reduced, image)

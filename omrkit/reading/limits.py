@@ -2,14 +2,14 @@
 
 from omrkit.errors import ReadError
 
-MOST_PIXELS = 170_000_000  # a page: above A4 at 1200 dpi and A2 at 600 dpi, and under what Pillow itself refuses
+MAX_PIXELS = 170_000_000  # a page: above A4 at 1200 dpi and A2 at 600 dpi, and under what Pillow itself refuses
 MAX_PAGES = 100_000  # a file: some forty cartons of paper
 
 
 def check_pixels(name: str, number: int, width: int, height: int) -> None:
-    if width * height > MOST_PIXELS:
+    if width * height > MAX_PIXELS:
         raise ReadError(
-            f"{name} has {width:,} x {height:,} pixels on page {number}, past the limit of {MOST_PIXELS:,} pixels "
+            f"{name} has {width:,} x {height:,} pixels on page {number}, past the limit of {MAX_PIXELS:,} pixels "
             "a page: save it at a lower resolution"
         )
 

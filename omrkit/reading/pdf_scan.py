@@ -19,7 +19,7 @@ from omrkit.reading.pdf_keys import at, content_of, dictionaries, inherited, lis
 from omrkit.reading.picture import Picture
 
 FEW_OBJECTS = 64  # a page of more is print, or a scan under its OCR text; only its first objects are looked into
-MOST_SKEW = 1e-5  # of a side's length: rounding in a placement that is meant to be square to the page
+MAX_SKEW = 1e-5  # of a side's length: rounding in a placement that is meant to be square to the page
 COVER_SLACK = 1.0  # user-space units of the page's edge that a covering picture may leave bare
 EFFECTS = ("/SMask", "/Mask", "/OC", "/TR", "/TR2")  # keys of an image or a graphics state
 PLAIN_COLOURS = (
@@ -74,7 +74,7 @@ def plain_jpeg_scan(page: pypdfium2.PdfPage, dictionary: Dictionary, pdf_to_page
     size = (details.width, details.height)
     a, b, c, d, e, f = image.get_matrix().get()
     straight, turned = sorted((abs(a) + abs(d), abs(b) + abs(c)), reverse=True)
-    if turned > MOST_SKEW * straight or not (a * d - b * c) * size[0] * size[1]:
+    if turned > MAX_SKEW * straight or not (a * d - b * c) * size[0] * size[1]:
         return None
     to_unit_square = Transform.scaling(1 / size[0], -1 / size[1]).then(Transform.shift(0, 1))
     to_page = to_unit_square.then(Transform(np.array([[a, c, e], [b, d, f], [0, 0, 1]]))).then(pdf_to_page)

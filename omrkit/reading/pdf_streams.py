@@ -9,7 +9,7 @@ from pikepdf import Name, Stream, StreamDecodeLevel
 from omrkit.reading.fax import GROUP_3, GROUP_4, fax_damage
 from omrkit.reading.flate import flate_damage
 from omrkit.reading.jpeg import jpeg_damage
-from omrkit.reading.limits import MOST_PIXELS
+from omrkit.reading.limits import MAX_PIXELS
 from omrkit.reading.pdf_keys import at, integer, listed, text
 
 FAX_COLUMNS = 1728  # the default of /Columns
@@ -47,7 +47,7 @@ def stream_damage(stream: Stream, data: bytes) -> str | None:
 def _fax_damage(data: bytes, height: int, parameters: Any) -> str | None:
     """What libtiff finds wrong. It reads neither Group 4 that is padded to bytes nor Group 3 without ends of lines."""
     width, k = integer(at(parameters, "/Columns")) or FAX_COLUMNS, integer(at(parameters, "/K"))
-    if not 0 < width * height <= MOST_PIXELS:
+    if not 0 < width * height <= MAX_PIXELS:
         return None
     if k < 0 and not at(parameters, "/EncodedByteAlign"):
         return fax_damage(data, (width, height), GROUP_4)

@@ -23,11 +23,11 @@ MIN_AGREEMENT_WITH_BOXES = 0.2  # its many boxes are found
 MIN_BOXES_FOUND = 0.7  # the share that must be where the print puts them
 SAME_AT_BOXES = 0.68  # the mean share of the print around the boxes from which it agrees
 CHANGED = 0.35  # the share of the print around a box under which its words may be others
-MOST_CHANGED = 0.4  # of the boxes on a page of this form
+MAX_CHANGED = 0.4  # of the boxes on a page of this form
 PLAINLY_SAME = 0.65  # the similarity from which no other scale is tried
 BEYOND_DOUBT = 0.85  # and from which no other way of laying the same page is
 RIVAL_VOTES = 0.45  # of the best guess's, from which another page is looked at too
-MOST_TRIED = 6  # guesses at each set of scales
+MAX_TRIED = 6  # guesses at each set of scales
 TIE = 0.01  # in similarity, between pages of the reference that look the same
 
 
@@ -101,7 +101,7 @@ def _guesses(
         guesses = [(guess, at) for at, known in prints.items() for guess in known.landmarks.guesses(landmarks, scales)]
         guesses.sort(key=lambda entry: -entry[0].votes)
         rivals = [(at, guess.transform) for guess, at in guesses if guess.votes >= RIVAL_VOTES * guesses[0][0].votes]
-        yield rivals[:MOST_TRIED]
+        yield rivals[:MAX_TRIED]
     yield [
         (index, known.to_ink.inverse().then(fit.transform).then(target.ink.to_page.inverse()))
         for index, known in prints.items()
@@ -118,17 +118,17 @@ def _accepted(index: int, boxes: Floats, known: Print, registration: Registratio
     transform = known.to_ink.then(registration.transform).then(target.ink.to_page)
     alignment = Alignment(index, transform, warp, registration.similarity)
     near, is_many = registration.agreement_near(known.to_ink.points(centres(boxes))), len(boxes) >= FEW_BOXES
-    most_changed = max(FEW_BOXES, MOST_CHANGED * len(boxes))
+    max_changed = max(FEW_BOXES, MAX_CHANGED * len(boxes))
     print_agrees = registration.agreement >= (
         MIN_AGREEMENT_WITH_SUPPORT if is_many and near.mean() >= SAME_AT_BOXES else MIN_AGREEMENT
     )
-    if print_agrees and (near < CHANGED).sum() <= most_changed:
+    if print_agrees and (near < CHANGED).sum() <= max_changed:
         return alignment
     if not len(boxes) or registration.agreement < (MIN_AGREEMENT_WITH_BOXES if is_many else MIN_AGREEMENT_WITH_SUPPORT):
         return None
     if (overlaps(alignment.boxes(boxes), target.boxes) > SAME_BOX).any(1).mean() < MIN_BOXES_FOUND:
         return None
-    return alignment if len(known.wording.changed(target.raster, transform, warp)) <= most_changed else None
+    return alignment if len(known.wording.changed(target.raster, transform, warp)) <= max_changed else None
 
 
 def _by_boxes(form: Sequence[ReferencePage], target: Target) -> list[Alignment]:

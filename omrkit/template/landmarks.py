@@ -13,11 +13,11 @@ from omrkit.template.ink import Ink, blurred
 LONG_SIDE = 350  # px; words run together, so that resolution, blur and handwriting matter little
 BLUR = 1.5  # px
 CELL = 10  # px; each such square of the page gives at most one landmark
-MOST_LANDMARKS = 450
+MAX_LANDMARKS = 450
 SAMPLES = 12  # a side of the square of samples that describes a landmark
 SPACING = 3.2  # px between them
 BEST_PAIRS = 120
-FEWEST_VOTES = 5
+MIN_VOTES = 5
 SLACK = 4  # px by which two pairs may disagree
 SLACK_A_PIXEL = 0.15  # and more for each px between them
 TOLERANCES = (12, 6, 4, 3, 2)  # px, in the rounds of a robust fit
@@ -59,7 +59,7 @@ class Landmarks:
 
     def guesses(self, copy: "Landmarks", scales: tuple[float, ...]) -> list[RoughMap]:
         """The two likeliest ways in which this page lies in a copy whose print is about one of `scales` as large."""
-        if min(len(self.points), len(copy.points)) < FEWEST_VOTES:
+        if min(len(self.points), len(copy.points)) < MIN_VOTES:
             return []
         others = np.concatenate([copy.descriptors(scale).reshape(-1, SAMPLES**2) for scale in scales])
         correlation = self._flat @ others.T  # [turn, mine, scale * theirs]
@@ -76,13 +76,13 @@ class Landmarks:
         guesses = []
         for _ in range(2):
             voters = agree[agree.sum(1).argmax()]
-            if voters.sum() < FEWEST_VOTES:
+            if voters.sum() < MIN_VOTES:
                 break
             transform = fitted(pairs[0][voters], pairs[1][voters], TOLERANCES)
             close = misses(transform, *pairs) < SLACK
             guesses.append(RoughMap(int(close.sum()), self._to_ink.inverse().then(transform).then(copy._to_ink)))
             agree[:, close] = agree[agree.sum(1).argmax()] = False
-        return [guess for guess in guesses if guess.votes >= FEWEST_VOTES]
+        return [guess for guess in guesses if guess.votes >= MIN_VOTES]
 
 
 def _corners(across: Floats, down: Floats) -> np.ndarray:
@@ -92,7 +92,7 @@ def _corners(across: Floats, down: Floats) -> np.ndarray:
     rows, columns = strength.shape[0] // CELL, strength.shape[1] // CELL
     squares = strength[: rows * CELL, : columns * CELL].reshape(rows, CELL, columns, CELL).swapaxes(1, 2)
     cells = squares.reshape(rows * columns, CELL * CELL)
-    chosen = np.argsort(-cells.max(1))[:MOST_LANDMARKS]
+    chosen = np.argsort(-cells.max(1))[:MAX_LANDMARKS]
     chosen = chosen[cells.max(1)[chosen] > 0.03 * cells.max()]
     (row, column), (y, x) = np.divmod(chosen, columns), np.divmod(cells[chosen].argmax(1), CELL)
     return column * CELL + x + 0.5 + 1j * (row * CELL + y + 0.5)

@@ -70,7 +70,7 @@ def _check_length(name: str, pages: int) -> None:
 def _detected(detector: Detector, shown: SourcePage) -> tuple[Page, ReferencePage]:
     findings = find_boxes(shown, detector.model, detector.threshold)
     # What is faintly like a box is mostly one on a blank form. On a filled copy it is mostly handwriting.
-    if findings.half_seen and not detector.settings["threshold"] and not is_filled(findings.boxes):
+    if findings.weak_candidates and not detector.settings["threshold"] and not is_filled(findings.boxes):
         findings = find_boxes(shown, detector.model, BLANK_THRESHOLD)
     _check_whole(shown)
     page = detector.page_from(shown, findings)

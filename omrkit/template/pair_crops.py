@@ -19,7 +19,7 @@ CORE = 40  # px a side of the part by which the two crops are registered
 PLAY = 4  # px by which they may be out
 DRAWN_BOX = 20  # px a side of a usual box on the page as drawn
 MAX_RESCALING = 1.35  # either way, within which a picture that is drawn already will do
-MOST_ZOOM = 2  # of the usual working scale, for a page of tiny boxes
+MAX_ZOOM = 2  # of the usual working scale, for a page of tiny boxes
 
 
 def _squeeze(side: int, squeezed: int, middle_share: float) -> Floats:
@@ -77,7 +77,7 @@ def pairs(
 
 
 def _drawn(page: SourcePage, boxes: Floats, raster: Raster | None = None) -> tuple[Image.Image, Transform]:
-    scale = min(DRAWN_BOX / float(np.median(box_sides(page, boxes))), MOST_ZOOM * page_scale(page, USUAL_LONG_SIDE))
+    scale = min(DRAWN_BOX / float(np.median(box_sides(page, boxes))), MAX_ZOOM * page_scale(page, USUAL_LONG_SIDE))
     if raster is None or not 1 / MAX_RESCALING < raster.pixels.shape[1] / page.width / scale < MAX_RESCALING:
         raster = page.render(scale)
     return Image.fromarray(raster.pixels).convert("L"), raster.to_page.inverse()

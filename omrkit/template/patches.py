@@ -14,8 +14,8 @@ from omrkit.template.ink import Ink, blurred, window_sums
 
 PATCH = 40  # px a side: a few words of a few lines
 WINDOW = 64  # px a side of the square in which a patch is sought
-MOST_PATCHES = 110
-LEAST_TEXTURE = 0.15  # of the page's well-printed patches
+MAX_PATCHES = 110
+MIN_TEXTURE = 0.15  # of the page's well-printed patches
 ALIKE = 0.45  # the correlation from which a patch has been found
 SAME_PRINT = 0.66  # and from which it shows the same words, not just the same boxes and rules
 CURL = 7  # px by which a bent sheet may leave the map of a flat one
@@ -58,8 +58,8 @@ class Patches:
         tiles = sliding_window_view(np.pad(detail, WINDOW), (PATCH, PATCH))[WINDOW::PATCH, WINDOW::PATCH]
         # A patch of nothing but rules can slide along them, so it is rated by its poorer direction.
         texture = np.minimum(*(np.abs(np.diff(tiles, axis=axis)).mean((2, 3)) for axis in (2, 3)))
-        rows, columns = np.nonzero(texture > LEAST_TEXTURE * np.quantile(texture, 0.95) + 0.02)
-        chosen = np.linspace(0, len(rows) - 1, min(len(rows), MOST_PATCHES)).round().astype(int)
+        rows, columns = np.nonzero(texture > MIN_TEXTURE * np.quantile(texture, 0.95) + 0.02)
+        chosen = np.linspace(0, len(rows) - 1, min(len(rows), MAX_PATCHES)).round().astype(int)
         rows, columns = rows[chosen], columns[chosen]
         self._corners = np.stack([rows, columns]) * PATCH - margin + WINDOW
         self._centres = (np.stack([columns, rows], axis=1) + 0.5) * PATCH

@@ -11,7 +11,7 @@ SEEDS = 5  # boxes of the reference from which a match is grown
 PARTNERS = 6  # neighbours of a box in the copy that may stand for a seed's neighbour
 GROWN = 24  # of the most promising starts
 SIZE_RATIO = 1.6  # by which a box's size may disagree with a start's scale
-LEAST_SHARE = 0.7  # of the boxes on either page that must find a partner
+MIN_SHARE = 0.7  # of the boxes on either page that must find a partner
 FEW_BOXES = 6  # fewer can line up by chance, so that the sheet's outline must agree too
 SAME_OUTLINE = 0.75
 CLEAR_LEAD = 0.04  # of the best map over one that pairs the boxes differently
@@ -42,7 +42,7 @@ def align_by_boxes(boxes: Floats, size: Size, found: Floats, found_size: Size) -
 
 def fits_by_boxes(boxes: Floats, size: Size, found: Floats, found_size: Size) -> list[Fit]:
     """The ways of pairing the boxes of two pages, from the best."""
-    if not len(boxes) or not LEAST_SHARE <= len(found) / len(boxes) <= 1 / LEAST_SHARE:
+    if not len(boxes) or not MIN_SHARE <= len(found) / len(boxes) <= 1 / MIN_SHARE:
         return []
     source, target = centres(boxes), centres(found)
     ratio = float(np.median(sizes(found).mean(1)) / np.median(sizes(boxes).mean(1)))
@@ -51,7 +51,7 @@ def fits_by_boxes(boxes: Floats, size: Size, found: Floats, found_size: Size) ->
     for start, seed in _starts(source, target, ratio, tolerance) + _by_outline(size, found_size):
         transform, partners = _grown(start, seed, sample, target, tolerance)
         share = (partners >= 0).mean() * min(1, len(source) / len(target))
-        if share < LEAST_SHARE or not is_plausible(transform, *size):
+        if share < MIN_SHARE or not is_plausible(transform, *size):
             continue
         outline = float(overlaps(transform.boxes((0, 0, *size)), np.array([[0, 0, *found_size]]))[0, 0])
         if outline > SAME_OUTLINE or (len(source) >= FEW_BOXES and outline > 0.2):

@@ -70,5 +70,5 @@ class ReferencePage:
         known = Print(ink.to_page.inverse(), landmarks, patches, Wording(raster, boxes, checked, landmarks.skew), empty)
         printed = np.concatenate([ink.to_page.boxes(patches.extent), boxes])
         (x0, top), (x1, bottom) = printed[:, :2].min(0).tolist(), printed[:, 2:].max(0).tolist()
-        others = as_boxes([*(box.bbox for box in seen.checkboxes), *findings.half_seen])
+        others = as_boxes([*(box.bbox for box in seen.checkboxes), *findings.weak_candidates])
         return cls(boxes, size, (x0, top, x1, bottom), known, others[~(overlaps(others, boxes) > SAME_BOX).any(1)])

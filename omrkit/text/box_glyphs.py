@@ -18,7 +18,7 @@ PICTURE_FONTS = {  # by name: they have boxes at the codes of letters, or at tho
 }
 PRIVATE_USE = 0xF000
 BOX_SIDES = (4.0, 40.0)  # pt: a smaller square is a bullet, and a larger one a drawing
-MOST_ASPECT = 1.5  # beyond it, a glyph is not the box that its font says it is
+MAX_ASPECT = 1.5  # beyond it, a glyph is not the box that its font says it is
 STAND_IN_SQUARE = np.array([[0.084, 0], [0.807, 0], [0.084, 0.723], [0.807, 0.723]])  # ems: Wingdings' box
 
 _SHAPES = EMPTY + CHECKED + EMPTY_CIRCLES + CHOSEN_CIRCLES
@@ -82,4 +82,4 @@ def _picture_font(characters: Characters, index: int) -> dict[str, str]:
 
 
 def _is_square(width: float, height: float) -> bool:
-    return max(width, height) < MOST_ASPECT * min(width, height)
+    return max(width, height) < MAX_ASPECT * min(width, height)

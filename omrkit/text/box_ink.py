@@ -8,7 +8,7 @@ from omrkit.geometry import Box, Floats, Pixels, sizes
 from omrkit.reading.page import Raster
 
 BOX_PIXELS = 24  # across a usual box
-MOST_PIXELS = 16_000_000  # of the drawing
+MAX_PIXELS = 16_000_000  # of the drawing
 INK_CONTRAST = 70  # grey levels between a mark and its paper
 INK_SHARE = 0.06  # of a box's middle that the thinnest tick covers
 MIDDLE = 0.5  # of a box's side: clear of its outline
@@ -18,7 +18,7 @@ def view_of(page_boxes: Floats) -> tuple[float, Box]:
     """The scale and the region at which to draw a page."""
     side = float(np.median(sizes(page_boxes).max(1)))
     x0, top, x1, bottom = np.hstack([page_boxes[:, :2].min(0) - side, page_boxes[:, 2:].max(0) + side]).tolist()
-    return min(BOX_PIXELS / side, math.sqrt(MOST_PIXELS / ((x1 - x0) * (bottom - top)))), (x0, top, x1, bottom)
+    return min(BOX_PIXELS / side, math.sqrt(MAX_PIXELS / ((x1 - x0) * (bottom - top)))), (x0, top, x1, bottom)
 
 
 def crops(raster: Raster, page_boxes: Floats, share: float = 1.0) -> list[Pixels]:

@@ -16,7 +16,7 @@ from omrkit.text.rules import Rules
 from omrkit.text.skew import deskewing
 
 READING_SIDE = 2400  # px along a page; 8 pt type is then 24 px high
-MOST_PIXELS = 40_000_000  # for reading; a poster or a long strip is read coarser
+MAX_PIXELS = 40_000_000  # for reading; a poster or a long strip is read coarser
 SAME_SIZE = 1.15  # the ratio within which a line is taken to be in the page's usual type
 TRIAL_LENGTH = 6  # line heights of each line that is tried
 TRIAL_LINES = 9  # that are looked at to learn which way is up
@@ -29,7 +29,7 @@ MAX_FRAME = 1.5  # of the picture's diagonal, to which a steep perspective may s
 
 def ocr_text(page: SourcePage, page_boxes: Floats, skew: float, models: OcrModels) -> PageText:
     """`skew` is the clockwise angle in degrees that detection undid."""
-    scale = min(page_scale(page, READING_SIDE), (MOST_PIXELS / (page.width * page.height * page.pixel_aspect)) ** 0.5)
+    scale = min(page_scale(page, READING_SIDE), (MAX_PIXELS / (page.width * page.height * page.pixel_aspect)) ** 0.5)
     raster = page.render(scale)
     to_raster = raster.to_page.inverse()
     places = to_raster.boxes(page_boxes)

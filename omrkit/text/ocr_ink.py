@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from omrkit.geometry import Box, Pixels
 from omrkit.text.phrases import PHRASE_GAP
 
-LEAST_CONTRAST = 25  # grey levels between print and its paper
+MIN_CONTRAST = 25  # grey levels between print and its paper
 CAPITAL = 0.72  # em from the baseline to the top of a capital
 RULE_LENGTH = 2.5  # line heights; no letter has so long a stroke
 
@@ -35,7 +35,7 @@ class Stretch:
         return (self.baseline - self.top) / CAPITAL
 
 
-def dark_on_light(picture: Pixels) -> Pixels:
+def whitened(picture: Pixels) -> Pixels:
     """A line's picture with even, white paper and black print, whatever the light and the colours were."""
     sample = picture[:, :: picture.shape[1] // 200 + 1]
     border = np.median(sample[[0, -1]])
@@ -48,7 +48,7 @@ def dark_on_light(picture: Pixels) -> Pixels:
 
 
 def ink_of(picture: Pixels) -> Mask:
-    if not picture.size or int(picture.max()) - int(picture.min()) < LEAST_CONTRAST:
+    if not picture.size or int(picture.max()) - int(picture.min()) < MIN_CONTRAST:
         return np.zeros(picture.shape, bool)
     return picture <= cv2.threshold(picture, 0, 255, cv2.THRESH_OTSU)[0]
 
@@ -57,7 +57,7 @@ def stretches(pixels: Pixels, line: Box) -> list[Stretch]:
     left, above, right, below = map(round, line)
     if min(right - left, below - above) < 4:
         return []
-    ink = ink_of(dark_on_light(pixels[above:below, left:right]))
+    ink = ink_of(whitened(pixels[above:below, left:right]))
     height = len(ink)
     level_rules = cv2.morphologyEx(
         ink.view(np.uint8), cv2.MORPH_OPEN, np.ones((1, round(RULE_LENGTH * height)), np.uint8), borderValue=0

@@ -10,12 +10,12 @@ import cv2
 import numpy as np
 
 from omrkit.geometry import Box, Pixels, Transform
-from omrkit.text.ocr_ink import LEAST_CONTRAST, Stretch, dark_on_light
+from omrkit.text.ocr_ink import MIN_CONTRAST, Stretch, whitened
 from omrkit.text.ocr_models import LINE_HEIGHT, TURNER_WIDTH, Letter, OcrModels
 from omrkit.text.ocr_spines import warped
 from omrkit.text.phrases import ASCENT, FILLER, NO_TEXT, TOKEN, Phrase, Word, is_unspaced
 
-LEAST_CONFIDENCE = 0.7  # a phrase that is read with less is left out
+MIN_CONFIDENCE = 0.7  # a phrase that is read with less is left out
 SECOND_TRY = 0.93  # the confidence under which a phrase is read again, wider
 SUREST = 0.999  # only the text of a PDF is certain
 BUBBLE_CONFIDENCE = 0.5
@@ -48,9 +48,7 @@ class LineReader:
         """The probability that the picture of a line's start is."""
         if min(start.shape) < 2:
             return 0.5
-        return self._models.upside_down(
-            np.asarray(cv2.resize(dark_on_light(start), (TURNER_WIDTH, LINE_HEIGHT)), np.uint8)
-        )
+        return self._models.upside_down(np.asarray(cv2.resize(whitened(start), (TURNER_WIDTH, LINE_HEIGHT)), np.uint8))
 
     def bubble(self, picture: Pixels, box_shape: float) -> str:
         """The letters in a square picture from `bubble_window`, of a box that is `box_shape` times as wide as high."""
@@ -59,7 +57,7 @@ class LineReader:
         down = 1 if box_shape > FLAT_BOX else 1 / BUBBLE_MARGIN
         distance = np.hypot(x / across, y / down) / BUBBLE_CORE
         core = picture[distance < 1] if across > 0.3 else picture[:0]
-        if not core.size or (contrast := np.quantile(core, 0.85) - core.min()) < LEAST_CONTRAST:
+        if not core.size or (contrast := np.quantile(core, 0.85) - core.min()) < MIN_CONTRAST:
             return ""
         ink = np.clip(1 - (picture - float(core.min())) / contrast, 0, 1) * np.clip((1.08 - distance) * 6, 0, 1)
         letters = [letter for letter in self._letters((255 - 255 * ink).astype(np.uint8)) if letter.text.isalnum()]
@@ -71,7 +69,7 @@ class LineReader:
     def text(self, place: Box) -> str:
         """What is surely printed at a place where no line was found."""
         letters = self._letters(self.crop(place))
-        return "".join(letter.text for letter in letters).strip() if _confidence(letters) > LEAST_CONFIDENCE else ""
+        return "".join(letter.text for letter in letters).strip() if _confidence(letters) > MIN_CONFIDENCE else ""
 
     def sure_letters(self, picture: Pixels) -> int:
         """How many letters and digits read surely in a picture, of those that a box or a rule does not look like."""
@@ -100,7 +98,7 @@ class LineReader:
         if min(height, width) < 2:
             return []
         size = (min(max(round(width * widening * LINE_HEIGHT / height), 8), WIDEST_LINE), LINE_HEIGHT)
-        line = cv2.resize(dark_on_light(picture), size, interpolation=cv2.INTER_CUBIC)
+        line = cv2.resize(whitened(picture), size, interpolation=cv2.INTER_CUBIC)
         line = np.asarray(cv2.normalize(line, line, 0, 255, cv2.NORM_MINMAX), np.uint8)
         margin = LINE_HEIGHT // 6
         padded = np.pad(line, ((0, 0), (margin, margin)), constant_values=int(np.quantile(line[::4, ::4], 0.75)))
@@ -117,7 +115,7 @@ class LineReader:
         letters = self._letters(picture, widening)
         if 0.4 < _confidence(letters) < SECOND_TRY:
             letters = max(letters, self._letters(picture, 1.35 * widening), key=_confidence)
-        if _confidence(letters) < LEAST_CONFIDENCE:
+        if _confidence(letters) < MIN_CONFIDENCE:
             return []
         words, letters = [], _spaced(letters, size)
         for token in TOKEN.finditer("".join(letter.text[0] for letter in letters)):
@@ -139,7 +137,7 @@ def bubble_window(box_shape: float) -> float:
 
 def _as_one_word(letters: list[Letter], x0: float, x1: float) -> list[Word]:
     text, confidence = "".join(letter.text for letter in letters).strip(), min(_confidence(letters), SUREST)
-    return [Word(text, x0, x1, confidence)] if confidence >= LEAST_CONFIDENCE else []
+    return [Word(text, x0, x1, confidence)] if confidence >= MIN_CONFIDENCE else []
 
 
 def _spaced(letters: list[Letter], size: float) -> list[Letter]:

@@ -14,7 +14,7 @@ _SYMBOL_FONT = re.compile(rb"(?i)dings|dingbat|symbol|sorts|pi(std)?\b|marlett")
 _BOLD_FONT = re.compile(rb"(?i)bold|black|heavy|demi|-bd|cmbx")
 _BUILT_IN_FONT = re.compile(rb"ZapfDingbats|$")  # a font with no name is Type 3: its glyphs are in the file
 _GARBLED = re.compile(r"[\x03-\x08\x0e-\x1f]|[a-z][A-Z]")  # glyph numbers that were taken for letters
-MOST_GARBLED = 0.05  # of the characters
+MAX_GARBLED = 0.05  # of the characters
 SAMPLE = 2000  # characters
 BOLD_WEIGHT = 1.5  # the thickness of bold strokes over regular ones
 
@@ -38,7 +38,7 @@ class Characters:
     def is_legible(self) -> bool:
         """Whether there is text, and its fonts say which letters their glyphs are."""
         sample = self.text.lstrip()[:SAMPLE]
-        return len(_GARBLED.findall(sample)) < MOST_GARBLED * len(sample)
+        return len(_GARBLED.findall(sample)) < MAX_GARBLED * len(sample)
 
     def close(self) -> None:
         self._page.close()

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from omrkit.datasets.classes import Classes
 from omrkit.errors import ModelError
-from omrkit.files import written_aside
+from omrkit.files import atomic_write
 from omrkit.inference.contract import Contract
 from omrkit.inference.model import BUNDLED
 from omrkit.training.backends import build_backend
@@ -75,7 +75,7 @@ class Checkpoint:
         for key, stage in (("refiner", self.refiner), ("judge", self.judge)):
             if stage:  # in half the room: its kernels lose nothing that int8 would keep
                 content[key] = {name: (w.half() if w.ndim > 1 else w).cpu().contiguous() for name, w in stage.items()}
-        with written_aside(path) as file:
+        with atomic_write(path) as file:
             torch.save(content, file)
 
 

@@ -9,7 +9,7 @@ from omrkit.errors import UsageError
 from omrkit.inference.model import available_cores
 from omrkit.training.settings import Precision
 
-MOST_WORKERS = 16  # each holds its own pages in memory
+MAX_WORKERS = 16  # each holds its own pages in memory
 CORES_A_WORKER = 4  # on a CPU, making a crop costs about a quarter of learning from it
 
 
@@ -40,4 +40,4 @@ def choose_workers(device: torch.device, devices: int) -> int:
     if multiprocessing.get_all_start_methods()[0] != "fork":
         return 0
     cores = available_cores() // devices
-    return min(MOST_WORKERS, max(cores - 1, 0), cores if device.type != "cpu" else max(1, cores // CORES_A_WORKER))
+    return min(MAX_WORKERS, max(cores - 1, 0), cores if device.type != "cpu" else max(1, cores // CORES_A_WORKER))

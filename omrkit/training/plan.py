@@ -21,7 +21,7 @@ GPU_BATCH_FACTOR = 4
 FINE_TUNING_BATCH = 5  # crops, on a CPU: a short run needs many steps more than it needs steady ones
 CROPS_A_MINED_PAGE = 50
 SECONDS_A_MINED_PAGE = 3
-LEAST_EPOCH = 1024  # crops: an epoch of a tiny dataset is still some tens of steps
+MIN_EPOCH = 1024  # crops: an epoch of a tiny dataset is still some tens of steps
 # Of the crops. A checkpoint has other forms to remember, and half was too little for that.
 GENERATED_SHARE, FINE_TUNING_SHARE = 0.5, 0.7
 
@@ -140,7 +140,7 @@ def make_plan(settings: Settings, start: Checkpoint | None, pages: Sequence[Data
         batch_size=settings.batch_size or usual_batch,
         learning_rate=settings.learning_rate or (profile.fine_tuning_rate if fine_tunes else profile.learning_rate),
         generated_share=share,
-        epoch_size=settings.epoch_size or max(LEAST_EPOCH, round(len(pages) * (long_side / crop_size) ** 2)),
+        epoch_size=settings.epoch_size or max(MIN_EPOCH, round(len(pages) * (long_side / crop_size) ** 2)),
         device=device,
         precision=settings.precision or choose_precision(device),
         workers=choose_workers(device, settings.devices) if settings.workers is None else settings.workers,

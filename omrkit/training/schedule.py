@@ -8,7 +8,7 @@ WARM_UP = 0.03  # of the run
 ONE_CYCLE_RISE = 0.3  # of the run
 ONE_CYCLE_START = 0.04  # of the peak
 FINAL_RATE = 0.01  # of the peak
-LEAST_WARM_UP = 20  # steps: Adam's first steps are full-sized whatever the gradient, and would spoil good weights
+MIN_WARM_UP = 20  # steps: Adam's first steps are full-sized whatever the gradient, and would spoil good weights
 
 
 def rate_share(schedule: ScheduleName, progress: float, step: int) -> float:
@@ -20,7 +20,7 @@ def rate_share(schedule: ScheduleName, progress: float, step: int) -> float:
         share = max(progress / rise, FINAL_RATE)
     else:
         share = _eased(ONE_CYCLE_START, 1.0, progress / rise)
-    return min(share, (step + 1) / LEAST_WARM_UP)
+    return min(share, (step + 1) / MIN_WARM_UP)
 
 
 def _eased(start: float, end: float, progress: float) -> float:

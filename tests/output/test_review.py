@@ -307,7 +307,7 @@ def test_questions_stay_true_to_the_corrections(tab, show):
 
 def test_a_missed_box_is_asked_once_and_has_no_guess(tab, show):
     places = ((61, 101, 71, 111), (200, 100, 210, 110), (201, 99, 212, 110), (300, 100, 310, 110))
-    show(document([box(60, 100)], half_seen=places))
+    show(document([box(60, 100)], weak_candidates=places))
     assert tab.locator(".asked").all_inner_texts() == ["Was a box missed here?"] * 2
     assert tab.locator(".card .guess, .card [aria-pressed=true]").count() == 0
     press(tab, "Enter")

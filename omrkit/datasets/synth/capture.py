@@ -15,8 +15,8 @@ from omrkit.geometry import Pixels, Transform, as_boxes, sizes
 KINDS = {"digital": 30, "scan": 25, "bilevel": 11, "fax": 3, "archive": 21, "photo": 13}
 IN_GREY = ("digital", "scan", "photo")
 FAINTEST_CONTRAST = 14  # tones: anything fainter is lost in the noise
-LEAST_KEPT = 0.6  # of a box's printed pixels
-LEAST_LIKENESS = 0.5  # the correlation with its undamaged self from which a box is still there
+MIN_KEPT = 0.6  # of a box's printed pixels
+MIN_LIKENESS = 0.5  # the correlation with its undamaged self from which a box is still there
 
 
 def capture(sheet: Sheet, rng: Rng, kind: str | None = None) -> tuple[Sheet, float]:
@@ -158,14 +158,14 @@ def _survives(spot: Spot, clean: Sheet, captured: Sheet) -> bool:
         return True  # off the page
     before, after = (cv2.blur(sheet.view(around), (3, 3)) for sheet in (clean, captured))
     likeness = cv2.matchTemplate(after, before, cv2.TM_CCOEFF_NORMED)[0, 0]
-    if likeness < LEAST_LIKENESS or np.ptp(after) < FAINTEST_CONTRAST:
+    if likeness < MIN_LIKENESS or np.ptp(after) < FAINTEST_CONTRAST:
         return False
     if np.median(before) < 128:  # light on dark, or filled
         return True
     # A rule through the box can be alike enough on its own, so each printed pixel has the same say here.
     printed, trace = clean.view(around), cv2.erode(captured.view(around), np.ones((3, 3), np.uint8))
     inked = printed < np.median(printed) - 2 * FAINTEST_CONTRAST
-    if (trace[inked] < after.max() - FAINTEST_CONTRAST).sum() < LEAST_KEPT * inked.sum():
+    if (trace[inked] < after.max() - FAINTEST_CONTRAST).sum() < MIN_KEPT * inked.sum():
         return False
     if spot.mark is None:
         return True

@@ -38,7 +38,7 @@ function plainBoxes(page) {
   for (const { options, exclusive } of page.groups) {
     for (const index of options) Object.assign(boxes[index], { group: options[0], single: exclusive });
   }
-  for (const rect of page.half_seen.map((bbox) => mapBox(page.to_picture, bbox))) {
+  for (const rect of page.weak_candidates.map((bbox) => mapBox(page.to_picture, bbox))) {
     boxes.push({ rect, checked: null, gone: true, doubtful: !boxes.some((box) => isSameBox(box.rect, rect)) });
   }
   return boxes;

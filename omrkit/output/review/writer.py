@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from omrkit.datasets.coco_writer import HEADER
 from omrkit.errors import UsageError
-from omrkit.files import make_folder, writing, written_aside
+from omrkit.files import atomic_write, make_folder, writing
 from omrkit.output.pictures import SavedPicture
 from omrkit.output.review.page_data import PageData, copy_page_data, picture_data, plain_page_data, reference_page_data
 from omrkit.results import SURE_GROUP, Document, Result
@@ -90,7 +90,7 @@ class Review:
         data = json.dumps(review).replace("<", "\\u003c")  # no caption can close the script element
         before, after = _asset("page.html").split("$data")
         parts = {"style": _asset("style.css"), "script": "\n".join(_asset(f"{name}.js") for name in SCRIPTS)}
-        with written_aside(self.path) as file:
+        with atomic_write(self.path) as file:
             file.write(Template(before).substitute(parts).encode())
             file.write(f'<script type="application/json" id="review">{data}</script>\n'.encode())
             self._pictures.seek(0)

@@ -31,7 +31,7 @@ from omrkit.training.settings import Settings
 from omrkit.training.super_gradients.weights import TUTORIAL_SIZE
 
 CLASSES = ["checked", "unchecked"]
-EPOCHS, BATCH_SIZE, LEAST_EPOCH, LEARNING_RATE = 20, 2, 512, 1e-3  # the tutorial's; an epoch counts pages
+EPOCHS, BATCH_SIZE, MIN_EPOCH, LEARNING_RATE = 20, 2, 512, 1e-3  # the tutorial's; an epoch counts pages
 COARSEST_STRIDE = 32  # px
 
 
@@ -113,7 +113,7 @@ def run_recipe(data: Dataset, folder: Path, settings: Settings, start: Checkpoin
         "worker_init_fn": worker_init_reset_seed,
         "pin_memory": on_gpu,
     }
-    sampler = RandomSampler(train, num_samples=settings.epoch_size or max(LEAST_EPOCH, len(train)))
+    sampler = RandomSampler(train, num_samples=settings.epoch_size or max(MIN_EPOCH, len(train)))
     latest = max(folder.glob("*/ckpt_latest.pth"), default=None)
     ending = _Ending(settings.minutes)
     parameters = _parameters(settings, on_gpu) | {"run_id": latest and latest.parent.name, "phase_callbacks": [ending]}

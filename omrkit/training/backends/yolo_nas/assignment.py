@@ -14,8 +14,8 @@ from omrkit.training.backends.protocol import Targets
 
 ANCHORS_A_BOX = 5
 OVERLAP_POWER = 2  # how much more the fit counts than the score; at the usual 6, a pixel of a small box decides
-LEAST_REACH = 6.0  # px from a box's centre; anchors are 8 px apart, so even the smallest box has one
-LEAST_QUALITY = 0.9  # the target of a box's best anchor, however badly it fits: small boxes must be sure too
+MIN_REACH = 6.0  # px from a box's centre; anchors are 8 px apart, so even the smallest box has one
+MIN_QUALITY = 0.9  # the target of a box's best anchor, however badly it fits: small boxes must be sure too
 
 
 @dataclass
@@ -42,7 +42,7 @@ def assign(classes: Tensor, boxes: Tensor, points: Tensor, targets: Targets) -> 
     batch, _, count = classes.shape
     truth, images = targets.boxes[:, None], targets.images
     offsets = (points - (truth[..., :2] + truth[..., 2:]) / 2).abs()  # [G, A, 2]
-    near = (offsets <= ((truth[..., 2:] - truth[..., :2]) / 2).clamp(min=LEAST_REACH)).all(-1)
+    near = (offsets <= ((truth[..., 2:] - truth[..., :2]) / 2).clamp(min=MIN_REACH)).all(-1)
     doubtful = (targets.states == IGNORED)[:, None]
     ignored = classes.new_zeros(batch, count).index_add_(0, images, (near & doubtful).float()) > 0
 
@@ -60,5 +60,5 @@ def assign(classes: Tensor, boxes: Tensor, points: Tensor, targets: Targets) -> 
     alignment, anchors = torch.where(candidate, alignment, -1e9).topk(min(ANCHORS_A_BOX, count))
     valid = candidate.gather(1, anchors)
     best_overlap = (overlap.gather(1, anchors) * valid).amax(1, keepdim=True)
-    peak = LEAST_QUALITY + (1 - LEAST_QUALITY) * best_overlap
+    peak = MIN_QUALITY + (1 - MIN_QUALITY) * best_overlap
     return Assignment(anchors, (alignment - alignment[:, :1]).exp() * peak * valid, ignored)
