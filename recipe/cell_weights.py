@@ -17,7 +17,7 @@ from omrkit.evaluation.errors import match_boxes
 from omrkit.geometry import Floats, as_boxes
 from omrkit.questions.attach import whole_page
 from omrkit.reading import open_source
-from omrkit.template.alignment import COPY_SIDE, Target, align
+from omrkit.template.alignment import Target, align
 from omrkit.template.cells import DOUBTFUL_BELOW, evidence, partners_of
 from omrkit.template.ink import Ink
 
@@ -39,7 +39,7 @@ def examples(form: Path, copies: int, detector: omrkit.Detector) -> Iterator[lis
         with open_source(pixels) as file, file.page(1) as page:
             found, raster = detector.read_page(page).checkboxes, whole_page(page, None)
             boxes = as_boxes([box.bbox for box in found])
-            for way in align([known], Target(raster, Ink.of(raster, COPY_SIDE), boxes, (page.width, page.height))):
+            for way in align([known], Target(Ink.of(raster), boxes, (page.width, page.height))):
                 asked, features, _ = evidence(page, raster, known, way, partners_of(way.boxes(known.boxes), found))
                 for at, row in zip(asked, features.tolist(), strict=True):
                     if at in spot_of and states[spot_of[at]] != IGNORED:

@@ -7,14 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from omrkit.geometry import Box, Floats, Transform, carried, centres, overlaps
-from omrkit.reading.page import Raster
 from omrkit.template.ink import Ink
 from omrkit.template.landmarks import Landmarks
 from omrkit.template.patches import Registration
 from omrkit.template.point_sets import FEW_BOXES, Size, align_by_boxes, fits_by_boxes
 from omrkit.template.reference_page import SAME_BOX, Print, ReferencePage
 
-COPY_SIDE = 900  # px of a copy's ink map: more than the reference's, as a photographed page does not fill its picture
 SCALES = ((1.0, 0.88), (0.77, 0.67, 0.58, 1.14), (0.5, 1.3, 1.5, 1.75))  # of a copy's print, in the order tried
 MIN_AGREEMENT = 0.6  # the share of the reference's print that a copy must show
 # Less will do where more speaks for the page, since a reference may show handwriting or a desk as well as print.
@@ -50,7 +48,6 @@ class Alignment:
 class Target(NamedTuple):
     """What registration uses of the page of a copy."""
 
-    raster: Raster
     ink: Ink
     boxes: Floats
     size: Size
@@ -95,7 +92,7 @@ def _by_print(form: Sequence[ReferencePage], target: Target) -> list[Alignment]:
 def _guesses(
     form: Sequence[ReferencePage], prints: dict[int, Print], target: Target
 ) -> Iterator[list[tuple[int, Transform]]]:
-    """Rounds of pages of the form, each with a rough map from its ink to the copy's. The likelier rounds come first."""
+    """Rounds of pages of the form, each with a rough map to the copy. The likelier rounds come first."""
     landmarks = Landmarks(target.ink)
     for scales in SCALES:
         guesses = [(guess, at) for at, known in prints.items() for guess in known.landmarks.guesses(landmarks, scales)]
@@ -103,21 +100,17 @@ def _guesses(
         rivals = [(at, guess.transform) for guess, at in guesses if guess.votes >= RIVAL_VOTES * guesses[0][0].votes]
         yield rivals[:MAX_TRIED]
     yield [
-        (index, known.to_ink.inverse().then(fit.transform).then(target.ink.to_page.inverse()))
-        for index, known in prints.items()
+        (index, fit.transform)
+        for index in prints
         for fit in fits_by_boxes(form[index].boxes, form[index].size, target.boxes, target.size)[:2]
     ]
 
 
 def _accepted(index: int, boxes: Floats, known: Print, registration: Registration, target: Target) -> Alignment | None:
     """None where too little of the print is the same."""
-
-    def warp(points: Floats) -> Floats:
-        return target.ink.to_page.points(registration.points(known.to_ink.points(points)))
-
-    transform = known.to_ink.then(registration.transform).then(target.ink.to_page)
+    transform, warp = registration.to_frame.then(registration.to_copy), registration.points
     alignment = Alignment(index, transform, warp, registration.similarity)
-    near, is_many = registration.agreement_near(known.to_ink.points(centres(boxes))), len(boxes) >= FEW_BOXES
+    near, is_many = registration.agreement_near(centres(boxes)), len(boxes) >= FEW_BOXES
     max_changed = max(FEW_BOXES, MAX_CHANGED * len(boxes))
     print_agrees = registration.agreement >= (
         MIN_AGREEMENT_WITH_SUPPORT if is_many and near.mean() >= SAME_AT_BOXES else MIN_AGREEMENT
@@ -128,7 +121,7 @@ def _accepted(index: int, boxes: Floats, known: Print, registration: Registratio
         return None
     if (overlaps(alignment.boxes(boxes), target.boxes) > SAME_BOX).any(1).mean() < MIN_BOXES_FOUND:
         return None
-    return alignment if len(known.wording.changed(target.raster, transform, warp)) <= max_changed else None
+    return alignment if len(known.wording.changed(target.ink, transform, warp)) <= max_changed else None
 
 
 def _by_boxes(form: Sequence[ReferencePage], target: Target) -> list[Alignment]:

@@ -8,18 +8,15 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from omrkit.geometry import Floats, Pixels, Transform, carried, centres, holds, sizes
-from omrkit.inference.prepare import PAPER
 from omrkit.reading.deskewed import seen_through
-from omrkit.reading.page import Raster
 from omrkit.template.fitting import nearest
-from omrkit.template.ink import Ink, blurred, window_sums
+from omrkit.template.ink import Ink, correlated, window_sums
 
 LONG_SIDE = 1100  # px of the page, as are all lengths here: about 100 dpi, which a fax still holds
 TILE = np.array([32, 14])  # across and down: a short word
 STRIDE = 16  # between the tiles of a line
 STRIDE_UP = 4  # finer, to land on a line of words wherever it is
 SEARCH = 3  # by which a tile is sought around its place
-BLUR = 0.8  # evens out the sharpness of a PDF and of a scan
 MAX_REACH = 400  # from a box to its words: a grid's row has its label at the far side
 MAX_TILES_BESIDE = 14  # a long caption
 MAX_TILES_ABOVE = 3  # a column's heading
@@ -43,19 +40,22 @@ Corners = NDArray[np.int_]
 class Wording:
     """Tiles of a reference page's print: the words on either side of each box, and the nearest line above it."""
 
-    def __init__(self, raster: Raster, page_boxes: Floats, checked: Sequence[bool], skew: float) -> None:
-        """`raster` is the whole page, and `skew` the radians by which its print is turned, but for quarter turns."""
-        height, width = raster.pixels.shape[:2]
+    def __init__(self, ink: Ink, page_boxes: Floats, checked: Sequence[bool], skew: float) -> None:
+        """`skew` is the radians by which the page's print is turned, but for quarter turns."""
+        width, height = ink.picture.size
         scaled = Transform.scaling(LONG_SIDE / max(width, height))
         for quarter in (0, 90):
             level = scaled.then(Transform.rotation(quarter - np.degrees(skew)))
             x0, top, x1, bottom = level.box((0, 0, width, height))
-            self.to_page = level.then(Transform.shift(-x0, -top)).inverse().then(raster.to_page)
+            self.to_page = level.then(Transform.shift(-x0, -top)).inverse().then(ink.to_page)
             """From a frame in which the lines of words are level."""
-            self._size = max(round(x1 - x0), 2 * TILE[0]), max(round(bottom - top), 2 * TILE[0])
-            if _lines_are_level(ink := self._ink(raster, self.to_page)):
+            size = max(round(x1 - x0), 2 * TILE[0]), max(round(bottom - top), 2 * TILE[0])
+            if _lines_are_level(picture := seen_through(ink.picture, self.to_page.then(ink.to_page.inverse()), size)):
                 break
-        detail, self._boxes = blurred(ink, BLUR), carried(page_boxes, self.to_page.inverse())
+        detail, self._boxes = np.asarray(picture, np.float32), carried(page_boxes, self.to_page.inverse())
+        steps = (centres(self._boxes) - middle for middle in centres(self._boxes))
+        self._steps = np.rint([step[np.square(step).sum(1).argsort()[: OTHER_BOXES + 1]] for step in steps]).astype(int)
+        """From each box to itself and to its nearest, [boxes, OTHER_BOXES + 1, 2]."""
         links = np.array(list(_tiles_of_boxes(detail, self._boxes)), int).reshape(-1, 3)
         if any(checked):  # a mark on the reference would be found again in the copy's marks at other boxes
             reach = np.tile(sizes(self._boxes), 2) * np.outer(checked, [-1, -1, 1, 1]) / 2
@@ -65,28 +65,26 @@ class Wording:
             links = links[~covered[links[:, 2], links[:, 1]]]
         self._corners, first_link, tile_of_link = np.unique(links[:, 1:], True, True, axis=0)
         self._box_of_link, self._tile_of_link, self._owners = links[:, 0], tile_of_link.ravel(), links[first_link, 0]
-        self._detail, self._is_print = detail.astype(np.uint8), np.full(len(self._corners), True)
+        self._detail, self._is_print = np.asarray(picture), np.full(len(self._corners), True)
         if any(checked) and len(links):  # only a caption's start, far from any mark, is sure not to be handwriting
             middles, owners = self._corners + TILE / 2, self._boxes[self._owners]
             across, down = middles[:, 0] - owners[:, 2], middles[:, 1] - centres(owners)[:, 1]
             _, from_marks = nearest(middles, centres(self._boxes)[list(checked)])
             self._is_print = (abs(down) < SEARCH) & (across > 0) & (across < CAPTION_START) & (from_marks > MARK_REACH)
 
-    def changed(self, copy: Raster, transform: Transform, warp: Callable[[Floats], Floats]) -> NDArray[np.int_]:
+    def changed(self, copy: Ink, transform: Transform, warp: Callable[[Floats], Floats]) -> NDArray[np.int_]:
         """The indexes of the boxes beside which a copy has other words.
 
         `transform` and `warp` lead from the reference's page coordinates to the copy's: flat, and with its bends.
         """
-        on_copy = warp(self.to_page.points(self._corners + TILE / 2))
-        height, width = copy.pixels.shape[:2]
-        inner = np.array([[0, 0, width, height]]) + TILE[0] * np.array([1, 1, -1, -1])
-        seen = np.flatnonzero(holds(inner, copy.to_page.inverse().points(on_copy))[0])
-        if not len(seen):
+        to_ink = copy.to_page.inverse()
+        middles = to_ink.points(warp(self.to_page.points(self._corners + TILE / 2)))
+        inner = np.array([[0, 0, *copy.picture.size]]) + TILE[0] * np.array([1, 1, -1, -1])
+        if not len(seen := np.flatnonzero(holds(inner, middles)[0])):
             return seen
-        to_copy = self.to_page.then(transform)
-        corners = np.rint(to_copy.inverse().points(on_copy) - TILE / 2).astype(int)
-        detail = blurred(self._ink(copy, to_copy), BLUR)
-        tiles, windows = _cut(self._detail, self._corners[seen], 0), _cut(detail, corners[seen], SEARCH)
+        flat = self.to_page.then(transform).then(to_ink).points(self._corners[seen, None] + [[0, 0], [1, 0], [0, 1]])
+        tiles = _cut(self._detail, self._corners[seen], 0)
+        windows = _sampled(np.asarray(copy.picture), middles[seen], flat[:, 1:] - flat[:, :1])
         correlation, found = _best_fit(tiles, windows)
         usual = max(float(np.median(correlation)), WORST_USUAL_CORRELATION)
         differs = correlation < usual - MIN_CORRELATION_LOSS
@@ -101,21 +99,13 @@ class Wording:
         # A short word is much like any other, so a small loss counts if another box's words fit better.
         is_moved = np.where(self._is_print[seen], correlation < usual - MAX_SAME_LOSS, differs)
         to_beat = np.maximum(correlation + MIN_LEAD, max(usual - MAX_SAME_LOSS, WORST_USUAL_CORRELATION))
-        for at in np.flatnonzero(is_moved):
-            is_moved[at] = self._fit_at_other_boxes(seen[at], found[at]) > to_beat[at]
+        is_moved[is_moved] = self._fit_at_other_boxes(seen[is_moved], found[is_moved]) > to_beat[is_moved]
         return np.unique(self._box_of_link[np.isin(self._tile_of_link, seen[is_replaced | is_moved])])
 
-    def _fit_at_other_boxes(self, tile: int, found: Floats) -> float:
-        """The best correlation of what a copy shows at a tile with the reference, at that offset from nearby boxes."""
-        steps = centres(self._boxes) - centres(self._boxes)[self._owners[tile]]
-        steps = steps[np.argsort(np.square(steps).sum(1))[: OTHER_BOXES + 1]]
-        windows = _cut(self._detail, self._corners[tile] + np.rint(steps).astype(int), SEARCH)
-        return float(_best_fit(np.repeat(found[None], len(steps), 0), windows)[0].max())
-
-    def _ink(self, raster: Raster, to_page: Transform) -> Image.Image:
-        grey = Image.fromarray(raster.pixels).convert("L")
-        level = seen_through(grey, to_page.then(raster.to_page.inverse()), self._size, PAPER)
-        return Ink.of(Raster(np.asarray(level), to_page), max(self._size)).picture
+    def _fit_at_other_boxes(self, tiles: NDArray[np.int_], found: Floats) -> Floats:
+        """The best correlation of what a copy shows at tiles with the reference, at that offset from nearby boxes."""
+        places = self._corners[tiles] + self._steps[self._owners[tiles]].swapaxes(0, 1)
+        return np.max([_best_fit(found, _cut(self._detail, corners, SEARCH))[0] for corners in places], axis=0)
 
 
 def _lines_are_level(ink: Image.Image) -> bool:
@@ -158,11 +148,19 @@ def _is_textured(gradient: Floats, boxes: Floats) -> NDArray[np.bool_]:
     return np.asarray(texture > MIN_TEXTURE * np.quantile(texture[::STRIDE_UP, ::STRIDE], 0.98) + 1)
 
 
-def _cut(picture: Floats | Pixels, corners: Corners, margin: int) -> Floats:
+def _cut(picture: Pixels, corners: Corners, margin: int) -> Floats:
     """Tiles [N, height, width] with a margin. One that would cross the picture's edge is moved in."""
     size = TILE + 2 * margin
     x, y = (corners - margin).clip(0, picture.shape[::-1] - size).T
     return sliding_window_view(picture, size[::-1])[y, x].astype(np.float32)
+
+
+def _sampled(picture: Pixels, middles: Floats, axes: Floats) -> Floats:
+    """Windows [N, height, width] around points [N, 2]. `axes` [N, 2, 2] are the steps of a pixel across and down."""
+    down, across = np.indices(TILE[::-1] + 2 * SEARCH) - (TILE[::-1, None, None] - 1) / 2 - SEARCH
+    steps = np.concatenate([axes, middles[:, None]], axis=1).transpose(2, 0, 1).astype(np.float32)
+    x, y = np.tensordot(steps, np.array([across, down, np.ones_like(down)], np.float32), 1).astype(np.int32)
+    return picture.take(y * picture.shape[1] + x, mode="clip").astype(np.float32)
 
 
 def _shifted(windows: Floats) -> Floats:
@@ -173,11 +171,11 @@ def _shifted(windows: Floats) -> Floats:
 def _best_fit(tiles: Floats, windows: Floats) -> tuple[Floats, Floats]:
     """Each tile's highest correlation in its window, [N], and what the window shows there, [N, height, width]."""
     roots, wanted = np.sqrt(windows + 4), _without_rules(np.sqrt(tiles + 4))  # bold ink must not rule
-    products, (width, height) = np.einsum("nyxhw,nhw->nyx", _shifted(roots), wanted), TILE
+    products, (width, height) = correlated(roots, wanted), TILE
     in_rules = window_sums(window_sums(roots, 1, width) ** 2, height, 1) / width
     energy = window_sums(roots**2, height, width) - in_rules
     correlation = products / np.sqrt(energy.clip(0) * np.square(wanted).sum((1, 2))[:, None, None] + 1)
-    down, across = np.divmod(correlation.reshape(len(tiles), -1).argmax(1), 2 * SEARCH + 1)
+    down, across = np.divmod(correlation.reshape(-1, (2 * SEARCH + 1) ** 2).argmax(1), 2 * SEARCH + 1)
     return correlation.max((1, 2)), _shifted(windows)[np.arange(len(tiles)), down, across]
 
 

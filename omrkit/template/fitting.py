@@ -28,8 +28,8 @@ def fitted(source: Floats, target: Floats, tolerances: Sequence[float] = ()) -> 
     priors[2, 6] = priors[3, 7] = PERSPECTIVE_COST
 
     def solved(weights: Floats) -> Floats:
-        rows = np.concatenate([design * weights[:, None], priors])
-        return np.linalg.lstsq(rows, np.concatenate([wanted * weights, np.zeros(4)]))[0]
+        weighted = design.T * weights**2
+        return np.linalg.lstsq(weighted @ design + priors.T @ priors, weighted @ wanted)[0]
 
     solution = solved(np.ones_like(wanted))
     for tolerance in tolerances:

@@ -1,17 +1,20 @@
-"""A page as a small map of its ink, free of lighting, in which two pictures of one form look alike."""
+"""A page as a map of its ink, free of lighting, in which two pictures of one form look alike."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image, ImageDraw, ImageFilter
 
-from omrkit.geometry import Floats, Transform
+from omrkit.geometry import Floats, Pixels, Transform
 from omrkit.reading.page import Raster
 
-PAPER_CELL = 6  # px; the paper's tone is the lightest among three by three such cells
+MAX_SIDE = 1500  # px: a page as detection has drawn it mostly fits, and is not resampled
+PAPER_CELL = 8  # px; the paper's tone is the lightest among three by three such cells
 DARKEST_PAPER = 60  # grey level; anything darker is a desk or a bar, whose grain is no print
+BLUR = 4  # passes: it evens out the sharpness of a PDF and of a scan, and the nearest pixel then does for a sample
 BLANK = 0.0008  # the share of a page under which its ink is specks
 
 
@@ -22,15 +25,21 @@ class Ink:
     to_page: Transform
 
     @classmethod
-    def of(cls, raster: Raster, long_side: int) -> Self:
+    def of(cls, raster: Raster) -> Self:
         grey = Image.fromarray(raster.pixels).convert("L")
-        width, height = (max(1, round(side * long_side / max(grey.size))) for side in grey.size)
-        small = grey.resize((width, height), Image.Resampling.BILINEAR)
-        paper = small.reduce(PAPER_CELL).filter(ImageFilter.MaxFilter(3)).resize(small.size, Image.Resampling.BILINEAR)
-        tones = np.asarray(paper, np.float32)
-        ink = np.maximum(tones - np.asarray(small), 0) * (255 / np.maximum(tones, DARKEST_PAPER))
-        to_raster = Transform.scaling(grey.width / width, grey.height / height)
-        return cls(Image.fromarray(ink.astype(np.uint8)), to_raster.then(raster.to_page))
+        width, height = grey.size
+        grey.thumbnail((MAX_SIDE, MAX_SIDE), Image.Resampling.BILINEAR)
+        paper = grey.reduce(PAPER_CELL).filter(ImageFilter.MaxFilter(3)).resize(grey.size, Image.Resampling.BILINEAR)
+        tones, darkness = np.asarray(paper), np.asarray(grey)
+        darkness = tones - np.minimum(tones, darkness)
+        np.divide(darkness * np.uint16(255), tones.clip(DARKEST_PAPER), darkness, dtype=np.float32, casting="unsafe")
+        to_raster = Transform.scaling(width / grey.width, height / grey.height)
+        return cls(Image.fromarray(blurred(darkness, BLUR)), to_raster.then(raster.to_page))
+
+    def seen_through(self, to_page: Transform, size: tuple[int, int]) -> Image.Image:
+        """The ink in a frame whose pixels `to_page` places. Unlike a sharp picture, it needs no interpolation."""
+        matrix = to_page.then(self.to_page.inverse()).matrix
+        return self.picture.transform(size, Image.Transform.PERSPECTIVE, (matrix / matrix[2, 2]).ravel()[:8].tolist())
 
     def without(self, page_polygon: Floats) -> "Ink":
         """The same with no ink inside a polygon [N, 2]."""
@@ -45,14 +54,29 @@ class Ink:
         return sum(inner.histogram()[40:]) < BLANK * width * height
 
 
-def blurred(picture: Image.Image, sigma: float) -> Floats:
-    return np.asarray(picture.filter(ImageFilter.GaussianBlur(sigma)), np.float32)
+def blurred(picture: Image.Image | Pixels, passes: int) -> Pixels:
+    """A binomial blur whose variance is `passes` / 4 square px. Four passes fill 16 bits, and are the most."""
+    sums = np.pad(picture, (passes // 2, passes - passes // 2), "edge").astype(np.uint16)
+    for _ in range(passes):
+        sums = sums[1:] + sums[:-1]
+        sums = sums[:, 1:] + sums[:, :-1]
+    return (sums >> 2 * passes).astype(np.uint8)
+
+
+def correlated(windows: Floats, tiles: Floats) -> Floats:
+    """The dot product of each tile [N, h, w] with each part of its window [N, H, W], as [N, H - h + 1, W - w + 1]."""
+    count, height, width = windows.shape
+    spare = width - tiles.shape[2]
+    rows = np.pad(tiles, ((0, 0), (0, 0), (0, spare))).reshape(count, tiles.shape[1] * width)  # each as one long row
+    parts = sliding_window_view(np.pad(windows.reshape(count, height * width), ((0, 0), (0, spare))), rows.shape[1], 1)
+    return np.stack([np.vecdot(parts[:, across::width], rows[:, None]) for across in range(spare + 1)], axis=2)
 
 
 def window_sums(values: Floats, height: int, width: int) -> Floats:
     """The sum at each place of a window in small pictures [N, H, W], as [N, H - height + 1, W - width + 1]."""
-    down, across = (
-        sliding_window_view(np.pad(np.ones(side, np.float32), whole - side), whole)[::-1].copy()
-        for side, whole in zip((height, width), values.shape[1:], strict=True)
-    )
-    return down @ values @ across.T
+    return _summing(height, values.shape[1]) @ values @ _summing(width, values.shape[2]).T
+
+
+@cache
+def _summing(side: int, whole: int) -> Floats:
+    return sliding_window_view(np.pad(np.ones(side, np.float32), whole - side), whole)[::-1].copy()

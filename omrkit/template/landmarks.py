@@ -4,16 +4,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from PIL import Image
 
 from omrkit.geometry import Floats, Transform
 from omrkit.template.fitting import fitted, misses
 from omrkit.template.ink import Ink, blurred
 
 LONG_SIDE = 350  # px; words run together, so that resolution, blur and handwriting matter little
-BLUR = 1.5  # px
+BLUR = 4  # passes, made twice
 CELL = 10  # px; each such square of the page gives at most one landmark
 MAX_LANDMARKS = 450
+MAX_SOUGHT = 200  # of a reference's landmarks, from the strongest
 SAMPLES = 12  # a side of the square of samples that describes a landmark
 SPACING = 3.2  # px between them
 BEST_PAIRS = 120
@@ -26,14 +27,15 @@ TOLERANCES = (12, 6, 4, 3, 2)  # px, in the rounds of a robust fit
 class RoughMap(NamedTuple):
     votes: int
     transform: Transform
-    """From the reference's ink to the copy's."""
+    """From the reference's page coordinates to the copy's."""
 
 
 class Landmarks:
     def __init__(self, ink: Ink) -> None:
-        size = [max(CELL, round(side * LONG_SIDE / max(ink.picture.size))) for side in ink.picture.size]
-        self._to_ink = Transform.scaling(ink.picture.width / size[0], ink.picture.height / size[1])
-        self._map = np.sqrt(blurred(ink.picture.resize((size[0], size[1])), BLUR) + 2)  # bold print must not rule
+        width, height = (max(CELL, round(side * LONG_SIDE / max(ink.picture.size))) for side in ink.picture.size)
+        self._to_page = Transform.scaling(ink.picture.width / width, ink.picture.height / height).then(ink.to_page)
+        small = ink.picture.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=1)
+        self._map = np.sqrt(blurred(blurred(small, BLUR), BLUR) + np.float32(2))  # bold print must not rule
         down, across = np.gradient(self._map)
         slopes = across + 1j * down
         self.skew = float(np.angle((np.square(slopes * slopes) / (across**2 + down**2 + 1e-6)).sum()) / 4)
@@ -55,7 +57,8 @@ class Landmarks:
 
     @cached_property
     def _flat(self) -> Floats:
-        return np.stack([np.rot90(self.descriptors(1), -turn, (1, 2)).reshape(-1, SAMPLES**2) for turn in range(4)])
+        sought = self.descriptors(1)[:MAX_SOUGHT]
+        return np.stack([np.rot90(sought, -turn, (1, 2)).reshape(-1, SAMPLES**2) for turn in range(4)])
 
     def guesses(self, copy: "Landmarks", scales: tuple[float, ...]) -> list[RoughMap]:
         """The two likeliest ways in which this page lies in a copy whose print is about one of `scales` as large."""
@@ -80,7 +83,7 @@ class Landmarks:
                 break
             transform = fitted(pairs[0][voters], pairs[1][voters], TOLERANCES)
             close = misses(transform, *pairs) < SLACK
-            guesses.append(RoughMap(int(close.sum()), self._to_ink.inverse().then(transform).then(copy._to_ink)))
+            guesses.append(RoughMap(int(close.sum()), self._to_page.inverse().then(transform).then(copy._to_page)))
             agree[:, close] = agree[agree.sum(1).argmax()] = False
         return [guess for guess in guesses if guess.votes >= MIN_VOTES]
 
@@ -101,5 +104,5 @@ def _corners(across: Floats, down: Floats) -> np.ndarray:
 def _summed(values: Floats) -> Floats:
     """Each value with those within two pixels of it."""
     padded = np.pad(values, 2)
-    rows = sliding_window_view(padded, len(values), axis=0).sum(0).T
-    return np.asarray(sliding_window_view(rows, values.shape[1], axis=1).sum(1))
+    rows = sum(padded[at : at + len(values)] for at in range(5))
+    return np.asarray(sum(rows[:, at : at + values.shape[1]] for at in range(5)))

@@ -13,7 +13,7 @@ from omrkit.inference.model import Model
 from omrkit.questions.attach import whole_page
 from omrkit.reading.page import Raster, SourcePage
 from omrkit.results import Checkbox, Page
-from omrkit.template.alignment import COPY_SIDE, Alignment, Target, align, extent
+from omrkit.template.alignment import Alignment, Target, align, extent
 from omrkit.template.cells import Cell, partners_of, read_cells
 from omrkit.template.fitting import nearest
 from omrkit.template.ink import Ink
@@ -57,18 +57,20 @@ class PageMatch:
 def match_page(form: Sequence[ReferencePage], page: SourcePage, detector: Detector) -> PageMatch:
     findings = find_boxes(page, detector.model, detector.threshold)
     found, raster = detector.page_from(page, findings, ocr=False), whole_page(page, findings.raster)
-    ink = Ink.of(raster, COPY_SIDE)
-    if ink.is_blank and not found.checkboxes:
+    ink = Ink.of(raster)
+    if not found.checkboxes and ink.is_blank:
         return PageMatch(found, (), is_blank=True)
     boxes = as_boxes([box.bbox for box in found.checkboxes])
-    parts = _parts(form, Target(raster, ink, boxes, (page.width, page.height)))
+    parts = _parts(form, Target(ink, boxes, (page.width, page.height)))
     extents = as_boxes([extent(form, part[0]) for part in parts])
     readings = []
     for at, part in enumerate(parts):
         elsewhere = holds(np.delete(extents, at, axis=0), centres(boxes)).any(0)
         is_own = holds(extents[[at]], centres(boxes))[0] | ~elsewhere
         own = [box for box, kept in zip(found.checkboxes, is_own, strict=True) if kept]
-        readings.append({way.index: _read(form[way.index], way, page, raster, own, detector.model) for way in part})
+        readings.append(
+            {way.index: _read(form[way.index], way, page, raster, ink, own, detector.model) for way in part}
+        )
     return PageMatch(found, tuple(readings), is_blank=False)
 
 
@@ -99,12 +101,18 @@ def _corners(box: Box, transform: Transform) -> Floats:
 
 
 def _read(
-    known: ReferencePage, way: Alignment, page: SourcePage, raster: Raster, found: Sequence[Checkbox], model: Model
+    known: ReferencePage,
+    way: Alignment,
+    page: SourcePage,
+    raster: Raster,
+    ink: Ink,
+    found: Sequence[Checkbox],
+    model: Model,
 ) -> Reading:
     expected, doubts = way.boxes(known.boxes), []
     if page.damage:
         doubts.append(Doubt(range(len(expected)), f"page {page.number} is damaged: {page.damage}"))
-    if known.print and len(changed := known.print.wording.changed(raster, way.transform, way.warp)):
+    if known.print and len(changed := known.print.wording.changed(ink, way.transform, way.warp)):
         note = f"on page {page.number}, the words at some boxes are not the reference's: it may be another edition"
         doubts.append(Doubt(_with_neighbours(known.boxes, changed.tolist()), note))
     if (beside := _beside_added_marks(expected, way.boxes(known.left_out), found)) is not None:

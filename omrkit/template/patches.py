@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from PIL import Image, ImageFilter
+from PIL import Image
 
-from omrkit.geometry import Floats, Transform, holds
-from omrkit.reading.deskewed import seen_through
+from omrkit.geometry import Box, Floats, Transform, holds
 from omrkit.template.fitting import fitted, is_plausible, misses
 from omrkit.template.ink import Ink, blurred, window_sums
 
+LONG_SIDE = 700  # px of the reference's frame, in which letters are just told apart
+BLUR = 3  # passes
+LINE_CELL = (7, 2)  # px across and down, over which ink is averaged to leave only its lines
 PATCH = 40  # px a side: a few words of a few lines
 WINDOW = 64  # px a side of the square in which a patch is sought
 MAX_PATCHES = 110
@@ -28,12 +30,15 @@ MIN_SHOWN = 0.7  # of the patches: a photo may cut off an edge, and a fax lose t
 
 @dataclass(frozen=True, eq=False)
 class Registration:
-    """How a page of the reference lies in a copy. Both spaces are those of their ink."""
+    """How a page of the reference lies in a copy."""
 
-    transform: Transform
+    to_frame: Transform
+    """From the reference's page coordinates to the frame of its patches."""
+    to_copy: Transform
+    """From there to the copy's page coordinates."""
     anchors: Floats
     shifts: Floats
-    """How far the print at each anchor is from where the transform puts it, in the reference's space."""
+    """How far the print at each anchor is from where `to_copy` puts it, in the frame."""
     places: Floats
     is_same: NDArray[np.bool_]
     """Whether the copy shows the reference's print at each of `places`."""
@@ -41,19 +46,21 @@ class Registration:
     """The share of the reference's print that the copy shows."""
     similarity: float
 
-    def points(self, points: Floats) -> Floats:
-        weights = _nearness(points, self.anchors)
-        return self.transform.points(points + weights @ self.shifts / (weights.sum(1, keepdims=True) + 0.01))
+    def points(self, page_points: Floats) -> Floats:
+        weights = _nearness(points := self.to_frame.points(page_points), self.anchors)
+        return self.to_copy.points(points + weights @ self.shifts / (weights.sum(1, keepdims=True) + 0.01))
 
-    def agreement_near(self, points: Floats) -> Floats:
-        weights = _nearness(points, self.places)
+    def agreement_near(self, page_points: Floats) -> Floats:
+        weights = _nearness(self.to_frame.points(page_points), self.places)
         return (weights @ self.is_same + 0.05) / (weights.sum(1) + 0.05)  # with no print near, nothing speaks against
 
 
 class Patches:
     def __init__(self, ink: Ink) -> None:
-        self._size = ink.picture.size
-        detail = _detail(ink.picture)
+        scale = LONG_SIDE / max(ink.picture.size)
+        self._size = max(round(ink.picture.width * scale), 1), max(round(ink.picture.height * scale), 1)
+        self._to_page = Transform.scaling(1 / scale).then(ink.to_page)
+        detail = _detail(ink.seen_through(self._to_page, self._size))
         margin = (WINDOW - PATCH) // 2
         tiles = sliding_window_view(np.pad(detail, WINDOW), (PATCH, PATCH))[WINDOW::PATCH, WINDOW::PATCH]
         # A patch of nothing but rules can slide along them, so it is rated by its poorer direction.
@@ -65,23 +72,23 @@ class Patches:
         self._centres = (np.stack([columns, rows], axis=1) + 0.5) * PATCH
         patches = tiles[rows, columns] - tiles[rows, columns].mean((1, 2), keepdims=True)
         self._norms = np.linalg.norm(patches, axis=(1, 2)) + 1e-6
-        self._patches = patches / self._norms[:, None, None]
+        self._spectra = np.fft.rfft2(patches / self._norms[:, None, None], (WINDOW, WINDOW)).conj()
 
     def __len__(self) -> int:
-        return len(self._patches)
+        return len(self._centres)
 
     @property
-    def extent(self) -> Floats:
-        """The bounds of the patches, as a box."""
-        return np.concatenate([self._centres.min(0) - PATCH / 2, self._centres.max(0) + PATCH / 2])
+    def extent(self) -> Box:
+        """The bounds of the patches on their page."""
+        return self._to_page.box([self._centres.min(0) - PATCH / 2, self._centres.max(0) + PATCH / 2])
 
-    def register(self, copy: Ink, transform: Transform) -> Registration | None:
-        """Improve a rough map, and say how well the print then agrees. None where it plainly does not."""
-        spectra = np.fft.rfft2(self._patches, (WINDOW, WINDOW)).conj()
+    def register(self, copy: Ink, rough: Transform) -> Registration | None:
+        """Improve a map between page coordinates, and say how well the print agrees. None where it plainly does not."""
+        transform = self._to_page.then(rough)
         for attempt in range(ROUNDS):
             if not is_plausible(transform, *self._size):
                 return None
-            shifts, similarity, contrast = self._sought(copy, transform, spectra)
+            shifts, similarity, contrast = self._sought(copy, transform)
             alike = similarity > ALIKE
             if alike.sum() < max(4, 0.15 * len(self)):
                 return None
@@ -95,18 +102,21 @@ class Patches:
         left = nudge.inverse().points(self._centres + shifts) - self._centres
         alike &= np.linalg.norm(left, axis=1) < CURL
         same, places = alike & (similarity > SAME_PRINT), self._centres
-        in_view = holds(np.array([[0, 0, *copy.picture.size]]), transform.points(places))[0]
+        in_view = holds(np.array([[0, 0, *copy.picture.size]]), transform.then(copy.to_page.inverse()).points(places))[
+            0
+        ]
         shown = in_view & (same | (contrast > FADED * np.median(contrast[same] if same.any() else contrast)))
         counted = max(shown.sum(), MIN_SHOWN * len(self))
         shares = same.sum() / counted, similarity[alike & shown].sum() / counted
-        return Registration(transform, places[alike], left[alike], places[in_view], same[in_view], *shares)
+        found = places[alike], left[alike], places[in_view], same[in_view]
+        return Registration(self._to_page.inverse(), transform, *found, *shares)
 
-    def _sought(self, copy: Ink, transform: Transform, spectra: np.ndarray) -> tuple[Floats, Floats, Floats]:
+    def _sought(self, copy: Ink, transform: Transform) -> tuple[Floats, Floats, Floats]:
         """Where each patch is found, from where it was expected; the correlation there; and the copy's contrast."""
-        detail = np.pad(_detail(seen_through(copy.picture, transform, self._size)), (WINDOW, 2 * WINDOW))
+        detail = np.pad(_detail(copy.seen_through(transform, self._size)), (WINDOW, 2 * WINDOW))
         windows = sliding_window_view(detail, (WINDOW, WINDOW))[self._corners[0], self._corners[1]]
         span = WINDOW - PATCH + 1
-        products = np.fft.irfft2(np.fft.rfft2(windows) * spectra)[:, :span, :span]
+        products = np.fft.irfft2(np.fft.rfft2(windows) * self._spectra)[:, :span, :span]
         energy = window_sums(windows**2, PATCH, PATCH)
         correlation = products / np.sqrt(np.maximum(energy, 0.05 * energy.max((1, 2), keepdims=True)) + 1e-3)
         steps = np.arange(span) - span // 2
@@ -119,10 +129,12 @@ class Patches:
 
 def _detail(picture: Image.Image) -> Floats:
     """Ink at the scale of letters and words. Whole lines are taken out, since they look the same on any page."""
-    fine = np.sqrt(blurred(picture, 0.9) + 4)
-    along = np.asarray(picture.filter(ImageFilter.GaussianBlur((6, 1.6))), np.float32)
-    return fine - np.sqrt(along + 4)
+    cells = (0, 0, picture.width / LINE_CELL[0], picture.height / LINE_CELL[1])
+    along = Image.fromarray(blurred(picture.reduce(LINE_CELL), 2)).resize(
+        picture.size, Image.Resampling.BILINEAR, cells
+    )
+    return np.sqrt(blurred(picture, BLUR) + np.float32(4)) - np.sqrt(np.asarray(along) + np.float32(4))
 
 
 def _nearness(points: Floats, others: Floats) -> Floats:
-    return 1 / (1 + (np.linalg.norm(points[:, None] - others, axis=2) / BEND_REACH) ** 2) ** 3
+    return 1 / (1 + (np.abs((points @ [1, 1j])[:, None] - others @ [1, 1j]) / BEND_REACH) ** 2) ** 3

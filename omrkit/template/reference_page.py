@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from omrkit.geometry import Box, Floats, Transform, as_boxes, overlaps
+from omrkit.geometry import Box, Floats, as_boxes, overlaps
 from omrkit.inference.findings import Finding, PageFindings
 from omrkit.questions.attach import whole_page
 from omrkit.reading.page import SourcePage
@@ -18,7 +18,6 @@ from omrkit.template.pair_crops import Blank, blanks
 from omrkit.template.patches import Patches
 from omrkit.template.point_sets import Size
 
-REFERENCE_SIDE = 700  # px of its ink map; letters are just told apart
 MIN_PATCHES = 6  # with less print than this, a page is known by its boxes
 SAME_BOX = 0.3  # IoU
 MIN_MARK_CONFIDENCE = 0.5  # under which a checked box is more likely a logo or a watermark
@@ -33,7 +32,6 @@ def is_filled(boxes: Sequence[Finding | Checkbox]) -> bool:
 class Print:
     """What a page's picture gives."""
 
-    to_ink: Transform
     landmarks: Landmarks
     patches: Patches
     wording: Wording
@@ -60,15 +58,14 @@ class ReferencePage:
     @classmethod
     def of(cls, page: Page, shown: SourcePage, findings: PageFindings, seen: Page) -> Self:
         """`page` holds the columns of `shown`. `findings` and `seen` are what detection makes of it now."""
-        raster, size = whole_page(shown, findings.raster), (page.width, page.height)
-        ink = Ink.of(raster, REFERENCE_SIDE)
+        ink, size = Ink.of(whole_page(shown, findings.raster)), (page.width, page.height)
         if len(patches := Patches(ink)) < MIN_PATCHES:
             return cls.of_boxes(page)
         boxes, landmarks = as_boxes([box.bbox for box in page.checkboxes]), Landmarks(ink)
         checked = [box.checked for box in page.checkboxes] if is_filled(page.checkboxes) else [False] * len(boxes)
         empty = blanks(shown, boxes, checked) if checked else ()
-        known = Print(ink.to_page.inverse(), landmarks, patches, Wording(raster, boxes, checked, landmarks.skew), empty)
-        printed = np.concatenate([ink.to_page.boxes(patches.extent), boxes])
+        known = Print(landmarks, patches, Wording(ink, boxes, checked, landmarks.skew), empty)
+        printed = np.vstack([patches.extent, boxes])
         (x0, top), (x1, bottom) = printed[:, :2].min(0).tolist(), printed[:, 2:].max(0).tolist()
         others = as_boxes([*(box.bbox for box in seen.checkboxes), *findings.weak_candidates])
         return cls(boxes, size, (x0, top, x1, bottom), known, others[~(overlaps(others, boxes) > SAME_BOX).any(1)])
