@@ -1,16 +1,17 @@
-"""Fit WEIGHTS in omrkit/template/cells.py by logistic regression, on generated copies of blank fillable PDFs.
+"""Fit WEIGHTS in omrkit/template/cells.py by logistic regression, on damaged and clean copies of blank fillable PDFs.
 
 python -m recipe.cell_weights FORM.pdf... [--copies N]
 """
 
 import argparse
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 import omrkit
-from benchmarks.answers.like import damaged_copy, fullest_page
+from benchmarks.answers.like import COPIES_A_CLEAN_ONE, clean_copy, damaged_copy, fullest_page
 from omrkit.datasets.labelled import CHECKED, IGNORED
 from omrkit.errors import UsageError
 from omrkit.evaluation.errors import match_boxes
@@ -30,12 +31,14 @@ def examples(form: Path, copies: int, detector: omrkit.Detector) -> Iterator[lis
     if not (blank := fullest_page(form)):
         return
     try:
-        (known,) = omrkit.Reference.load(blank.pixels, detector).pages
+        reference = omrkit.Reference.load(blank.pixels, detector)
     except UsageError:
         return
+    (known,) = reference.pages
     spot_of = dict(match_boxes(as_boxes([spot.box for spot in blank.spots]), known.boxes)[:, ::-1].tolist())
-    for number in range(copies):
-        pixels, states = damaged_copy(blank, form.name, number)
+    damaged = (damaged_copy(blank, form.name, number) for number in range(copies))
+    clean = (clean_copy(blank, reference, form.name, number) for number in range(copies // COPIES_A_CLEAN_ONE))
+    for pixels, states in chain(damaged, clean):
         with open_source(pixels) as file, file.page(1) as page:
             found, raster = detector.read_page(page).checkboxes, whole_page(page, None)
             boxes = as_boxes([box.bbox for box in found])
@@ -58,7 +61,7 @@ def fit(features: Floats, checked: Floats) -> Floats:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("forms", type=Path, nargs="+")
-    parser.add_argument("--copies", type=int, default=4)
+    parser.add_argument("--copies", type=int, default=8, help="damaged ones, of each form")
     args = parser.parse_args()
     detector = omrkit.Detector()
     table = np.array([row for form in args.forms for row in examples(form, args.copies, detector)])

@@ -78,13 +78,13 @@ def _made_rows(detector: omrkit.Detector, forms: list[Path], copies: int, total:
 def _read_copies(
     detector: omrkit.Detector, reference: omrkit.Reference, blank: Sheet, seed: str, copies: int
 ) -> Counter[str]:
-    columns = _columns(reference, as_boxes([spot.box for spot in blank.spots]))
+    columns = columns_of(reference, as_boxes([spot.box for spot in blank.spots]))
     counts: Counter[str] = Counter()
     for number in range(copies):
         pixels, states = damaged_copy(blank, seed, number)
         counts += _count(reference.read(pixels, detector)[0], columns, states)
     for number in range(copies // COPIES_A_CLEAN_ONE):
-        pixels = _clean_copy(blank, reference, columns, Rng(f"{seed} clean {number}"))
+        pixels, _ = clean_copy(blank, reference, seed, number)
         counts.update({"clean": 1, "clean flagged": int(reference.read(pixels, detector)[0].needs_review)})
     for number, (edition, swapped) in zip(range(copies // COPIES_AN_EDITION), _editions(blank, columns), strict=False):
         copy = reference.read(damaged_copy(edition, f"{seed} edition", number)[0], detector)[0]
@@ -98,9 +98,11 @@ def damaged_copy(blank: Sheet, seed: str, number: int) -> tuple[Pixels, list[int
     return np.ascontiguousarray(np.rot90(sheet.pixels, number % 4)), _readable_states(sheet)[: len(blank.spots)]
 
 
-def _clean_copy(blank: Sheet, reference: omrkit.Reference, columns: dict[int, str], rng: Rng) -> Pixels:
-    """A scan with handwriting in half of the fields, and one tick or cross in a box of most questions."""
+def clean_copy(blank: Sheet, reference: omrkit.Reference, seed: str, number: int) -> tuple[Pixels, list[int]]:
+    """As `damaged_copy`: a scan with handwriting in half of the fields, and one tick or cross in most questions."""
+    rng = Rng(f"{seed} clean {number}")
     sheet, hand = deepcopy(blank), Hand.random(rng)
+    columns = columns_of(reference, as_boxes([spot.box for spot in blank.spots]))
     for field in sheet.blanks:
         if rng.chance(0.5):
             hand.answer(sheet, field, rng)
@@ -109,7 +111,9 @@ def _clean_copy(blank: Sheet, reference: omrkit.Reference, columns: dict[int, st
     for options in reference.form.questions.values():
         if (spot := spots.get(rng.choice(options).name)) and rng.chance(0.7):
             draw_mark(sheet, spot, habit, 1, rng)
-    return capture(sheet, rng, "scan")[0].pixels
+            spot.state = spot.state if spot.state == IGNORED else CHECKED
+    states = [spot.state for spot in sheet.spots]
+    return capture(sheet, rng, "scan")[0].pixels, states
 
 
 def _editions(blank: Sheet, columns: dict[int, str]) -> Iterator[tuple[Sheet, set[str]]]:
@@ -167,7 +171,7 @@ def measure_real(detector: omrkit.Detector, dataset: Path) -> None:
     """Every page of the dataset must list the same boxes in the same order."""
     pages = read_scored_pages(dataset)
     reference = omrkit.Reference.load(pages[0].path, detector)
-    columns, first = _columns(reference, pages[0].boxes), centres(pages[0].boxes)
+    columns, first = columns_of(reference, pages[0].boxes), centres(pages[0].boxes)
     counts: Counter[str] = Counter()
     for page in pages:
         partners, _ = nearest(fitted(first, centres(page.boxes)).points(first), centres(page.boxes))
@@ -178,7 +182,8 @@ def measure_real(detector: omrkit.Detector, dataset: Path) -> None:
     print_table(HEADINGS, [_row(dataset.name, counts)])
 
 
-def _columns(reference: omrkit.Reference, true_boxes: Floats) -> dict[int, str]:
+def columns_of(reference: omrkit.Reference, true_boxes: Floats) -> dict[int, str]:
+    """The column of each true box that has one."""
     return {
         true: reference.columns[found] for true, found in match_boxes(true_boxes, reference.pages[0].boxes).tolist()
     }

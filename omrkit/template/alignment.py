@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from omrkit.geometry import Box, Floats, Transform, carried, centres, overlaps
+from omrkit.geometry import Box, Floats, Transform, as_boxes, carried, centres, holds, overlaps
 from omrkit.template.ink import Ink
 from omrkit.template.landmarks import Landmarks
 from omrkit.template.patches import Registration
@@ -23,9 +24,10 @@ SAME_AT_BOXES = 0.68  # the mean share of the print around the boxes from which 
 CHANGED = 0.35  # the share of the print around a box under which its words may be others
 MAX_CHANGED = 0.4  # of the boxes on a page of this form
 PLAINLY_SAME = 0.65  # the similarity from which no other scale is tried
-BEYOND_DOUBT = 0.85  # and from which no other way of laying the same page is
+MIN_SLIPPED = 2  # boxes: the shortest row of a grid
 RIVAL_VOTES = 0.45  # of the best guess's, from which another page is looked at too
 MAX_TRIED = 6  # guesses at each set of scales
+MIN_LEAD = 0.03  # in similarity, over the page upside down
 TIE = 0.01  # in similarity, between pages of the reference that look the same
 
 
@@ -55,17 +57,20 @@ class Target(NamedTuple):
 
 def align(form: Sequence[ReferencePage], target: Target) -> list[Alignment]:
     """The page of the form that a page shows; several where the form repeats a page; none for a page of another."""
-    alignments = _by_print(form, target) or _by_boxes(form, target)
-    if not alignments:
+    ways = sorted(_by_print(form, target) or _by_boxes(form, target), key=lambda way: way.similarity)
+    if not ways:
         return []
-    best = max(alignments, key=lambda alignment: alignment.similarity)
-    x0, top, x1, bottom = extent(form, best)
-
-    def is_tied(other: Alignment) -> bool:
-        ((x, y),) = centres(np.array([extent(form, other)]))
-        return other.similarity > best.similarity - TIE and x0 <= x <= x1 and top <= y <= bottom
-
-    return sorted(filter(is_tied, alignments), key=lambda alignment: alignment.index)
+    best = ways[-1]
+    are_here = holds(as_boxes(extent(form, best)), centres(as_boxes([extent(form, way) for way in ways])))[0]
+    close = [way for way in compress(ways, are_here) if way.similarity > best.similarity - MIN_LEAD]
+    turned = [way for way in close if np.vdot(way.transform.matrix[:2, :2], best.transform.matrix[:2, :2]) < 0]
+    if turned and (known := form[best.index].print):  # a grid, which only its few words tell from one upside down
+        same = [
+            way for way in (best, turned[-1]) if not len(known.wording.changed(target.ink, way.transform, way.warp))
+        ]
+        return same if len(same) == 1 else []
+    tied = {way.index: way for way in close if way.similarity > best.similarity - TIE}
+    return [tied[index] for index in sorted(tied)]
 
 
 def extent(form: Sequence[ReferencePage], alignment: Alignment) -> Box:
@@ -75,18 +80,22 @@ def extent(form: Sequence[ReferencePage], alignment: Alignment) -> Box:
 
 def _by_print(form: Sequence[ReferencePage], target: Target) -> list[Alignment]:
     prints = {index: page.print for index, page in enumerate(form) if page.print}
-    alignments: dict[int, Alignment] = {}
+    ways: list[Alignment] = []
     for guesses in _guesses(form, prints, target) if prints else ():
         for index, transform in guesses:
-            to_beat = alignments[index].similarity if index in alignments else 0
-            if to_beat > BEYOND_DOUBT or not (registration := prints[index].patches.register(target.ink, transform)):
-                continue
-            alignment = _accepted(index, form[index].boxes, prints[index], registration, target)
-            if alignment and alignment.similarity > to_beat:
-                alignments[index] = alignment
-        if any(alignment.similarity > PLAINLY_SAME for alignment in alignments.values()):
+            registration = prints[index].patches.register(target.ink, transform)
+            if way := registration and _accepted(index, form[index].boxes, prints[index], registration, target):
+                ways.append(way)
+        plain = (way.boxes(form[way.index].boxes) for way in ways if way.similarity > PLAINLY_SAME)
+        if not all(_may_have_slipped(expected, target.boxes) for expected in plain):
             break
-    return list(alignments.values())
+    return ways
+
+
+def _may_have_slipped(expected: Floats, found: Floats) -> bool:
+    """A grid that is out by a row still matches nearly all of its print, but leaves boxes over on both pages."""
+    paired = overlaps(expected, found) > SAME_BOX
+    return bool(min((~paired.any(1)).sum(), (~paired.any(0)).sum()) >= MIN_SLIPPED)
 
 
 def _guesses(
@@ -99,11 +108,12 @@ def _guesses(
         guesses.sort(key=lambda entry: -entry[0].votes)
         rivals = [(at, guess.transform) for guess, at in guesses if guess.votes >= RIVAL_VOTES * guesses[0][0].votes]
         yield rivals[:MAX_TRIED]
-    yield [
-        (index, fit.transform)
-        for index in prints
-        for fit in fits_by_boxes(form[index].boxes, form[index].size, target.boxes, target.size)[:2]
-    ]
+    by_boxes = []
+    for at in prints:
+        if fits := fits_by_boxes(boxes := form[at].boxes, form[at].size, target.boxes, target.size)[:2]:
+            half_turn = Transform.scaling(-1).then(Transform.shift(*boxes[:, :2].min(0) + boxes[:, 2:].max(0)))
+            by_boxes += [(at, fit.transform) for fit in fits] + [(at, half_turn.then(fits[0].transform))]
+    yield by_boxes
 
 
 def _accepted(index: int, boxes: Floats, known: Print, registration: Registration, target: Target) -> Alignment | None:

@@ -30,6 +30,7 @@ WORST_USUAL_INK_LOSS = 0.25
 CAPTION_START = 40  # from a box to the middle of its caption's second tile
 MARK_REACH = 70  # from a checked box, within which a tile may hold a part of its mark
 MIN_STROKES = 0.5  # of a tile's own, from which other words stand there. Bare paper may be a field left empty
+MAX_LOST_TILES = 0.5  # the share over which bare paper counts too, as beside a grid that is upside down
 OTHER_BOXES = 8  # at which a tile is sought that is not in its place
 MAX_SAME_LOSS = 0.1  # of correlation, under the usual one, for a tile that plainly shows the same words
 MIN_LEAD = 0.15  # in correlation, of the words at another box over those that belong here
@@ -95,7 +96,7 @@ class Wording:
         # Handwriting over a word lowers the correlation too, but only other words take the reference's ink away.
         differs[differs] = _ink_loss(tiles[differs], _shifted(windows[differs] / gain)) > usual_loss + MIN_INK_LOSS
         strokes = _strokes(found / gain).sum((1, 2)) / (_strokes(tiles).sum((1, 2)) + 1)
-        is_replaced = differs & self._is_print[seen] & (strokes > MIN_STROKES)
+        is_replaced = differs & self._is_print[seen] & ((strokes > MIN_STROKES) | (differs.mean() > MAX_LOST_TILES))
         # A short word is much like any other, so a small loss counts if another box's words fit better.
         is_moved = np.where(self._is_print[seen], correlation < usual - MAX_SAME_LOSS, differs)
         to_beat = np.maximum(correlation + MIN_LEAD, max(usual - MAX_SAME_LOSS, WORST_USUAL_CORRELATION))

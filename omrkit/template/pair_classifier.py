@@ -14,13 +14,17 @@ if TYPE_CHECKING:
 
 FILE = BUNDLED.with_name("comparer.onnx")
 MAX_BOXES = 128  # that are read together, as context for each other; it bounds the memory
+CLEAR_LOGIT = 3  # between checked and unchecked; a page with a closer call is read again, mirrored
 
 
 def classify_pairs(pairs: Pixels) -> Floats:
     """From the pairs of crops of one page [N, 2, VIEW, VIEW] to logits [N, 3] for checked, unchecked and nothing."""
     batches = np.array_split(pairs, math.ceil(len(pairs) / MAX_BOXES))
     name = _session().get_inputs()[0].name
-    return np.concatenate([_session().run(None, {name: batch})[0] for batch in batches])
+    logits = np.concatenate([_session().run(None, {name: batch})[0] for batch in batches])
+    if np.abs(logits[:, 0] - logits[:, 1]).min() >= CLEAR_LOGIT:
+        return logits
+    return (logits + np.concatenate([_session().run(None, {name: batch[..., ::-1]})[0] for batch in batches])) / 2
 
 
 @cache

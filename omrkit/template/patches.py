@@ -45,6 +45,7 @@ class Registration:
     agreement: float
     """The share of the reference's print that the copy shows."""
     similarity: float
+    """The patches' mean correlation. Lost print counts here: it may be all that tells a grid from one upside down."""
 
     def points(self, page_points: Floats) -> Floats:
         weights = _nearness(points := self.to_frame.points(page_points), self.anchors)
@@ -106,8 +107,7 @@ class Patches:
             0
         ]
         shown = in_view & (same | (contrast > FADED * np.median(contrast[same] if same.any() else contrast)))
-        counted = max(shown.sum(), MIN_SHOWN * len(self))
-        shares = same.sum() / counted, similarity[alike & shown].sum() / counted
+        shares = same.sum() / max(shown.sum(), MIN_SHOWN * len(self)), similarity[alike].sum() / len(self)
         found = places[alike], left[alike], places[in_view], same[in_view]
         return Registration(self._to_page.inverse(), transform, *found, *shares)
 
