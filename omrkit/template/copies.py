@@ -1,6 +1,6 @@
 """One filled copy of a reference form: a row of the table that `--like` writes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
@@ -29,6 +29,8 @@ class AlignedPage(NamedTuple):
     """The number of the page that shows it, in the copy's file."""
     transform: Transform
     """From the first's coordinates to the second's."""
+    extra_boxes: Sequence[Box] = ()
+    """Those that were found on it and have no column, in the first's coordinates."""
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ def load_reference(given: Source | Document, detector: Detector, password: str |
         return _from_result(*read_stored(path), path, detector, password)
     with open_source(given, password, detector.renderer) as file:
         _check_length(file.name, file.page_count)
-        pages, known = zip(*detector.map_pages(partial(_detected, detector), file), strict=True)
+        pages, known, _ = zip(*detector.map_pages(partial(_detected, detector), file), strict=True)
         document = Document(file.name, detector.info, _with_pictures(pages, file, password, detector))
         return Loaded(file.name, Form.of(document), document, known)
 
@@ -67,19 +67,20 @@ def _check_length(name: str, pages: int) -> None:
         raise ReadError(f"{name} has {pages} pages, and a reference at most {MAX_PAGES}: give one copy of the form")
 
 
-def _detected(detector: Detector, shown: SourcePage) -> tuple[Page, ReferencePage]:
+def _detected(
+    detector: Detector, shown: SourcePage, stored: Page | None = None, is_table: bool = False
+) -> tuple[Page, ReferencePage, Page]:
+    """With `stored`, the columns are its boxes. A table's have no marks of their own, and get those that are seen."""
     findings = find_boxes(shown, detector.model, detector.threshold)
     # What is faintly like a box is mostly one on a blank form. On a filled copy it is mostly handwriting.
-    if findings.weak_candidates and not detector.settings["threshold"] and not is_filled(findings.boxes):
+    is_blank = (is_table or not stored) and not is_filled(findings.boxes)
+    if is_blank and findings.weak_candidates and not detector.settings["threshold"]:
         findings = find_boxes(shown, detector.model, BLANK_THRESHOLD)
-    _check_whole(shown)
-    page = detector.page_from(shown, findings)
-    return page, ReferencePage.of(page, shown, findings, page)
-
-
-def _check_whole(shown: SourcePage) -> None:
     if shown.damage:
         raise ReadError(f"page {shown.number} of {shown.name} is damaged ({shown.damage}): give another copy")
+    seen = detector.page_from(shown, findings, ocr=not stored)
+    page = _marked_like(seen, stored) if stored and is_table else stored or seen
+    return page, ReferencePage.of(page, shown, findings.raster, seen), seen
 
 
 def _from_result(
@@ -90,21 +91,18 @@ def _from_result(
     origin = document.pages[0].picture if document.pages else None
     source = getattr(origin, "content", None) or source_beside(document, path)
     password = getattr(origin, "password", None) or password
-    if source is not None:
+    if source is not None and document.pages:
         with suppress(ReadError, UsageError), open_source(source, password, detector.renderer) as file:
-            seen, pages, known = [], [], []
+            read = []
             for stored in document.pages:
                 with file.page(file.select([stored.number])[0]) as shown:
-                    findings = find_boxes(shown, detector.model, detector.threshold)
-                    _check_whole(shown)
-                    seen.append(detector.page_from(shown, findings, ocr=False))
-                    pages.append(_marked_like(seen[-1], stored) if form else stored)
-                    known.append(ReferencePage.of(pages[-1], shown, findings, seen[-1]))
+                    read.append(_detected(detector, shown, stored, is_table=bool(form)))
+            pages, known, seen = zip(*read, strict=True)
             if _still_shows(seen, pages):
                 found_at = file.name if path else document.source
                 document = Document(found_at, document.model, _with_pictures(pages, file, password, detector))
                 form = replace(form, source=found_at) if form else Form.of(document)
-                return Loaded(name, form, document, tuple(known))
+                return Loaded(name, form, document, known)
     log.warning(
         "%s is gone or has changed, so copies are matched by their boxes alone, which is less sure: "
         "keep it beside its result",
@@ -120,7 +118,7 @@ def _marked_like(seen: Page, page: Page) -> Page:
     return replace(page, checkboxes=tuple(marked))
 
 
-def _still_shows(seen: list[Page], stored: list[Page]) -> bool:
+def _still_shows(seen: Iterable[Page], stored: Iterable[Page]) -> bool:
     """A person may have added boxes that are never found, or dropped some that are: the smaller set counts."""
     shared = 0
     for now, page in zip(seen, stored, strict=True):

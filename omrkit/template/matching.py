@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from omrkit.detector import Detector
-from omrkit.geometry import Box, Floats, Transform, as_boxes, centres, holds, sizes
+from omrkit.geometry import Box, Floats, Transform, as_boxes, carried, centres, holds, sizes
 from omrkit.inference.locate import find_boxes
-from omrkit.inference.model import Model
 from omrkit.questions.attach import whole_page
-from omrkit.reading.page import Raster, SourcePage
+from omrkit.reading.page import SourcePage
 from omrkit.results import Checkbox, Page
 from omrkit.template.alignment import Alignment, Target, align, extent
 from omrkit.template.cells import Cell, partners_of, read_cells
@@ -41,6 +41,7 @@ class Reading:
     boxes: Floats
     cells: tuple[Cell, ...]
     doubts: tuple[Doubt, ...]
+    extra_boxes: list[Box]
 
 
 @dataclass(frozen=True)
@@ -63,14 +64,27 @@ def match_page(form: Sequence[ReferencePage], page: SourcePage, detector: Detect
     boxes = as_boxes([box.bbox for box in found.checkboxes])
     parts = _parts(form, Target(ink, boxes, (page.width, page.height)))
     extents = as_boxes([extent(form, part[0]) for part in parts])
+
+    def read(way: Alignment, own: Sequence[Checkbox]) -> Reading:
+        known, doubts = form[way.index], []
+        expected = way.boxes(known.boxes)
+        if page.damage:
+            doubts.append(Doubt(range(len(expected)), f"page {page.number} is damaged: {page.damage}"))
+        if known.print and len(changed := known.print.wording.changed(ink, way.transform, way.warp)):
+            note = f"on page {page.number}, the words at some boxes are not the reference's: it may be another edition"
+            doubts.append(Doubt(_with_neighbours(known.boxes, changed.tolist()), note))
+        explained = {*partners_of(expected, own), *partners_of(way.boxes(known.left_out), own)}
+        extra = [box for box in own if box not in explained]
+        if (beside := _beside_marks(expected, extra)) is not None:
+            doubts.append(Doubt(beside, f"page {page.number} has a checked box that the reference has no column for"))
+        cells = read_cells(page, raster, known, way, own, detector.model)
+        on_reference = carried(as_boxes([box.bbox for box in extra]), way.transform.inverse())
+        return Reading(way.transform, expected, cells, tuple(doubts), on_reference.tolist())
+
     readings = []
     for at, part in enumerate(parts):
-        elsewhere = holds(np.delete(extents, at, axis=0), centres(boxes)).any(0)
-        is_own = holds(extents[[at]], centres(boxes))[0] | ~elsewhere
-        own = [box for box, kept in zip(found.checkboxes, is_own, strict=True) if kept]
-        readings.append(
-            {way.index: _read(form[way.index], way, page, raster, ink, own, detector.model) for way in part}
-        )
+        is_own = holds(extents[[at]], centres(boxes))[0] | ~holds(extents, centres(boxes)).any(0)
+        readings.append({way.index: read(way, list(compress(found.checkboxes, is_own))) for way in part})
     return PageMatch(found, tuple(readings), is_blank=False)
 
 
@@ -84,9 +98,8 @@ def _parts(form: Sequence[ReferencePage], target: Target) -> list[list[Alignment
         covered = holds(as_boxes(known.extent), transform.inverse().points(centres(target.boxes)))[0]
         if (~covered).sum() < MIN_BOXES_LEFT * fewest:
             break
-        target = target._replace(
-            ink=target.ink.without(_corners(known.extent, transform)), boxes=target.boxes[~covered]
-        )
+        corners = transform.points(np.take(known.extent, [[0, 1], [2, 1], [2, 3], [0, 3]]))
+        target = Target(target.ink.without(corners), target.boxes[~covered], target.size)
     if len(parts) > 1:
         to_upright = parts[0][0].transform.inverse()
         places = to_upright.boxes([extent(form, part[0]) for part in parts])
@@ -95,41 +108,15 @@ def _parts(form: Sequence[ReferencePage], target: Target) -> list[list[Alignment
     return parts
 
 
-def _corners(box: Box, transform: Transform) -> Floats:
-    x0, top, x1, bottom = box
-    return transform.points([[x0, top], [x1, top], [x1, bottom], [x0, bottom]])
-
-
-def _read(
-    known: ReferencePage,
-    way: Alignment,
-    page: SourcePage,
-    raster: Raster,
-    ink: Ink,
-    found: Sequence[Checkbox],
-    model: Model,
-) -> Reading:
-    expected, doubts = way.boxes(known.boxes), []
-    if page.damage:
-        doubts.append(Doubt(range(len(expected)), f"page {page.number} is damaged: {page.damage}"))
-    if known.print and len(changed := known.print.wording.changed(ink, way.transform, way.warp)):
-        note = f"on page {page.number}, the words at some boxes are not the reference's: it may be another edition"
-        doubts.append(Doubt(_with_neighbours(known.boxes, changed.tolist()), note))
-    if (beside := _beside_added_marks(expected, way.boxes(known.left_out), found)) is not None:
-        doubts.append(Doubt(beside, f"page {page.number} has a checked box that the reference has no column for"))
-    return Reading(way.transform, expected, read_cells(page, raster, known, way, found, model), tuple(doubts))
-
-
 def _with_neighbours(boxes: Floats, chosen: list[int]) -> list[int]:
     """Where "Agree" and "Agree fully" change places, only one of them loses any words."""
     _, gaps = nearest(centres(boxes), centres(boxes[chosen]))
     return np.flatnonzero(gaps <= NEIGHBOUR_REACH * sizes(boxes).max(1)).tolist()
 
 
-def _beside_added_marks(expected: Floats, left_out: Floats, found: Sequence[Checkbox]) -> list[int] | None:
+def _beside_marks(expected: Floats, extra: Sequence[Checkbox]) -> list[int] | None:
     """The expected boxes nearest to the checked ones that the reference lacks. None if there are no such marks."""
-    explained = {*partners_of(expected, found), *partners_of(left_out, found)}
-    added = as_boxes([box.bbox for box in found if box.checked and box not in explained])
+    added = as_boxes([box.bbox for box in extra if box.checked])
     if not len(added) or not len(expected):
         return [] if len(added) else None
     beside = [int(np.linalg.norm(centres(expected) - middle, axis=1).argmin()) for middle in centres(added)]

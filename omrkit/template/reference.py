@@ -103,7 +103,7 @@ class Reference:
                 notes += [f"the form's page {form_page.number} is missing"] * bool(columns)
                 continue
             number, reading = readings[index]
-            aligned.append(AlignedPage(form_page.number, number, reading.transform))
+            aligned.append(AlignedPage(form_page.number, number, reading.transform, reading.extra_boxes))
             for column, cell, box in zip(columns, reading.cells, reading.boxes.round(COORDINATE_DIGITS), strict=True):
                 cells[column.name], places[column.name] = cell, Place(number, tuple(box.tolist()))
             for boxes, note in reading.doubts:

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from omrkit.geometry import Box, Floats, as_boxes, overlaps
-from omrkit.inference.findings import Finding, PageFindings
+from omrkit.inference.findings import Finding
 from omrkit.questions.attach import whole_page
-from omrkit.reading.page import SourcePage
+from omrkit.reading.page import Raster, SourcePage
 from omrkit.results import Checkbox, Page
 from omrkit.template.editions import Wording
 from omrkit.template.ink import Ink
@@ -47,7 +47,7 @@ class ReferencePage:
     """The bounds of its print and boxes."""
     print: Print | None = None
     left_out: Floats = field(default_factory=lambda: as_boxes([]))
-    """What looks like a box on it and has no column, as the user may have dropped it."""
+    """The boxes that are found on it and have no column, as the user has dropped them."""
 
     @classmethod
     def of_boxes(cls, page: Page) -> Self:
@@ -56,9 +56,9 @@ class ReferencePage:
         return cls(as_boxes([box.bbox for box in page.checkboxes]), size, (0, 0, *size))
 
     @classmethod
-    def of(cls, page: Page, shown: SourcePage, findings: PageFindings, seen: Page) -> Self:
-        """`page` holds the columns of `shown`. `findings` and `seen` are what detection makes of it now."""
-        ink, size = Ink.of(whole_page(shown, findings.raster)), (page.width, page.height)
+    def of(cls, page: Page, shown: SourcePage, drawn: Raster | None, seen: Page) -> Self:
+        """`page` holds the columns of `shown`. `drawn` is its picture, and `seen` what detection makes of it now."""
+        ink, size = Ink.of(whole_page(shown, drawn)), (page.width, page.height)
         if len(patches := Patches(ink)) < MIN_PATCHES:
             return cls.of_boxes(page)
         boxes, landmarks = as_boxes([box.bbox for box in page.checkboxes]), Landmarks(ink)
@@ -67,5 +67,5 @@ class ReferencePage:
         known = Print(landmarks, patches, Wording(ink, boxes, checked, landmarks.skew), empty)
         printed = np.vstack([patches.extent, boxes])
         (x0, top), (x1, bottom) = printed[:, :2].min(0).tolist(), printed[:, 2:].max(0).tolist()
-        others = as_boxes([*(box.bbox for box in seen.checkboxes), *findings.weak_candidates])
+        others = as_boxes([box.bbox for box in seen.checkboxes])
         return cls(boxes, size, (x0, top, x1, bottom), known, others[~(overlaps(others, boxes) > SAME_BOX).any(1)])

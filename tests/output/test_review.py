@@ -484,12 +484,12 @@ def reference(detector):
     return replace(loaded, form=replace(loaded.form, columns=tuple(columns)))
 
 
-def filled(reference, source, marks, doubtful=(), detected=(), transform=SHIFT, **details):
+def filled(reference, source, marks, doubtful=(), detected=(), transform=SHIFT, extra=(), **details):
     """A file that holds one copy. `marks` has 1, 0 or None for each column."""
     names = reference.columns
     answers = {name: None if mark is None else bool(mark) for name, mark in zip(names, marks, strict=True)}
     places = {name: Place(1, transform.box(box.bbox)) for name, box in zip(names, FORM, strict=True)}
-    details |= {"form": reference.form, "places": places, "aligned": (AlignedPage(1, 1, transform),)}
+    details |= {"form": reference.form, "places": places, "aligned": (AlignedPage(1, 1, transform, extra),)}
     return document(detected, source), [Copy(source, (1,), answers, tuple(names[at] for at in doubtful), **details)]
 
 
@@ -577,6 +577,19 @@ def test_questions_are_renamed_regrouped_and_given_a_missed_box(tab, show, refer
     tab.locator(".option [data-field]").last.focus()
     tab.locator(".columns .selected select").select_option(label="Marital status")
     assert cells(saved_copies(tab)[0], "questions") == {"Marital status": "Single; 3", "Rating": "", "doubtful": ""}
+
+
+def test_boxes_that_the_copies_agree_on_are_offered_as_columns(tab, show, reference):
+    details = {"detected": [box(140, 230, checked=True)], "extra": [(120, 200, 130, 210), (60, 400, 70, 410)]}
+    show(*(filled(reference, name, [0] * 6, **details) for name in ("a.pdf", "b.pdf")), reference=reference)
+    assert "page 1 has no column for 2 boxes" in tab.inner_text("#warnings")
+    assert "2 boxes with no column" in tab.inner_text("#done")
+    tab.locator("#warnings").get_by_text("Show").click()
+    button(tab, "Add 2 missed boxes").click()
+    playwright.expect(tab.locator(".add-missed")).to_be_hidden()
+    press(tab, "b", "Enter", "u", "u", "c")
+    answers = [list(cells(copy, "questions").values()) for copy in saved_copies(tab)]
+    assert answers == [["", "3", "", "", ""], ["", "", "", "1", ""]]
 
 
 def test_the_cells_of_a_missing_page_stay_flagged_and_the_page_says_so(tab, show, reference):

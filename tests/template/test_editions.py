@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter
+from reportlab.lib.colors import white
 
 import omrkit
 from omrkit.inference.model import BUNDLED
@@ -133,6 +134,15 @@ def test_a_copy_of_the_bundled_model_gives_the_same_cells(reference, detector, t
     assert reference.read(picture, same) == reference.read(picture, detector)
 
 
+def test_a_field_is_a_column_though_no_box_is_drawn(detector):
+    paper = edition()
+    paper.canvas.acroForm.checkbox(name="news", x=300, y=HEIGHT - 420, size=9, borderColor=white, fillColor=white)
+    reference = omrkit.Reference.load(paper.pdf(), detector)
+    assert len(omrkit.Reference.load(paper.scanned()[0], detector).columns) == 5
+    assert [box.field for box in reference.document.checkboxes if box.field] == ["news"]
+    assert len(reference.columns) == 6
+
+
 def test_a_saved_table_is_a_reference_with_its_corrections(reference, detector, tmp_path, caplog):
     row = reference.read(edition().pdf(), detector)[0].to_dict()
     row["form"]["columns"][0].update(name="Consent", option="yes")
@@ -141,6 +151,7 @@ def test_a_saved_table_is_a_reference_with_its_corrections(reference, detector, 
     saved = omrkit.Reference.load(tmp_path / "table.jsonl", detector)
     (copy,) = saved.read(edition(ticks=[0, 4]).scanned(3)[0], detector)
     assert saved.columns == ("Consent", *reference.columns[1:4])
+    assert copy.aligned[0].extra_boxes == []
     assert (copy.questions[0].answer, checked(copy), copy.needs_review, caplog.text) == (("yes",), [0], False, "")
 
 

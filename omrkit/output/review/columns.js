@@ -66,6 +66,16 @@ function moveToQuestion(page, box, other) {
   editBoxes(page, [box], () => (other ? inQuestionOf(other) : own()));
 }
 
+/** Give a column to each box that the copies have and the reference lacks, as one edit. */
+function addMissedColumns(page) {
+  const names = [];
+  const added = missedBoxes(page).map((rect, at) => ({ rect, index: page.boxes.length + at }));
+  editBoxes(page, added, ({ rect }) => {
+    names.push(freeHeading(`page ${page.number} added box`, [], names));
+    return { rect, gone: false, name: names.at(-1) };
+  });
+}
+
 const dropColumns = (page, boxes, gone) => editBoxes(page, boxes, () => ({ gone }));
 
 /** What the keys for a box mean on the reference. */

@@ -59,7 +59,14 @@ function onCardClick(event) {
 }
 
 function connectPage(page) {
-  const buttons = { ".add": toggleAdding, ".zoom": zoom, ".turn": turn, ".keep": keepGuesses, ".back": backToCard };
+  const buttons = {
+    ".add": toggleAdding,
+    ".add-missed": addMissedColumns,
+    ".zoom": zoom,
+    ".turn": turn,
+    ".keep": keepGuesses,
+    ".back": backToCard,
+  };
   for (const [name, action] of Object.entries(buttons))
     $(name, page.element)?.addEventListener("click", () => action(page));
   $(".reviewed input", page.element)?.addEventListener("change", (event) => markReviewed(page, event.target.checked));

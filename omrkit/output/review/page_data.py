@@ -25,11 +25,8 @@ def picture_data(source: str, page: Page, picture: SavedPicture, index: int) -> 
 
 def plain_page_data(page: Page, picture: SavedPicture) -> PageData:
     to_pdf = picture.to_pdf and _affine(picture.to_pdf)
-    return {
-        "to_pdf": to_pdf,
-        "weak_candidates": page.weak_candidates,
-        "groups": [asdict(group) for group in page.groups],
-    }
+    groups = [asdict(group) for group in page.groups]
+    return {"to_pdf": to_pdf, "half_seen": page.weak_candidates, "groups": groups}  # the keys are in a review's id
 
 
 def reference_page_data(form: "Form", page: Page) -> tuple[PageData, bytes | None]:

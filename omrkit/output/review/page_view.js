@@ -79,8 +79,13 @@ function showPage(page) {
   control(".keep", { disabled: !page.withCards.some(hasGuess) });
   const drawn = page.near && page.boxes;
   if (page.shownTurn !== page.turn) showFrame(page);
-  if (page.drawn !== drawn)
+  if (page.drawn !== drawn) {
     $(".boxes", page.element).replaceChildren(...(drawn || []).filter(isShown).map((other) => boxShape(page, other)));
+    const missed = missedBoxes(page).map((rect) => mapBox(rotationMatrix(page), rect));
+    $(".missed", page.element).replaceChildren(...missed.map((rect) => outline(rect, OUTLINE_GAP * sizeOf(rect)[1])));
+    const textContent = `Add ${countOf(missed.length, "missed box", "missed boxes")}`;
+    control(".add-missed", { hidden: !missed.length, textContent });
+  }
   Object.assign(page, { drawn, shownTurn: page.turn });
   const halo = box ? [outline(mapBox(rotationMatrix(page), box.rect), HALO_GAP * screenPixel(page))] : [];
   $(".halo", page.element).replaceChildren(...halo);

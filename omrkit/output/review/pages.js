@@ -38,7 +38,7 @@ function plainBoxes(page) {
   for (const { options, exclusive } of page.groups) {
     for (const index of options) Object.assign(boxes[index], { group: options[0], single: exclusive });
   }
-  for (const rect of page.weak_candidates.map((bbox) => mapBox(page.to_picture, bbox))) {
+  for (const rect of page.half_seen.map((bbox) => mapBox(page.to_picture, bbox))) {
     boxes.push({ rect, checked: null, gone: true, doubtful: !boxes.some((box) => isSameBox(box.rect, rect)) });
   }
   return boxes;
@@ -55,6 +55,12 @@ function columnBoxes(page) {
     single: found.single,
     gone: false,
   }));
+}
+
+/** The places on a page of the reference where most copies have a box, and nobody has added a column yet. */
+function missedBoxes(page) {
+  const rects = (page.missed ?? []).map((bbox) => mapBox(page.to_picture, bbox));
+  return rects.filter((rect) => !page.boxes.some((box) => isSameBox(box.rect, rect)));
 }
 
 /** The cell of an added column is doubtful. Its guess is the box that plain detection found there, if any. */

@@ -11,7 +11,9 @@ function beyondCards() {
   const lacksPage = (shown, row) =>
     !review.documents[row].error && needed.some(({ number }) => shown.every((page) => page.form_page !== number));
   const [unseen, incomplete] = [pages.filter(needsLook).length, pagesOfResult.filter(lacksPage).length];
+  const missed = referencePages.flatMap(missedBoxes).length;
   return [
+    missed && `The copies have ${countOf(missed, "box", "boxes")} with no column: see Columns.`,
     unseen && `${countOf(unseen, "page is", "pages are")} flagged as a whole: look over each, and tick “Reviewed”.`,
     incomplete && `${countOf(incomplete, "copy lacks", "copies lack")} a page, whose cells stay empty and flagged.`,
   ].filter(Boolean);
@@ -63,6 +65,10 @@ function addProblems() {
   const warnings = results.flatMap(([result, shown]) =>
     Array.from(warningsOf(result, shown), (line) => problemLine(result.source, ...line)),
   );
+  for (const page of referencePages.filter((page) => page.missed.length)) {
+    const boxes = countOf(page.missed.length, "box", "boxes");
+    warnings.unshift(problemLine(page.source, `page ${page.number} has no column for ${boxes} on its copies`, page));
+  }
   const all = countOf(results.length, review.table ? "row" : "file");
   listProblems($("#failures"), `Not read: ${failures.length} of ${all}`, failures);
   listProblems($("#warnings"), countOf(warnings.length, "warning"), warnings);

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from omrkit.datasets.coco_writer import HEADER
 from omrkit.errors import UsageError
 from omrkit.files import atomic_write, make_folder, writing
+from omrkit.output.missed_boxes import MissedBoxes
 from omrkit.output.pictures import SavedPicture
 from omrkit.output.review.page_data import PageData, copy_page_data, picture_data, plain_page_data, reference_page_data
 from omrkit.results import SURE_GROUP, Document, Result
@@ -31,7 +32,7 @@ SCRIPTS = (
     *("results", "dataset", "zip", "saving"),
     *("cards", "page_view", "column_list", "table", "summary", "pointer", "controls"),
 )
-KEYS_OUTSIDE_ID = {"questions", "groups", "damage", "picture"}  # edits are made on boxes, and hold whatever these say
+KEYS_OUTSIDE_ID = {"questions", "groups", "damage", "picture", "missed"}  # edits hold whatever these say
 
 
 class Review:
@@ -46,6 +47,7 @@ class Review:
         self._sheets: list[PageData] = []
         self._table: dict[str, Any] | None = None
         self._picture_count = self._page_count = 0
+        self._missed = MissedBoxes()
         shown = [reference_page_data(reference.form, page) for page in reference.document.pages] if reference else []
         make_folder(path.parent)
         with writing(path):
@@ -76,6 +78,7 @@ class Review:
                 place = {"document": len(self._documents), "page": index}
                 self._sheets.append(place | pictured[page.number] | plain_page_data(page, picture))
             self._documents.append(result.to_dict())
+        self._missed.add(copies)
         by_number = {page.number: page for page in pages}
         for copy in copies:
             for sheet in copy_page_data(copy, by_number):
@@ -84,6 +87,8 @@ class Review:
             self._documents.append(replace(copy, answers={}, doubtful=(), places={}, form=None).to_dict())
 
     def write(self) -> None:
+        for sheet in (sheet for sheet in self._sheets if sheet.get("kind") == "reference"):
+            sheet["missed"] = self._missed.on_page(sheet["number"]).tolist()
         content = {"documents": self._documents, "sheets": self._sheets}
         settings = {"name": self.path.stem, "dataset": HEADER, "sure_group": SURE_GROUP, "table": self._table}
         review = {"format": FORMAT, "id": _review_id(content)} | settings | content
