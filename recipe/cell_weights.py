@@ -43,7 +43,7 @@ def examples(form: Path, copies: int, detector: omrkit.Detector) -> Iterator[lis
             found, raster = detector.read_page(page).checkboxes, whole_page(page, None)
             boxes = as_boxes([box.bbox for box in found])
             for way in align([known], Target(Ink.of(raster), boxes, (page.width, page.height))):
-                asked, features, _ = evidence(page, raster, known, way, partners_of(way.boxes(known.boxes), found))
+                asked, features, _ = evidence(page, raster, way, partners_of(way.boxes(known.boxes), found))
                 for at, row in zip(asked, features.tolist(), strict=True):
                     if at in spot_of and states[spot_of[at]] != IGNORED:
                         yield [*row, states[spot_of[at]] == CHECKED]

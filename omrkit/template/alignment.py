@@ -34,7 +34,8 @@ TIE = 0.01  # in similarity, between pages of the reference that look the same
 @dataclass(frozen=True, eq=False)
 class Alignment:
     index: int
-    """Of the reference's page."""
+    """Of the reference's page `known`."""
+    known: ReferencePage
     transform: Transform
     """From its page coordinates to the copy's, for a sheet that lies flat."""
     warp: Callable[[Floats], Floats]
@@ -45,6 +46,15 @@ class Alignment:
         """Where boxes [N, 4] of the reference's page are in the copy."""
         flat = carried(reference_boxes, self.transform)
         return flat + np.tile(self.warp(centres(reference_boxes)) - centres(flat), 2)
+
+    @property
+    def extent(self) -> Box:
+        """The bounds of that page's print in the copy."""
+        return self.transform.box(self.known.extent)
+
+    def changed(self, copy: Ink) -> list[int]:
+        """The boxes beside which the copy has other words."""
+        return self.known.print.wording.changed(copy, self.transform, self.warp) if self.known.print else []
 
 
 class Target(NamedTuple):
@@ -61,21 +71,13 @@ def align(form: Sequence[ReferencePage], target: Target) -> list[Alignment]:
     if not ways:
         return []
     best = ways[-1]
-    are_here = holds(as_boxes(extent(form, best)), centres(as_boxes([extent(form, way) for way in ways])))[0]
+    are_here = holds(as_boxes(best.extent), centres(as_boxes([way.extent for way in ways])))[0]
     close = [way for way in compress(ways, are_here) if way.similarity > best.similarity - MIN_LEAD]
-    turned = [way for way in close if np.vdot(way.transform.matrix[:2, :2], best.transform.matrix[:2, :2]) < 0]
-    if turned and (known := form[best.index].print):  # a grid, which only its few words tell from one upside down
-        same = [
-            way for way in (best, turned[-1]) if not len(known.wording.changed(target.ink, way.transform, way.warp))
-        ]
+    if turned := [way for way in close if np.vdot(way.transform.matrix[:2, :2], best.transform.matrix[:2, :2]) < 0]:
+        same = [way for way in (best, turned[-1]) if not way.changed(target.ink)]  # only words tell a grid's way up
         return same if len(same) == 1 else []
     tied = {way.index: way for way in close if way.similarity > best.similarity - TIE}
     return [tied[index] for index in sorted(tied)]
-
-
-def extent(form: Sequence[ReferencePage], alignment: Alignment) -> Box:
-    """The bounds of a reference page's print in the copy."""
-    return alignment.transform.box(form[alignment.index].extent)
 
 
 def _by_print(form: Sequence[ReferencePage], target: Target) -> list[Alignment]:
@@ -84,17 +86,16 @@ def _by_print(form: Sequence[ReferencePage], target: Target) -> list[Alignment]:
     for guesses in _guesses(form, prints, target) if prints else ():
         for index, transform in guesses:
             registration = prints[index].patches.register(target.ink, transform)
-            if way := registration and _accepted(index, form[index].boxes, prints[index], registration, target):
+            if way := registration and _accepted(index, form[index], registration, target):
                 ways.append(way)
-        plain = (way.boxes(form[way.index].boxes) for way in ways if way.similarity > PLAINLY_SAME)
-        if not all(_may_have_slipped(expected, target.boxes) for expected in plain):
+        if any(way.similarity > PLAINLY_SAME and not _may_have_slipped(way, target.boxes) for way in ways):
             break
     return ways
 
 
-def _may_have_slipped(expected: Floats, found: Floats) -> bool:
+def _may_have_slipped(way: Alignment, found: Floats) -> bool:
     """A grid that is out by a row still matches nearly all of its print, but leaves boxes over on both pages."""
-    paired = overlaps(expected, found) > SAME_BOX
+    paired = overlaps(way.boxes(way.known.boxes), found) > SAME_BOX
     return bool(min((~paired.any(1)).sum(), (~paired.any(0)).sum()) >= MIN_SLIPPED)
 
 
@@ -104,10 +105,9 @@ def _guesses(
     """Rounds of pages of the form, each with a rough map to the copy. The likelier rounds come first."""
     landmarks = Landmarks(target.ink)
     for scales in SCALES:
-        guesses = [(guess, at) for at, known in prints.items() for guess in known.landmarks.guesses(landmarks, scales)]
-        guesses.sort(key=lambda entry: -entry[0].votes)
-        rivals = [(at, guess.transform) for guess, at in guesses if guess.votes >= RIVAL_VOTES * guesses[0][0].votes]
-        yield rivals[:MAX_TRIED]
+        guesses = [(*guess, at) for at, known in prints.items() for guess in known.landmarks.guesses(landmarks, scales)]
+        guesses.sort(key=lambda guess: -guess[0])
+        yield [(at, rough) for votes, rough, at in guesses[:MAX_TRIED] if votes >= RIVAL_VOTES * guesses[0][0]]
     by_boxes = []
     for at in prints:
         if fits := fits_by_boxes(boxes := form[at].boxes, form[at].size, target.boxes, target.size)[:2]:
@@ -116,10 +116,10 @@ def _guesses(
     yield by_boxes
 
 
-def _accepted(index: int, boxes: Floats, known: Print, registration: Registration, target: Target) -> Alignment | None:
+def _accepted(index: int, known: ReferencePage, registration: Registration, target: Target) -> Alignment | None:
     """None where too little of the print is the same."""
-    transform, warp = registration.to_frame.then(registration.to_copy), registration.points
-    alignment = Alignment(index, transform, warp, registration.similarity)
+    transform, boxes = registration.to_frame.then(registration.to_copy), known.boxes
+    alignment = Alignment(index, known, transform, registration.points, registration.similarity)
     near, is_many = registration.agreement_near(centres(boxes)), len(boxes) >= FEW_BOXES
     max_changed = max(FEW_BOXES, MAX_CHANGED * len(boxes))
     print_agrees = registration.agreement >= (
@@ -131,7 +131,7 @@ def _accepted(index: int, boxes: Floats, known: Print, registration: Registratio
         return None
     if (overlaps(alignment.boxes(boxes), target.boxes) > SAME_BOX).any(1).mean() < MIN_BOXES_FOUND:
         return None
-    return alignment if len(known.wording.changed(target.ink, transform, warp)) <= max_changed else None
+    return alignment if len(alignment.changed(target.ink)) <= max_changed else None
 
 
 def _by_boxes(form: Sequence[ReferencePage], target: Target) -> list[Alignment]:
@@ -140,8 +140,7 @@ def _by_boxes(form: Sequence[ReferencePage], target: Target) -> list[Alignment]:
         if known.print:
             continue
         if not len(known.boxes) and not len(target.boxes):
-            alignments.append(Alignment(index, same := Transform.scaling(1), same.points, similarity=0))
+            alignments.append(Alignment(index, known, same := Transform.scaling(1), same.points, similarity=0))
         elif fit := align_by_boxes(known.boxes, known.size, target.boxes, target.size):
-            transform, similarity = fit
-            alignments.append(Alignment(index, transform, transform.points, similarity))
+            alignments.append(Alignment(index, known, fit.transform, fit.transform.points, fit.score))
     return alignments

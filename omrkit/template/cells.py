@@ -16,7 +16,6 @@ from omrkit.template.alignment import Alignment
 from omrkit.template.fitting import nearest
 from omrkit.template.pair_classifier import classify_pairs
 from omrkit.template.pair_crops import blanks, pairs
-from omrkit.template.reference_page import ReferencePage
 
 MAX_OFFSET = 0.7  # box sizes between where a box is expected and where it is found
 MAX_CONFIDENCE = 0.995  # at which the detector's logit stops
@@ -47,12 +46,12 @@ class CellFeatures(NamedTuple):
 
 
 def read_cells(
-    page: SourcePage, raster: Raster, known: ReferencePage, way: Alignment, found: Sequence[Checkbox], model: Model
+    page: SourcePage, raster: Raster, way: Alignment, found: Sequence[Checkbox], model: Model
 ) -> tuple[Cell, ...]:
-    """A cell for each box of the reference's page `known`, from the boxes `found` on a copy's page and its picture."""
-    partners = partners_of(way.boxes(known.boxes), found)
+    """A cell for each box of the reference's page, from the boxes `found` on a copy's page and its picture."""
+    partners = partners_of(way.boxes(way.known.boxes), found)
     cells = [Cell(box.checked, box.needs_review) if box else UNKNOWN for box in partners]
-    asked, features, is_there = evidence(page, raster, known, way, partners)
+    asked, features, is_there = evidence(page, raster, way, partners)
     for at, odds, is_seen in zip(asked, (features @ WEIGHTS).tolist(), is_there, strict=True):
         box = partners[at]
         is_sure = box is not None and not box.needs_review
@@ -64,19 +63,17 @@ def read_cells(
     return tuple(cells)
 
 
-def evidence(
-    page: SourcePage, raster: Raster, known: ReferencePage, alignment: Alignment, partners: Sequence[Checkbox | None]
-) -> CellFeatures:
+def evidence(page: SourcePage, raster: Raster, way: Alignment, partners: Sequence[Checkbox | None]) -> CellFeatures:
     """Run the pair classifier on each box that is in view, unless a form field gives its state."""
-    expected = alignment.boxes(known.boxes)
+    known, expected = way.known, way.boxes(way.known.boxes)
     in_view = holds(as_boxes((0, 0, page.width, page.height)), centres(expected))[0]
     asked = [at for at, box in enumerate(partners) if in_view[at] and (not box or (known.print and not box.field))]
     if not asked:
         return CellFeatures([], np.zeros((0, len(WEIGHTS))), np.zeros(0, bool))
     if known.print:
-        bends = (centres(expected) - alignment.transform.points(centres(known.boxes)))[asked]
+        bends = (centres(expected) - way.transform.points(centres(known.boxes)))[asked]
         boxes, empty = known.boxes, known.print.blanks
-        ways = [alignment.transform.then(Transform.shift(*bend)) for bend in bends]
+        ways = [way.transform.then(Transform.shift(*bend)) for bend in bends]
     else:  # with no picture of the reference, the copy's own empty boxes stand in for it
         boxes = expected
         empty = blanks(page, boxes, [not box or box.checked for box in partners])

@@ -60,11 +60,11 @@ class Form:
         """A column for each box, in order. A repeated heading is numbered from its second use, as in "Yes (2)"."""
         groups = [(page, group) for page in document.pages for group in page.groups]
         headings = _unique([_heading(page, group) for page, group in groups])
-        grouping = {
-            (page.number, index): (heading, _tidy(page.checkboxes[index].caption) or str(place), group.exclusive)
-            for (page, group), heading in zip(groups, headings, strict=True)
-            for place, index in enumerate(group.options, 1)
-        }
+        grouping = {}
+        for (page, group), heading in zip(groups, headings, strict=True):
+            texts = [_tidy(page.checkboxes[at].caption) or str(place) for place, at in enumerate(group.options, 1)]
+            for at, option in zip(group.options, _unique(texts, taken=()), strict=True):
+                grouping[page.number, at] = heading, option, group.exclusive
         boxes = [(page.number, index, box) for page in document.pages for index, box in enumerate(page.checkboxes)]
         names = _unique([_name(box, index + 1) for _, index, box in boxes])
         columns = (
@@ -128,8 +128,8 @@ def _tidy(text: object) -> str:
     return " ".join(str(text or "").split())
 
 
-def _unique(wanted: Sequence[str]) -> list[str]:
-    names, given, reserved = [], {*LEADING_COLUMNS, LAST_COLUMN}, set(wanted)
+def _unique(wanted: Sequence[str], taken: Sequence[str] = (*LEADING_COLUMNS, LAST_COLUMN)) -> list[str]:
+    names, given, reserved = [], set(taken), set(wanted)
     uses: dict[str, int] = {}
     for name in wanted:
         unique = name

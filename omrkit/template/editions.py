@@ -73,7 +73,7 @@ class Wording:
             _, from_marks = nearest(middles, centres(self._boxes)[list(checked)])
             self._is_print = (abs(down) < SEARCH) & (across > 0) & (across < CAPTION_START) & (from_marks > MARK_REACH)
 
-    def changed(self, copy: Ink, transform: Transform, warp: Callable[[Floats], Floats]) -> NDArray[np.int_]:
+    def changed(self, copy: Ink, transform: Transform, warp: Callable[[Floats], Floats]) -> list[int]:
         """The indexes of the boxes beside which a copy has other words.
 
         `transform` and `warp` lead from the reference's page coordinates to the copy's: flat, and with its bends.
@@ -82,7 +82,7 @@ class Wording:
         middles = to_ink.points(warp(self.to_page.points(self._corners + TILE / 2)))
         inner = np.array([[0, 0, *copy.picture.size]]) + TILE[0] * np.array([1, 1, -1, -1])
         if not len(seen := np.flatnonzero(holds(inner, middles)[0])):
-            return seen
+            return []
         flat = self.to_page.then(transform).then(to_ink).points(self._corners[seen, None] + [[0, 0], [1, 0], [0, 1]])
         tiles = _cut(self._detail, self._corners[seen], 0)
         windows = _sampled(np.asarray(copy.picture), middles[seen], flat[:, 1:] - flat[:, :1])
@@ -101,7 +101,7 @@ class Wording:
         is_moved = np.where(self._is_print[seen], correlation < usual - MAX_SAME_LOSS, differs)
         to_beat = np.maximum(correlation + MIN_LEAD, max(usual - MAX_SAME_LOSS, WORST_USUAL_CORRELATION))
         is_moved[is_moved] = self._fit_at_other_boxes(seen[is_moved], found[is_moved]) > to_beat[is_moved]
-        return np.unique(self._box_of_link[np.isin(self._tile_of_link, seen[is_replaced | is_moved])])
+        return sorted(set(self._box_of_link[np.isin(self._tile_of_link, seen[is_replaced | is_moved])].tolist()))
 
     def _fit_at_other_boxes(self, tiles: NDArray[np.int_], found: Floats) -> Floats:
         """The best correlation of what a copy shows at tiles with the reference, at that offset from nearby boxes."""

@@ -56,7 +56,7 @@ class Ink:
 
 def blurred(picture: Image.Image | Pixels, passes: int) -> Pixels:
     """A binomial blur whose variance is `passes` / 4 square px. Four passes fill 16 bits, and are the most."""
-    sums = np.pad(picture, (passes // 2, passes - passes // 2), "edge").astype(np.uint16)
+    sums = np.pad(np.asarray(picture), (passes // 2, passes - passes // 2), "edge").astype(np.uint16)
     for _ in range(passes):
         sums = sums[1:] + sums[:-1]
         sums = sums[:, 1:] + sums[:, :-1]

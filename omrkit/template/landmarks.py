@@ -1,8 +1,5 @@
 """A rough map between two pictures of one form, from the corners of its blocks of print."""
 
-from functools import cached_property
-from typing import NamedTuple
-
 import numpy as np
 from PIL import Image
 
@@ -22,12 +19,6 @@ MIN_VOTES = 5
 SLACK = 4  # px by which two pairs may disagree
 SLACK_A_PIXEL = 0.15  # and more for each px between them
 TOLERANCES = (12, 6, 4, 3, 2)  # px, in the rounds of a robust fit
-
-
-class RoughMap(NamedTuple):
-    votes: int
-    transform: Transform
-    """From the reference's page coordinates to the copy's."""
 
 
 class Landmarks:
@@ -55,17 +46,13 @@ class Landmarks:
             self._descriptors[scale] = descriptors / (np.linalg.norm(descriptors, axis=(1, 2), keepdims=True) + 1e-6)
         return self._descriptors[scale]
 
-    @cached_property
-    def _flat(self) -> Floats:
-        sought = self.descriptors(1)[:MAX_SOUGHT]
-        return np.stack([np.rot90(sought, -turn, (1, 2)).reshape(-1, SAMPLES**2) for turn in range(4)])
-
-    def guesses(self, copy: "Landmarks", scales: tuple[float, ...]) -> list[RoughMap]:
-        """The two likeliest ways in which this page lies in a copy whose print is about one of `scales` as large."""
+    def guesses(self, copy: "Landmarks", scales: tuple[float, ...]) -> list[tuple[int, Transform]]:
+        """The votes and map of the two likeliest ways in which this page lies in a copy, at about one of `scales`."""
         if min(len(self.points), len(copy.points)) < MIN_VOTES:
             return []
         others = np.concatenate([copy.descriptors(scale).reshape(-1, SAMPLES**2) for scale in scales])
-        correlation = self._flat @ others.T  # [turn, mine, scale * theirs]
+        sought = np.stack([np.rot90(self.descriptors(1)[:MAX_SOUGHT], -turn, (1, 2)) for turn in range(4)])
+        correlation = sought.reshape(4, -1, SAMPLES**2) @ others.T  # [turn, mine, scale * theirs]
         partner = correlation.argmax(2)
         best = np.take_along_axis(correlation, partner[..., None], 2)[..., 0]
         turn, mine = np.unravel_index(np.argsort(-best, axis=None)[: 2 * BEST_PAIRS], best.shape)
@@ -83,9 +70,10 @@ class Landmarks:
                 break
             transform = fitted(pairs[0][voters], pairs[1][voters], TOLERANCES)
             close = misses(transform, *pairs) < SLACK
-            guesses.append(RoughMap(int(close.sum()), self._to_page.inverse().then(transform).then(copy._to_page)))
+            if (votes := int(close.sum())) >= MIN_VOTES:
+                guesses.append((votes, self._to_page.inverse().then(transform).then(copy._to_page)))
             agree[:, close] = agree[agree.sum(1).argmax()] = False
-        return [guess for guess in guesses if guess.votes >= MIN_VOTES]
+        return guesses
 
 
 def _corners(across: Floats, down: Floats) -> np.ndarray:
@@ -104,5 +92,5 @@ def _corners(across: Floats, down: Floats) -> np.ndarray:
 def _summed(values: Floats) -> Floats:
     """Each value with those within two pixels of it."""
     padded = np.pad(values, 2)
-    rows = sum(padded[at : at + len(values)] for at in range(5))
+    rows = np.asarray(sum(padded[at : at + len(values)] for at in range(5)))
     return np.asarray(sum(rows[:, at : at + values.shape[1]] for at in range(5)))

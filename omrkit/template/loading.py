@@ -2,12 +2,11 @@
 
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -30,12 +29,7 @@ MAX_DOUBTFUL_SHARE = 0.15  # of a fair reference's boxes
 
 log = logging.getLogger(__name__)
 
-
-class Loaded(NamedTuple):
-    name: str
-    form: Form
-    document: Document
-    pages: tuple[ReferencePage, ...]
+Loaded = tuple[str, Form, Document, tuple[ReferencePage, ...]]  # the fields of a Reference
 
 
 def load_reference(given: Source | Document, detector: Detector, password: str | None) -> Loaded:
@@ -47,8 +41,8 @@ def load_reference(given: Source | Document, detector: Detector, password: str |
     with open_source(given, password, detector.renderer) as file:
         _check_length(file.name, file.page_count)
         pages, known, _ = zip(*detector.map_pages(partial(_detected, detector), file), strict=True)
-        document = Document(file.name, detector.info, _with_pictures(pages, file, password, detector))
-        return Loaded(file.name, Form.of(document), document, known)
+        document = Document(file.name, detector.info, _with_pictures(pages, file, password, detector.renderer))
+        return file.name, Form.of(document), document, known
 
 
 def weakness_of(document: Document) -> str | None:
@@ -70,7 +64,7 @@ def _check_length(name: str, pages: int) -> None:
 def _detected(
     detector: Detector, shown: SourcePage, stored: Page | None = None, is_table: bool = False
 ) -> tuple[Page, ReferencePage, Page]:
-    """With `stored`, the columns are its boxes. A table's have no marks of their own, and get those that are seen."""
+    """The page with its columns, as it is matched, and as it is seen. The columns are those of `stored`, if given."""
     findings = find_boxes(shown, detector.model, detector.threshold)
     # What is faintly like a box is mostly one on a blank form. On a filled copy it is mostly handwriting.
     is_blank = (is_table or not stored) and not is_filled(findings.boxes)
@@ -100,15 +94,14 @@ def _from_result(
             pages, known, seen = zip(*read, strict=True)
             if _still_shows(seen, pages):
                 found_at = file.name if path else document.source
-                document = Document(found_at, document.model, _with_pictures(pages, file, password, detector))
-                form = replace(form, source=found_at) if form else Form.of(document)
-                return Loaded(name, form, document, known)
+                document = Document(found_at, document.model, _with_pictures(pages, file, password, detector.renderer))
+                return name, replace(form, source=found_at) if form else Form.of(document), document, known
     log.warning(
         "%s is gone or has changed, so copies are matched by their boxes alone, which is less sure: "
         "keep it beside its result",
         document.source,
     )
-    return Loaded(name, form or Form.of(document), document, tuple(map(ReferencePage.of_boxes, document.pages)))
+    return name, form or Form.of(document), document, tuple(map(ReferencePage.of_boxes, document.pages))
 
 
 def _marked_like(seen: Page, page: Page) -> Page:
@@ -118,7 +111,7 @@ def _marked_like(seen: Page, page: Page) -> Page:
     return replace(page, checkboxes=tuple(marked))
 
 
-def _still_shows(seen: Iterable[Page], stored: Iterable[Page]) -> bool:
+def _still_shows(seen: Sequence[Page], stored: Sequence[Page]) -> bool:
     """A person may have added boxes that are never found, or dropped some that are: the smaller set counts."""
     shared = 0
     for now, page in zip(seen, stored, strict=True):
@@ -129,9 +122,5 @@ def _still_shows(seen: Iterable[Page], stored: Iterable[Page]) -> bool:
     return shared >= STILL_THERE * min(detected, max(1, sum(len(page.checkboxes) for page in seen)))
 
 
-def _with_pictures(
-    pages: Iterable[Page], file: SourceFile, password: str | None, detector: Detector
-) -> tuple[Page, ...]:
-    return tuple(
-        replace(page, picture=PagePicture(file.content, page.number, password, detector.renderer)) for page in pages
-    )
+def _with_pictures(pages: Sequence[Page], file: SourceFile, password: str | None, renderer: str) -> tuple[Page, ...]:
+    return tuple(replace(page, picture=PagePicture(file.content, page.number, password, renderer)) for page in pages)

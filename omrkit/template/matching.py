@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from omrkit.inference.locate import find_boxes
 from omrkit.questions.attach import whole_page
 from omrkit.reading.page import SourcePage
 from omrkit.results import Checkbox, Page
-from omrkit.template.alignment import Alignment, Target, align, extent
+from omrkit.template.alignment import Alignment, Target, align
 from omrkit.template.cells import Cell, partners_of, read_cells
 from omrkit.template.fitting import nearest
 from omrkit.template.ink import Ink
@@ -25,13 +24,6 @@ NEIGHBOUR_REACH = 3.0  # box sides within which a box shares the doubt about ano
 MAX_SIZE_RATIO = 1.5  # between an added box and the nearest of the reference's
 
 
-class Doubt(NamedTuple):
-    """A reason to check the questions of some boxes, whatever their marks look like."""
-
-    boxes: Sequence[int]
-    note: str
-
-
 @dataclass(frozen=True, eq=False)
 class Reading:
     """A page of a copy, taken as one page of the reference."""
@@ -40,7 +32,8 @@ class Reading:
     """From that page's coordinates to the copy's."""
     boxes: Floats
     cells: tuple[Cell, ...]
-    doubts: tuple[Doubt, ...]
+    doubts: dict[str, Sequence[int]]
+    """Each reason to check the questions of some boxes, whatever their marks look like."""
     extra_boxes: list[Box]
 
 
@@ -63,23 +56,23 @@ def match_page(form: Sequence[ReferencePage], page: SourcePage, detector: Detect
         return PageMatch(found, (), is_blank=True)
     boxes = as_boxes([box.bbox for box in found.checkboxes])
     parts = _parts(form, Target(ink, boxes, (page.width, page.height)))
-    extents = as_boxes([extent(form, part[0]) for part in parts])
+    extents = as_boxes([part[0].extent for part in parts])
 
     def read(way: Alignment, own: Sequence[Checkbox]) -> Reading:
-        known, doubts = form[way.index], []
-        expected = way.boxes(known.boxes)
+        known, expected = way.known, way.boxes(way.known.boxes)
+        doubts: dict[str, Sequence[int]] = {}
         if page.damage:
-            doubts.append(Doubt(range(len(expected)), f"page {page.number} is damaged: {page.damage}"))
-        if known.print and len(changed := known.print.wording.changed(ink, way.transform, way.warp)):
+            doubts[f"page {page.number} is damaged: {page.damage}"] = range(len(expected))
+        if changed := way.changed(ink):
             note = f"on page {page.number}, the words at some boxes are not the reference's: it may be another edition"
-            doubts.append(Doubt(_with_neighbours(known.boxes, changed.tolist()), note))
+            doubts[note] = _with_neighbours(known.boxes, changed)
         explained = {*partners_of(expected, own), *partners_of(way.boxes(known.left_out), own)}
         extra = [box for box in own if box not in explained]
         if (beside := _beside_marks(expected, extra)) is not None:
-            doubts.append(Doubt(beside, f"page {page.number} has a checked box that the reference has no column for"))
-        cells = read_cells(page, raster, known, way, own, detector.model)
+            doubts[f"page {page.number} has a checked box that the reference has no column for"] = beside
+        cells = read_cells(page, raster, way, own, detector.model)
         on_reference = carried(as_boxes([box.bbox for box in extra]), way.transform.inverse())
-        return Reading(way.transform, expected, cells, tuple(doubts), on_reference.tolist())
+        return Reading(way.transform, expected, cells, doubts, on_reference.tolist())
 
     readings = []
     for at, part in enumerate(parts):
@@ -94,15 +87,14 @@ def _parts(form: Sequence[ReferencePage], target: Target) -> list[list[Alignment
     fewest = min(len(page.boxes) for page in form if len(page.boxes))
     while len(parts) < MAX_PAGES_A_SHEET and (part := align(form, target)):
         parts.append(part)
-        known, transform = form[part[0].index], part[0].transform
+        known, transform = part[0].known, part[0].transform
         covered = holds(as_boxes(known.extent), transform.inverse().points(centres(target.boxes)))[0]
         if (~covered).sum() < MIN_BOXES_LEFT * fewest:
             break
         corners = transform.points(np.take(known.extent, [[0, 1], [2, 1], [2, 3], [0, 3]]))
         target = Target(target.ink.without(corners), target.boxes[~covered], target.size)
     if len(parts) > 1:
-        to_upright = parts[0][0].transform.inverse()
-        places = to_upright.boxes([extent(form, part[0]) for part in parts])
+        places = parts[0][0].transform.inverse().boxes([part[0].extent for part in parts])
         columns, rows = np.rint((centres(places) - centres(places)[0]) / sizes(places)[0]).T
         parts = [parts[at] for at in np.lexsort((columns, rows))]
     return parts

@@ -96,16 +96,13 @@ class Patches:
             source, target = self._centres[alike], self._centres[alike] + shifts[alike]
             nudge = fitted(source, target, TOLERANCES)
             transform = nudge.then(transform)
-            if attempt and np.quantile(misses(nudge, self._centres, self._centres), 0.9) < 1.5:
-                break
-            if not attempt and misses(nudge, self._centres, self._centres).max() < 3 and alike.mean() > 0.9:
+            moved = misses(nudge, self._centres, self._centres)
+            if np.quantile(moved, 0.9) < 1.5 if attempt else moved.max() < 3 and alike.mean() > 0.9:
                 break
         left = nudge.inverse().points(self._centres + shifts) - self._centres
         alike &= np.linalg.norm(left, axis=1) < CURL
         same, places = alike & (similarity > SAME_PRINT), self._centres
-        in_view = holds(np.array([[0, 0, *copy.picture.size]]), transform.then(copy.to_page.inverse()).points(places))[
-            0
-        ]
+        in_view = holds(copy.to_page.boxes([0, 0, *copy.picture.size]), transform.points(places))[0]
         shown = in_view & (same | (contrast > FADED * np.median(contrast[same] if same.any() else contrast)))
         shares = same.sum() / max(shown.sum(), MIN_SHOWN * len(self)), similarity[alike].sum() / len(self)
         found = places[alike], left[alike], places[in_view], same[in_view]
@@ -130,10 +127,9 @@ class Patches:
 def _detail(picture: Image.Image) -> Floats:
     """Ink at the scale of letters and words. Whole lines are taken out, since they look the same on any page."""
     cells = (0, 0, picture.width / LINE_CELL[0], picture.height / LINE_CELL[1])
-    along = Image.fromarray(blurred(picture.reduce(LINE_CELL), 2)).resize(
-        picture.size, Image.Resampling.BILINEAR, cells
-    )
-    return np.sqrt(blurred(picture, BLUR) + np.float32(4)) - np.sqrt(np.asarray(along) + np.float32(4))
+    lines = Image.fromarray(blurred(picture.reduce(LINE_CELL), 2))
+    along = np.asarray(lines.resize(picture.size, Image.Resampling.BILINEAR, cells))
+    return np.sqrt(blurred(picture, BLUR) + np.float32(4)) - np.sqrt(along + np.float32(4))
 
 
 def _nearness(points: Floats, others: Floats) -> Floats:

@@ -32,12 +32,12 @@ class Fit(NamedTuple):
     """For each box of a sample of the reference's, the found box that it falls on, or -1."""
 
 
-def align_by_boxes(boxes: Floats, size: Size, found: Floats, found_size: Size) -> tuple[Transform, float] | None:
-    """The map from a reference page to a copy's, and how good it is. None where there is none, or more than one."""
+def align_by_boxes(boxes: Floats, size: Size, found: Floats, found_size: Size) -> Fit | None:
+    """The map from a reference page to a copy's, with a score of at most 1. None unless there is just one."""
     fits = fits_by_boxes(boxes, size, found, found_size)
     if not fits or (len(fits) > 1 and fits[0].score - fits[1].score < CLEAR_LEAD):
         return None
-    return fits[0].transform, fits[0].score / (1 + OUTLINE_WEIGHT)
+    return fits[0]._replace(score=fits[0].score / (1 + OUTLINE_WEIGHT))
 
 
 def fits_by_boxes(boxes: Floats, size: Size, found: Floats, found_size: Size) -> list[Fit]:

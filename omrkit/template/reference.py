@@ -106,7 +106,7 @@ class Reference:
             aligned.append(AlignedPage(form_page.number, number, reading.transform, reading.extra_boxes))
             for column, cell, box in zip(columns, reading.cells, reading.boxes.round(COORDINATE_DIGITS), strict=True):
                 cells[column.name], places[column.name] = cell, Place(number, tuple(box.tolist()))
-            for boxes, note in reading.doubts:
+            for note, boxes in reading.doubts.items():
                 notes.append(note)
                 questioned.update([columns[at].question for at in boxes] or self.form.questions)
         return Copy(

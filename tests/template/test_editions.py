@@ -134,6 +134,11 @@ def test_a_copy_of_the_bundled_model_gives_the_same_cells(reference, detector, t
     assert reference.read(picture, same) == reference.read(picture, detector)
 
 
+def test_options_with_one_caption_are_told_apart_in_an_answer(detector):
+    reference = omrkit.Reference.load(edition(payment=("Other", "error", "Other")).pdf(), detector)
+    assert [column.option for column in reference.form.columns[2:]] == ["Other", "error", "Other (2)"]
+
+
 def test_a_field_is_a_column_though_no_box_is_drawn(detector):
     paper = edition()
     paper.canvas.acroForm.checkbox(name="news", x=300, y=HEIGHT - 420, size=9, borderColor=white, fillColor=white)

@@ -18,7 +18,7 @@ def test_a_grid_is_not_shifted_or_turned_though_a_box_is_missing(turn, skew, sca
     boxes, tilted = grid(80, 100), Transform(np.array([[1, 0, 0], [0, 1, 0], [0, tilt, 1]]))
     view = Transform.shift(-300, -400).then(Transform.rotation(turn + skew)).then(tilted)
     true = view.then(Transform.scaling(scale)).then(Transform.shift(300, 400)).boxes(boxes)
-    transform, _ = align_by_boxes(boxes, SIZE, np.delete(true, missing, axis=0), SIZE)
+    transform = align_by_boxes(boxes, SIZE, np.delete(true, missing, axis=0), SIZE).transform
     assert np.abs(transform.points(centres(boxes)) - centres(true)).max() < 2
 
 
@@ -35,5 +35,5 @@ def test_very_many_boxes_are_placed_by_a_sample():
     boxes = as_boxes([(x, y, x + 6, y + 6) for y in range(60, 700, 10) for x in range(30, 480, 12)])
     boxes = np.random.default_rng(0).permutation(boxes)[:1500]
     true = Transform.rotation(2).then(Transform.shift(25, 5)).boxes(boxes)
-    transform, _ = align_by_boxes(boxes, SIZE, true[::-1], SIZE)
+    transform = align_by_boxes(boxes, SIZE, true[::-1], SIZE).transform
     assert np.abs(transform.points(centres(boxes)) - centres(true)).max() < 1
