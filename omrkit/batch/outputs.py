@@ -16,6 +16,7 @@ from omrkit.batch.progress import print_message
 from omrkit.batch.record_writer import RecordWriter, is_stream, stream_writer
 from omrkit.batch.tally import Tally
 from omrkit.files import digest_of, make_folder
+from omrkit.output.missed_boxes import MissedBoxes
 from omrkit.output.rows import Record
 from omrkit.output.text import TextFormat
 from omrkit.results import ROW_KEYS, Document, Failure
@@ -38,6 +39,7 @@ class Outputs:
         self._stream: RecordWriter | None = None
         self._file: OutputFile | None = None
         self.tally = Tally()
+        self.missed_boxes = MissedBoxes()
 
     def __enter__(self) -> Self:
         options, reference = self._options, self._job.reference
@@ -98,6 +100,7 @@ class Outputs:
         if self._file:
             self._file.add(next(self._unwritten), result, records, tally)
         self.tally += tally
+        self.missed_boxes.add(copies)
 
     def _copies(self, outcome: FileOutcome) -> "list[Copy]":
         reference, result = self._job.reference, outcome.result

@@ -55,7 +55,7 @@ def detect_forms(given: Sequence[str], detector: Detector, options: BatchOptions
         if not outputs.tally.files:
             but = " but marked copies, which are read only when they are named" * bool(finder.marked_copies)
             raise ReadError(f"there is no PDF or image in {', '.join(given)}{but}")
-    for line in _last_lines(finder, outputs.tally, job):
+    for line in _last_lines(finder, outputs, job):
         print_message(line)
     return outputs.tally
 
@@ -78,7 +78,8 @@ def _job(given: Sequence[str], detector: Detector, options: BatchOptions) -> Job
     )
 
 
-def _last_lines(finder: InputFinder, tally: Tally, job: Job) -> Iterator[str]:
+def _last_lines(finder: InputFinder, outputs: Outputs, job: Job) -> Iterator[str]:
+    tally = outputs.tally
     if finder.skipped:
         yield f"passed over {count_of(finder.skipped, 'file')} of other kinds"
     if finder.marked_copies:
@@ -93,6 +94,9 @@ def _last_lines(finder: InputFinder, tally: Tally, job: Job) -> Iterator[str]:
             f"many pages were refused or are doubtful, so {job.reference.name} may be a poor reference: "
             "if they are of this form, use the blank PDF, or the cleanest and flattest scan"
         )
+    for page, count in outputs.missed_boxes.counts.items():
+        boxes = count_of(count, "box", "boxes")
+        yield f"page {page} of the reference has no column for {boxes} on its copies: to add the columns, use --review"
     yield str(tally)
 
 
