@@ -7,10 +7,10 @@ import numpy as np
 from omrkit.geometry import Floats, Pixels, Transform, carried, sizes
 from omrkit.inference.prepare import page_scale
 from omrkit.reading.page import SourcePage
-from omrkit.text.ocr_ink import stretches
+from omrkit.text.ocr_ink import quantiles, stretches
+from omrkit.text.ocr_kernels import TextKernels, warped
 from omrkit.text.ocr_lines import LineReader, bubble_window
 from omrkit.text.ocr_models import OcrModels
-from omrkit.text.ocr_spines import Spines, warped
 from omrkit.text.phrases import PageText, Phrase
 from omrkit.text.rules import Rules
 from omrkit.text.skew import deskewing
@@ -34,8 +34,8 @@ def ocr_text(page: SourcePage, page_boxes: Floats, skew: float, models: OcrModel
     to_raster = raster.to_page.inverse()
     places = to_raster.boxes(page_boxes)
     erased = _without_boxes(raster.pixels, places)
-    spines = Spines.near(places, erased, models)
-    lines = spines.segments()
+    kernels = TextKernels.near(places, erased, models)
+    lines = kernels.segments()
     level = deskewing(places, skew, lines)
     on_side = (np.abs((lines[:, 2] - skew + 90) % 180 - 90) > 45) @ (1 / lines[:, 3]) > (1 / lines[:, 3]).sum() / 2
     if on_side:  # though the long lines of an answer card often run along its side
@@ -46,14 +46,14 @@ def ocr_text(page: SourcePage, page_boxes: Floats, skew: float, models: OcrModel
         )
     level, size = _framed(level.then(Transform.rotation(90 * on_side)), erased)
     upright, boxes = warped(erased, level, size, outside=255), carried(places, level)
-    spines = Spines.near(boxes, upright, models) if on_side else spines.warped(level, size)
-    if _is_upside_down(LineReader(upright, models), spines.lines(boxes), 0 if on_side else SURE_LEAD):
+    kernels = TextKernels.near(boxes, upright, models) if on_side else kernels.warped(level, size)
+    if _is_upside_down(LineReader(upright, models), kernels.lines(boxes), 0 if on_side else SURE_LEAD):
         flip = Transform.rotation(180).then(Transform.shift(*size))
         level, upright, boxes = level.then(flip), upright[::-1, ::-1].copy(), flip.boxes(boxes)
-        spines = Spines.near(boxes, upright, models)
+        kernels = TextKernels.near(boxes, upright, models)
     reader = LineReader(upright, models)
-    slanted = [reader.slanted_phrase(*line) for line in spines.take_slanted()]
-    phrases = _phrases(reader, spines.lines(boxes)) + slanted
+    slanted = [reader.slanted_phrase(*line) for line in kernels.take_slanted()]
+    phrases = _phrases(reader, kernels.lines(boxes)) + slanted
     inside = partial(_inside, reader, raster.pixels, level, boxes)
     return PageText(to_raster.then(level), phrases, inside, Rules(upright, Transform.scaling(1)), reader.text)
 
@@ -86,7 +86,7 @@ def _without_boxes(pixels: Pixels, boxes: Floats) -> Pixels:
         margin = (bottom - top) // 2
         around = pixels[max(0, top - margin) : bottom + margin : 2, max(0, x0 - margin) : x1 + margin : 2]
         if around.size:
-            erased[top:bottom, x0:x1] = np.quantile(around, 0.7, method="nearest")
+            erased[top:bottom, x0:x1] = quantiles(around, 0.7)[0]
     return erased
 
 

@@ -35,12 +35,17 @@ class Stretch:
         return (self.baseline - self.top) / CAPITAL
 
 
+def quantiles(picture: Pixels, *shares: float) -> list[int]:
+    """The tones under which such shares of the pixels lie. On a small picture np.quantile takes ten times as long."""
+    tones = np.sort(picture, axis=None, kind="stable")
+    return [int(tones[round(share * (len(tones) - 1))]) for share in shares]
+
+
 def whitened(picture: Pixels) -> Pixels:
     """A line's picture with even, white paper and black print, whatever the light and the colours were."""
     sample = picture[:, :: picture.shape[1] // 200 + 1]
-    border = np.median(sample[[0, -1]])
-    low, high = np.quantile(sample, [0.05, 0.95])
-    if high - border > 1.5 * (border - low) and high - np.median(sample) > np.median(sample) - low:
+    (border,), (low, median, high) = quantiles(sample[[0, -1]], 0.5), quantiles(sample, 0.05, 0.5, 0.95)
+    if high - border > 1.5 * (border - low) and high - median > median - low:
         picture = 255 - picture
     window = (2 * len(picture) + 1, 1)
     paper = cv2.blur(cv2.dilate(picture.max(0, keepdims=True), np.ones((1, len(picture) // 2 + 1))), window)

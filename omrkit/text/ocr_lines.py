@@ -10,22 +10,23 @@ import cv2
 import numpy as np
 
 from omrkit.geometry import Box, Pixels, Transform
-from omrkit.text.ocr_ink import MIN_CONTRAST, Stretch, whitened
-from omrkit.text.ocr_models import LINE_HEIGHT, TURNER_WIDTH, Letter, OcrModels
-from omrkit.text.ocr_spines import warped
+from omrkit.text.ocr_ink import MIN_CONTRAST, Stretch, quantiles, whitened
+from omrkit.text.ocr_kernels import warped
+from omrkit.text.ocr_models import CLASSIFIER_WIDTH, LINE_HEIGHT, SKIM_HEIGHT, Letter, OcrModels
 from omrkit.text.phrases import ASCENT, FILLER, NO_TEXT, TOKEN, Phrase, Word, is_unspaced
 
 MIN_CONFIDENCE = 0.7  # a phrase that is read with less is left out
 SECOND_TRY = 0.93  # the confidence under which a phrase is read again, wider
-SUREST = 0.999  # only the text of a PDF is certain
+MAX_CONFIDENCE = 0.999  # only the text of a PDF is certain
 BUBBLE_CONFIDENCE = 0.5
 BUBBLE_CORE = 0.72  # of a bubble's width and height, within which its outline does not reach
 BUBBLE_MARGIN = 1.2  # box heights in the picture of a bubble
 FLAT_BOX = 1.8  # width over height
 LETTER_PITCH = 1.15  # em between the middles of two letters, from which they are separate words
-STROKE_WIDTH = 9.5  # px of the reader's input a stroke: with fewer it drops letters, and time grows with more
+STROKE_WIDTH = 9.5  # px of the recogniser's input a stroke: with fewer it drops letters, and time grows with more
 WIDENING = (0.75, 1.5)  # the least and the most, against a line's true shape
-WIDEST_LINE = 3200  # px given to the reader
+MARGIN = 8  # px of paper at each end of the recogniser's input
+MAX_LINE_WIDTH = 3200  # px given to the recogniser
 _UNLIKE_A_BOX = re.compile("[2-79A-Ha-hJ-Nk-nP-Yp-y]")
 
 
@@ -48,7 +49,9 @@ class LineReader:
         """The probability that the picture of a line's start is."""
         if min(start.shape) < 2:
             return 0.5
-        return self._models.upside_down(np.asarray(cv2.resize(whitened(start), (TURNER_WIDTH, LINE_HEIGHT)), np.uint8))
+        return self._models.upside_down(
+            np.asarray(cv2.resize(whitened(start), (CLASSIFIER_WIDTH, LINE_HEIGHT)), np.uint8)
+        )
 
     def bubble(self, picture: Pixels, box_shape: float) -> str:
         """The letters in a square picture from `bubble_window`, of a box that is `box_shape` times as wide as high."""
@@ -57,7 +60,7 @@ class LineReader:
         down = 1 if box_shape > FLAT_BOX else 1 / BUBBLE_MARGIN
         distance = np.hypot(x / across, y / down) / BUBBLE_CORE
         core = picture[distance < 1] if across > 0.3 else picture[:0]
-        if not core.size or (contrast := np.quantile(core, 0.85) - core.min()) < MIN_CONTRAST:
+        if not core.size or (contrast := quantiles(core, 0.85)[0] - int(core.min())) < MIN_CONTRAST:
             return ""
         ink = np.clip(1 - (picture - float(core.min())) / contrast, 0, 1) * np.clip((1.08 - distance) * 6, 0, 1)
         letters = [letter for letter in self._letters((255 - 255 * ink).astype(np.uint8)) if letter.text.isalnum()]
@@ -93,18 +96,19 @@ class LineReader:
         x0, top, x1, bottom = (max(0, round(side)) for side in place)
         return self.pixels[top:bottom, x0:x1]
 
-    def _letters(self, picture: Pixels, widening: float = 1.0) -> list[Letter]:
+    def _letters(self, picture: Pixels, widening: float = 1.0, rows: int = LINE_HEIGHT) -> list[Letter]:
+        """The picture is read `rows` px high, and as wide as at LINE_HEIGHT: letters are dropped if it narrows."""
         height, width = picture.shape
         if min(height, width) < 2:
             return []
-        size = (min(max(round(width * widening * LINE_HEIGHT / height), 8), WIDEST_LINE), LINE_HEIGHT)
+        size = (min(max(round(width * widening * LINE_HEIGHT / height), 8), MAX_LINE_WIDTH), rows)
         line = cv2.resize(whitened(picture), size, interpolation=cv2.INTER_CUBIC)
         line = np.asarray(cv2.normalize(line, line, 0, 255, cv2.NORM_MINMAX), np.uint8)
-        margin = LINE_HEIGHT // 6
-        padded = np.pad(line, ((0, 0), (margin, margin)), constant_values=int(np.quantile(line[::4, ::4], 0.75)))
-        return [letter._replace(x=(letter.x - margin) * width / size[0]) for letter in self._models.read(padded)]
+        padded = np.full((rows, size[0] + 2 * MARGIN), quantiles(line[::4, ::4], 0.75)[0], np.uint8)
+        padded[:, MARGIN:-MARGIN] = line
+        return [letter._replace(x=(letter.x - MARGIN) * width / size[0]) for letter in self._models.read(padded)]
 
-    def _words(self, stretch: Stretch, size: float) -> list[Word]:
+    def _words(self, stretch: Stretch, size: float, skim: bool = False) -> list[Word]:
         size = max(size, stretch.size)
         left = max(0, stretch.x0 - size / 5)
         picture = self.crop(
@@ -112,8 +116,8 @@ class LineReader:
         )
         true_width = picture.shape[1] * LINE_HEIGHT / max(1, len(picture))
         widening = float(np.clip(STROKE_WIDTH * (stretch.strokes + 3) / max(1, true_width), *WIDENING))
-        letters = self._letters(picture, widening)
-        if 0.4 < _confidence(letters) < SECOND_TRY:
+        letters = self._letters(picture, widening, SKIM_HEIGHT if skim else LINE_HEIGHT)
+        if not skim and 0.4 < _confidence(letters) < SECOND_TRY:
             letters = max(letters, self._letters(picture, 1.35 * widening), key=_confidence)
         if _confidence(letters) < MIN_CONFIDENCE:
             return []
@@ -126,7 +130,7 @@ class LineReader:
                 worst = min(
                     (own.confidence for own in letters[slice(*token.span())] if own.text.isalnum()), default=0.99
                 )
-                words.append(Word(text, max(stretch.x0, x0), min(stretch.x1, x1), min(worst, SUREST)))
+                words.append(Word(text, max(stretch.x0, x0), min(stretch.x1, x1), min(worst, MAX_CONFIDENCE)))
         return words
 
 
@@ -136,7 +140,7 @@ def bubble_window(box_shape: float) -> float:
 
 
 def _as_one_word(letters: list[Letter], x0: float, x1: float) -> list[Word]:
-    text, confidence = "".join(letter.text for letter in letters).strip(), min(_confidence(letters), SUREST)
+    text, confidence = "".join(letter.text for letter in letters).strip(), min(_confidence(letters), MAX_CONFIDENCE)
     return [Word(text, x0, x1, confidence)] if confidence >= MIN_CONFIDENCE else []
 
 

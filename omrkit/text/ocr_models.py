@@ -13,11 +13,14 @@ from omrkit.errors import MissingExtraError, needs_extra
 from omrkit.geometry import Floats, Pixels
 from omrkit.inference.model import open_session
 
-FINDER, READER, TURNER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx", "ch_ppocr_mobile_v2.0_cls_mobile.onnx"
-FINDER_STEP = 32  # px; the sides of its input are multiples of this
-LINE_HEIGHT = 48  # px, fixed by the reader
-TURNER_WIDTH = 192  # px, as the direction classifier was trained
-READER_STEP = 8  # px of a line to each of its outputs
+DETECTOR = "PP-OCRv6_det_small.onnx"
+RECOGNISER = "PP-OCRv6_rec_small.onnx"
+CLASSIFIER = "ch_ppocr_mobile_v2.0_cls_mobile.onnx"  # of a line's direction
+DETECTOR_STEP = 32  # px; the sides of its input are multiples of this
+LINE_HEIGHT = 48  # px, at which the recogniser and the direction classifier read best
+SKIM_HEIGHT = 32  # px, at which the recogniser takes two thirds of the time, and misreads 2 to 3% more lines
+CLASSIFIER_WIDTH = 192  # px, as the direction classifier was trained
+RECOGNISER_STEP = 8  # px of a line to each of its outputs
 
 
 class Letter(NamedTuple):
@@ -33,38 +36,41 @@ class OcrModels:
         with needs_extra("ocr", "--ocr"):
             import cv2  # noqa: F401
 
-            paths = [
-                Path(str(distribution("rapidocr").locate_file("rapidocr/models")), name)
-                for name in (FINDER, READER, TURNER)
-            ]
+            from omrkit.text.ocr_graph import quicker_recogniser
+
+            folder = Path(str(distribution("rapidocr").locate_file("rapidocr/models")))
         try:
-            self._finder, self._reader, self._turner = (
-                open_session(path.read_bytes(), path.name, device, threads) for path in paths
-            )
+            graphs = {name: (folder / name).read_bytes() for name in (DETECTOR, RECOGNISER, CLASSIFIER)}
         except FileNotFoundError as problem:
             raise MissingExtraError(
                 '--ocr needs another version of rapidocr: run pip install ".[ocr]" in your copy of omrkit'
             ) from problem
-        self._alphabet = ["", *self._reader.get_modelmeta().custom_metadata_map["character"].splitlines(), " "]
+        graphs[RECOGNISER] = quicker_recogniser(graphs[RECOGNISER], int8=device == "cpu")  # CUDA lacks its operator
+        self._detector, self._recogniser, self._classifier = (
+            open_session(graph, name, device, threads) for name, graph in graphs.items()
+        )
+        self._alphabet = ["", *self._recogniser.get_modelmeta().custom_metadata_map["character"].splitlines(), " "]
 
     def find(self, grey: Pixels) -> Floats:
-        """For each pixel, the probability that it lies on the spine of a line of text."""
+        """For each pixel, the probability that it lies on the kernel of a line of text."""
         height, width = grey.shape
-        padded = np.pad(grey, ((0, -height % FINDER_STEP), (0, -width % FINDER_STEP)), mode="edge")
-        return self._finder.run(None, {"x": _tensor(padded)})[0][0, 0, :height, :width]
+        padded = np.pad(grey, ((0, -height % DETECTOR_STEP), (0, -width % DETECTOR_STEP)), mode="edge")
+        return self._detector.run(None, {"x": _tensor(padded)})[0][0, 0, :height, :width]
 
     def upside_down(self, line: Pixels) -> float:
         """The probability that a line is. Both ways up are tried, which cancels the classifier's leaning to either."""
-        as_it_is, turned = (self._turner.run(None, {"x": _tensor(own)})[0][0, 1] for own in (line, line[::-1, ::-1]))
+        as_it_is, turned = (
+            self._classifier.run(None, {"x": _tensor(own)})[0][0, 1] for own in (line, line[::-1, ::-1])
+        )
         return float(1 + as_it_is - turned) / 2
 
     def read(self, line: Pixels) -> list[Letter]:
-        """The letters and spaces in a grey picture of one line, LINE_HEIGHT high."""
-        scores = self._reader.run(None, {"x": _tensor(line)})[0][0]
+        """The letters and spaces in a grey picture of one line, LINE_HEIGHT or SKIM_HEIGHT high."""
+        scores = self._recogniser.run(None, {"x": _tensor(line)})[0][0]
         best = scores.argmax(1)
         starts = np.flatnonzero((best > 0) & (np.diff(best, prepend=0) != 0)).tolist()
         return [
-            Letter(self._alphabet[best[at]], (at + 0.5) * READER_STEP, float(scores[at, best[at]])) for at in starts
+            Letter(self._alphabet[best[at]], (at + 0.5) * RECOGNISER_STEP, float(scores[at, best[at]])) for at in starts
         ]
 
 

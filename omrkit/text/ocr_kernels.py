@@ -1,4 +1,4 @@
-"""The finder's map of a picture, in which each line of text is a thin ridge (its spine), and the lines in it."""
+"""The text detector's probability map, in which each line is shrunk to a thin kernel, and the lines in it."""
 
 import cv2
 import numpy as np
@@ -7,25 +7,25 @@ from omrkit.geometry import Floats, Pixels, Transform, sizes
 from omrkit.text.ocr_models import OcrModels
 from omrkit.text.skew import LINE_VOTES, Segments
 
-SPINE = 0.3  # the probability from which a pixel is on a line of text
-SURE_SPINE = 0.5  # the mean probability from which a spine is a line
-MIN_AREA = 7  # px of a spine
-UNCLIP = 1.6  # how the finder's spines were shrunk from whole lines in its training
-LONG_LINE = 5  # spine thicknesses; a shorter line has no direction to speak of
+MIN_PIXEL_SCORE = 0.3  # the probability from which a pixel is on a line of text
+MIN_KERNEL_SCORE = 0.5  # the mean probability from which a kernel is a line
+MIN_AREA = 7  # px of a kernel
+UNCLIP = 1.6  # how the detector's kernels were shrunk from whole lines in its training
+LONG_LINE = 5  # kernel thicknesses; a shorter line has no direction to speak of
 MIN_SLANT = 18  # degrees from level and from upright
-BOX_HEIGHT = 10  # px to which the finder's picture brings the boxes, since the print is about as large as they are
+BOX_HEIGHT = 10  # px to which the detector's picture brings the boxes, since the print is about as large as they are
 SCALES = (0.36, 0.5)  # the least and the most, of the picture that is read
 REACH = (10, 6)  # box heights, or hundredths of the page if that is more, over and under a box in which lines are found
 
 
-class Spines:
+class TextKernels:
     """Its methods take and give places in the pixels of the picture that is read."""
 
     def __init__(self, probabilities: Floats, scale: float) -> None:
         self._map, self._scale = probabilities, scale
 
     @classmethod
-    def near(cls, boxes: Floats, pixels: Pixels, models: OcrModels) -> "Spines":
+    def near(cls, boxes: Floats, pixels: Pixels, models: OcrModels) -> "TextKernels":
         """Only the rows of the picture that are near boxes are looked at."""
         height = float(np.median(sizes(boxes)[:, 1]))
         scale = float(np.clip(BOX_HEIGHT / max(height, 1), *SCALES))
@@ -37,10 +37,10 @@ class Spines:
         found[rows] = models.find(np.asarray(small[rows], np.uint8))
         return cls(found, scale)
 
-    def warped(self, transform: Transform, size: tuple[int, int]) -> "Spines":
+    def warped(self, transform: Transform, size: tuple[int, int]) -> "TextKernels":
         shrink = Transform.scaling(self._scale)
         small = shrink.inverse().then(transform).then(shrink)
-        return Spines(warped(self._map, small, _scaled(size, self._scale), outside=0), self._scale)
+        return TextKernels(warped(self._map, small, _scaled(size, self._scale), outside=0), self._scale)
 
     def segments(self) -> Segments:
         """The lines that are long enough to show a direction."""
@@ -55,7 +55,7 @@ class Spines:
         return np.array(found).reshape(-1, 5)
 
     def take_slanted(self) -> list[tuple[tuple[float, float], float, float, float]]:
-        """Clear the spines that slant, and give each one's lower end, clockwise angle, length and size."""
+        """Clear the kernels that slant, and give each one's lower end, clockwise angle, length and size."""
         found, scale = [], self._scale
         for contour in self._contours():
             (x, y), (long, thick), degrees = cv2.minAreaRect(contour)
@@ -70,12 +70,12 @@ class Spines:
 
     def lines(self, boxes: Floats) -> Floats:
         """The bounds of whole lines in an upright picture. None runs through a box."""
-        mask = (self._map > SPINE).astype(np.uint8)
+        mask = (self._map > MIN_PIXEL_SCORE).astype(np.uint8)
         for x0, top, x1, bottom in np.maximum((boxes * self._scale).round().astype(int), 0).tolist():
             mask[top:bottom, x0:x1] = 0
         count, labels, stats, middles = cv2.connectedComponentsWithStats(mask, connectivity=4)
         x0, top, width, height, area = stats[1:].T
-        sure = np.bincount(labels[mask > 0], self._map[mask > 0], count)[1:] / area > SURE_SPINE
+        sure = np.bincount(labels[mask > 0], self._map[mask > 0], count)[1:] / area > MIN_KERNEL_SCORE
         on_end = height > 2.5 * width
         # A curved or sloping line is thinner than its bounds.
         thick, long = np.where(on_end, width, np.minimum(height, 1.15 * area / width)) + 1, np.maximum(width, height)
@@ -86,7 +86,9 @@ class Spines:
         return np.clip(lines[sure & (area >= MIN_AREA)], 0, np.tile(mask.shape[::-1], 2)) / self._scale
 
     def _contours(self) -> list[np.ndarray]:
-        return list(cv2.findContours((self._map > SPINE).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0])
+        return list(
+            cv2.findContours((self._map > MIN_PIXEL_SCORE).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+        )
 
 
 def warped(picture: np.ndarray, transform: Transform, size: tuple[int, int], outside: float) -> np.ndarray:
