@@ -6,8 +6,8 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import Any, NoReturn
@@ -17,6 +17,8 @@ from omrkit.files import fill_standard_descriptors
 
 PARENT_POLL_SECONDS = 0.25  # between a worker's looks at whether its parent still lives
 EXIT_GRACE_SECONDS = 2.0  # for a worker that has closed its pipe to end, so that its own exit status is the one told
+THREAD_POLL_SECONDS = 0.0005  # between looks at whether a thread has gone
+THREADS = Path("/proc/self/task")  # on Linux, a folder for each of this process's
 
 # multiprocessing would run the caller's script again in each worker, and cannot do so at all from a notebook.
 _BOOTSTRAP = "import sys; sys.path[:] = sys.argv[3:]; from omrkit.batch.worker import _main; _main(*sys.argv[1:3])"
@@ -24,8 +26,20 @@ _BOOTSTRAP = "import sys; sys.path[:] = sys.argv[3:]; from omrkit.batch.worker i
 
 def can_fork() -> bool:
     """Whether this process has a single thread. Only Linux can tell, and elsewhere a fork is unsafe anyway."""
-    threads = Path("/proc/self/task")
-    return sys.platform == "linux" and threads.is_dir() and len(list(threads.iterdir())) == 1
+    return sys.platform == "linux" and THREADS.is_dir() and len(list(THREADS.iterdir())) == 1
+
+
+@contextmanager
+def in_background(work: Callable[[], object]) -> Iterator[None]:
+    """Do `work` on a thread during the block. The thread is gone afterwards, so it is no bar to a fork."""
+    thread = threading.Thread(target=work)
+    thread.start()
+    try:
+        yield
+    finally:
+        thread.join()
+        while (THREADS / str(thread.native_id)).exists():  # it outlives `join` by a moment
+            time.sleep(THREAD_POLL_SECONDS)
 
 
 class Worker:

@@ -99,10 +99,8 @@ def run(args: argparse.Namespace) -> int:
         from omrkit.batch.inputs import holds_results
         from omrkit.batch.options import BatchOptions
         from omrkit.batch.run import detect_forms
+        from omrkit.batch.worker import in_background
         from omrkit.detector import Detector
-
-        if any(name.lower().endswith(".pdf") for name in given):
-            import omrkit.reading.pdf_file  # noqa: F401  (once, and not again in each forked worker)
 
     options = BatchOptions(**values)
     options.check(given, args.model)
@@ -114,8 +112,24 @@ def run(args: argparse.Namespace) -> int:
         convert(given, options)
         return 0
     with _without_garbage_collection():
-        detector = Detector(threads=1, **settings)
+        import onnxruntime  # noqa: F401  (first, since it then lets go of the GIL while it loads the model)
+
+        with in_background(lambda: _preload(given)):
+            detector = Detector(threads=1, **settings)
     return int(detect_forms(given, detector, options).failed > 0)
+
+
+def _preload(given: Sequence[str]) -> None:
+    """Load once what each forked worker would otherwise load on its first page."""
+    import numpy.ma  # noqa: F401  (for np.median)
+
+    from omrkit.questions.linking.ranker import bundled_weights
+
+    bundled_weights()
+    if any(name.lower().endswith(".pdf") for name in given):
+        import omrkit.reading.pdf_file
+        import omrkit.text.box_characters
+        import omrkit.text.pdf_layer  # noqa: F401
 
 
 @contextmanager
@@ -130,8 +144,12 @@ def _without_garbage_collection() -> Iterator[None]:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Give the exit status. Without `argv` this is the command itself, which ends the process."""
     args = make_parser().parse_intermixed_args(argv)
-    return run_command(PROGRAM, lambda: run(args))
+    status = run_command(PROGRAM, lambda: run(args))
+    if argv is None and not args.ray:  # Ray tidies up at exit
+        os._exit(status)  # all is written and closed, and unloading the libraries takes half as long as a page
+    return status
 
 
 if __name__ == "__main__":
