@@ -1,39 +1,46 @@
-"""The time and peak memory of the other options and commands, each on a small and a large input."""
+"""What each option costs beside plain detection of the same pages, and `--ocr` beside RapidOCR."""
 
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.speed.timing import DETECT_FORMS, OMRKIT, ROOT, hardware, inputs, parser_for, timed
+from benchmarks.speed.timing import (
+    CORES,
+    DETECT_FORMS,
+    OMRKIT,
+    ROOT,
+    Timing,
+    files_of,
+    hardware,
+    inputs,
+    parser_for,
+    timed,
+)
 from benchmarks.tables import print_table
 
-DATASET_PAGES = (5, 50)
 
-
-def commands(folder: Path, pages: int, out: Path) -> Iterator[tuple[str, list[tuple[int, list[object]]]]]:
-    """Each row's title, and for the small and the large input its pages and its command."""
-    scan, small = folder / "scanned.pdf", ROOT / "samples" / "scan.pdf"
-    options = {
-        "`detect-forms`": [],
-        "`--annotate`, PDF": ["--annotate", out / "marked"],
-        "`--ocr`": ["--ocr"],
-        "`--like`": ["--like", ROOT / "samples" / "blank.pdf"],
-    }
-    for title, extra in options.items():
-        yield title, [(count, [DETECT_FORMS, path, *extra]) for count, path in ((3, small), (pages, scan))]
-    photos = ((1, folder / "photos" / "0000.jpg"), (pages, folder / "photos"))
-    yield "`--annotate`, photos", [(n, [DETECT_FORMS, path, "--annotate", out / f"photos-{n}"]) for n, path in photos]
-    yield "`omrkit synth`", [(n, [OMRKIT, "synth", out / f"set-{n}", "--pages", n]) for n in DATASET_PAGES]
-    yield "`omrkit evaluate`", [(n, [OMRKIT, "evaluate", out / f"set-{n}" / "train.json"]) for n in DATASET_PAGES]
-    yield (
-        "`omrkit train --epochs 1`",
-        [(n, [OMRKIT, "train", out / f"set-{n}", "-o", out / f"run-{n}", "--epochs", 1]) for n in DATASET_PAGES],
-    )
-
-
-def cells(pages: int, command: list[object]) -> list[str]:
-    timing = timed(*command)
-    return [str(pages), f"{timing.seconds:.2f}", f"{timing.megabytes:.0f}"]
+def comparisons(folder: Path, out: Path) -> Iterator[tuple[str, Timing, str, Timing]]:
+    """Each row's work and its timing, and what it is set against."""
+    scanned, scans, photos = (folder / name for name in ("scanned.pdf", "scans", "photos"))
+    pages, kind = (folder / "real", "real pages") if (folder / "real").exists() else (scans, "scans")
+    plain = {path: timed(DETECT_FORMS, path) for path in {scanned, scans, photos, pages}}
+    for title, path, *option in (
+        ("`--like`, scanned PDF", scanned, "--like", ROOT / "samples" / "blank.pdf"),
+        ("`--annotate`, scanned PDF", scanned, "--annotate", out),
+        ("`--annotate`, photos", photos, "--annotate", out),
+    ):
+        yield title, timed(DETECT_FORMS, path, *option), "Without it", plain[path]
+    timed(DETECT_FORMS, pages, "--format", "coco", "-o", out / "dataset")
+    detection = timed(DETECT_FORMS, out / "dataset" / "images")
+    yield f"`omrkit evaluate`, {kind}", timed(OMRKIT, "evaluate", out / "dataset"), "`detect-forms`", detection
+    timed(sys.executable, "-m", "benchmarks.speed.answer_sheet", out / "sheet.jpg")
+    sheets = timed(DETECT_FORMS, *[out / "sheet.jpg"] * len(files_of(scans)))
+    yield "Scans of a sheet of 1,000 bubbles", sheets, "Scans of the sample form", plain[scans]
+    ocr = timed(DETECT_FORMS, pages, "--ocr")
+    yield f"`--ocr`, {kind}", ocr, "Without it", plain[pages]
+    whole = timed(sys.executable, Path(__file__).with_name("run_rapidocr.py"), CORES, *files_of(pages))
+    yield f"RapidOCR, the same {kind} whole", whole, "`--ocr`", ocr
 
 
 def main() -> None:
@@ -41,11 +48,12 @@ def main() -> None:
     if args.forms:
         raise SystemExit("--like needs copies of the sample form: leave out --forms")
     with inputs(args) as folder, tempfile.TemporaryDirectory() as out:
-        print(f"Whole processes, on {hardware()}.")
+        print(f"Whole processes on {args.pages} pages, on {hardware()}.")
         rows = (
-            [title, *cells(*small), *cells(*large)] for title, (small, large) in commands(folder, args.pages, Path(out))
+            [title, f"{own.seconds:.1f}", f"{own.megabytes:.0f}", against, f"{own.seconds / other.seconds:.1f}x"]
+            for title, own, against, other in comparisons(folder, Path(out))
         )
-        print_table(["Command", *["Pages", "Seconds", "Peak MB"] * 2], rows)
+        print_table(["Work", "Seconds", "Peak MB", "Against", "Times as long"], rows)
 
 
 if __name__ == "__main__":
