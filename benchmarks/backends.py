@@ -124,9 +124,9 @@ def _adding_time(record: Path) -> Iterator[None]:
 def _score(model: Path, generated: Sequence[DatasetPage], real: Sequence[Sequence[DatasetPage]]) -> dict[str, Any]:
     detector = omrkit.Detector(model, threads=1)
     began = time.process_time()
-    on_real = [score_pages(pages, detector, with_ap=False).to_dict() for pages in real]
+    on_real = [score_pages(pages, detector).to_dict() for pages in real]
     if not real:
-        score_pages(generated, detector, with_ap=False)
+        score_pages(generated, detector)
     speed = (sum(map(len, real)) or len(generated)) / (time.process_time() - began)
     return {"generated": score_pages(generated, detector).to_dict(), "real": on_real, "pages_a_cpu_second": speed}
 

@@ -83,7 +83,7 @@ def _fine_tune(page: DatasetPage, folder: Path, minutes: float) -> tuple[Path, f
 
 
 def _counts(pages: list[DatasetPage], detector: omrkit.Detector) -> dict[DatasetPage, ErrorCounts]:
-    return {page.truth: page.comparison.counts for page in score_pages(pages, detector, with_ap=False).pages}
+    return {page.truth: page.comparison.counts for page in score_pages(pages, detector).pages}
 
 
 def _mean_rate(sources: list[list[DatasetPage]], counts: dict[DatasetPage, ErrorCounts]) -> float:

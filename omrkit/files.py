@@ -61,21 +61,21 @@ def replacing(path: Path, like: Path | None = None) -> Iterator[Path]:
     """
     target = Path(os.path.realpath(path))
     # The name is always the same, so the next write clears what a kill left. Some libraries go by its suffix.
-    aside = target.with_name(f".{target.stem}.part{target.suffix}")
+    temporary = target.with_name(f".{target.stem}.part{target.suffix}")
     with writing(path), locked(target, wait=True):
         try:
-            create(aside, like or target)
-            yield aside
-            move_into_place(aside, target, like)
+            create(temporary, like or target)
+            yield temporary
+            move_into_place(temporary, target, like)
         finally:
             with suppress(OSError):
-                aside.unlink()
+                temporary.unlink()
 
 
 @contextmanager
 def atomic_write(path: Path, like: Path | None = None) -> Iterator[BinaryIO]:
     """As `replacing`, but it gives the temporary file open."""
-    with replacing(path, like) as aside, aside.open("w+b") as file:
+    with replacing(path, like) as temporary, temporary.open("w+b") as file:
         yield file
 
 

@@ -9,7 +9,8 @@ from omrkit.detector import Detector
 from omrkit.errors import ModelError, ReadError
 from omrkit.reading import Source, SourceFile, open_source, source_name
 from omrkit.reading.decoding import decoding
-from omrkit.reading.opening import Content, load_content
+from omrkit.reading.opening import load_content
+from omrkit.reading.page import Content
 from omrkit.results import Failure, ModelInfo, Page, Result
 
 if TYPE_CHECKING:

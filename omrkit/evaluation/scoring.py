@@ -49,12 +49,12 @@ def evaluate(
     return evaluation
 
 
-def score_pages(pages: Sequence[DatasetPage], detector: Detector, *, with_ap: bool = True) -> Evaluation:
-    """Count the errors at the detector's threshold and, `with_ap`, measure the average precision too."""
+def score_pages(pages: Sequence[DatasetPage], detector: Detector) -> Evaluation:
+    """Count the errors at the detector's threshold, and measure the average precision."""
     with ThreadPoolExecutor(min(detector.threads, MAX_PAGES_AT_ONCE)) as pool:
         read = pool.map(partial(_read, detector), pages)
         found, ranked = zip(*tqdm(read, total=len(pages), unit="page", leave=False, disable=None), strict=True)
-    precision = average_precision(pages, ranked) if with_ap else None
+    precision = average_precision(pages, ranked)
     seen = (fingerprint(page.path) in detector.model.contract.trained_on for page in pages)
     return Evaluation(detector.model.name, detector.threshold, tuple(map(ScoredPage, pages, found, seen)), precision)
 

@@ -12,7 +12,7 @@ from omrkit.output.saved import json_records
 from omrkit.output.table import printable
 from omrkit.output.text import BYTE_ORDER_MARK, TextFormat, csv_cell, encoded
 
-MAX_CELL_CHARACTERS = 2**31 - 1  # csv's own limit is less than the `doubtful` cell of a long text_format
+MAX_CELL_CHARACTERS = 2**31 - 1  # csv's own limit is less than the `doubtful` cell of a long form
 _TABLE_TITLE = re.compile(r"(?P<source>.*?)(?P<read> \((in \w+ from the top left|pages? [\d, ]+)\))?\r?\n")
 
 

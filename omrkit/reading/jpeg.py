@@ -18,7 +18,8 @@ _LOSS = re.compile(
     "|Bogus|was not defined|contains no image"
 )
 _SPARE_BYTES = re.compile(r"(\d+) extraneous bytes before marker 0x(..)")
-_END, _RESTARTS = b"\xff\xd9", range(0xD0, 0xD8)
+_END = b"\xff\xd9"  # the marker that closes a picture
+_RESTARTS = range(0xD0, 0xD8)  # the codes of restart markers
 
 
 class Jpeg:
