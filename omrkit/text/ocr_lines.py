@@ -36,7 +36,8 @@ class LineReader:
 
     def phrase(self, stretch: Stretch, size: float) -> Phrase:
         top, read = stretch.baseline - ASCENT * size, partial(self._words, stretch, size)
-        return Phrase(stretch.x0, top, stretch.x1, top + size, read, stretch.weight, stretch.reach)
+        skim = partial(read, skim=True)
+        return Phrase(stretch.x0, top, stretch.x1, top + size, read, stretch.weight, stretch.reach, skim=skim)
 
     def turned_phrase(self, line: Box) -> Phrase:
         def read() -> list[Word]:

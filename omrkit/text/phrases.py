@@ -45,6 +45,8 @@ class Phrase:
     """Where a leader or blank that follows it ends."""
     turned: bool = False
     """Whether it slants or stands on end, as a column's heading may. It is then placed upright on its foot."""
+    skim: Callable[[], list[Word]] | None = None
+    """A quicker and slightly less sure `read`, where reading is costly."""
     _words: list[Word] | None = field(default=None, init=False)
     _text: str | None = field(default=None, init=False)
 

@@ -9,6 +9,7 @@ from omrkit.text.phrases import PageText, Phrase
 
 MIN_CHANCE = 0.0025  # of being in a caption or a prompt, for each em of its length, from which OCR reads a line
 MIN_CHANCE_OF_TEXT = 0.0002  # the same for a PDF's own text, which costs little to read
+SKIM_UNDER = 0.3  # the chance under which a line is only skimmed: most of them serve as context
 MARGIN = 6.0  # em to the side, within which a box may belong to a line over it
 HOPS = 3  # lines up and down whose surroundings a line is told of
 
@@ -23,7 +24,11 @@ def em_of(phrases: list[Phrase]) -> float:
 
 
 def worth_reading(text: PageText, upright_boxes: Floats, weights: Weights) -> list[bool]:
+    """Whether to read each phrase. The unlikely ones are set to be skimmed."""
     chances = line_candidates(text.phrases, upright_boxes).probabilities(weights, "line")[1::2]
+    for phrase, chance in zip(text.phrases, chances.tolist(), strict=True):
+        if phrase.skim and chance < SKIM_UNDER:
+            phrase.read = phrase.skim
     lengths = sizes(places_of(text.phrases)).max(1) / em_of(text.phrases)
     return (chances > lengths * (MIN_CHANCE if text.read_at else MIN_CHANCE_OF_TEXT)).tolist()
 
