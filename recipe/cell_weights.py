@@ -28,8 +28,9 @@ NEWTON_STEPS = 25
 
 def examples(form: Path, copies: int, detector: omrkit.Detector) -> Iterator[list[float]]:
     """For each cell, its features and then whether it is checked."""
-    if not (blank := fullest_page(form)):
+    if not (fullest := fullest_page(form)):
         return
+    blank, _ = fullest
     try:
         reference = omrkit.Reference.load(blank.pixels, detector)
     except UsageError:

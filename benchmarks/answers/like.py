@@ -28,7 +28,7 @@ from omrkit.datasets.synth.rng import Rng
 from omrkit.datasets.synth.sheet import Sheet
 from omrkit.errors import DatasetError, UsageError
 from omrkit.evaluation.errors import match_boxes
-from omrkit.geometry import Box, Floats, Pixels, as_boxes, centres
+from omrkit.geometry import Box, Floats, Pixels, Transform, as_boxes, centres
 from omrkit.template.fitting import fitted, nearest
 
 HEADINGS = [
@@ -49,22 +49,28 @@ CAPTION = (32, 500)  # px down and across, at most
 MAX_LINE_GAP = 90  # px between two options whose captions change places
 
 
-def measure_made(detector: omrkit.Detector, forms: list[Path], copies: int) -> None:
-    """Besides the damaged copies, each form gets a few clean ones and a few of another edition."""
+def measure_made(detector: omrkit.Detector, forms: list[Path], copies: int, fillable: bool = False) -> None:
+    """Besides the damaged copies, each form gets a few clean ones and a few of another edition.
+
+    The reference is a picture of the blank page or, if `fillable`, the PDF's page with its fields.
+    """
     total: Counter[str] = Counter()
-    print_table(HEADINGS, _made_rows(detector, forms, copies, total))
+    print_table(HEADINGS, _made_rows(detector, forms, copies, fillable, total))
     rows = [["Cleanly marked", total["clean"], total["clean flagged"]]]
     rows += [["Two captions swapped", total["editions"], total["editions flagged"]]]
     print_table(["Kind", "Copies", "Flagged"], rows)
 
 
-def _made_rows(detector: omrkit.Detector, forms: list[Path], copies: int, total: Counter[str]) -> Iterator[list[str]]:
+def _made_rows(
+    detector: omrkit.Detector, forms: list[Path], copies: int, fillable: bool, total: Counter[str]
+) -> Iterator[list[str]]:
     for form in forms:
-        if not (blank := fullest_page(form)):
+        if not (page := fullest_page(form)):
             print(f"{form.name} has no printed box whose place is known", file=sys.stderr)
             continue
+        blank, pdf = page
         try:
-            reference = omrkit.Reference.load(blank.pixels, detector)
+            reference = omrkit.Reference.load(pdf if fillable else blank.pixels, detector)
         except UsageError:  # no box is found on it
             cells = copies * sum(spot.state != IGNORED for spot in blank.spots)
             counts = Counter({"copies": copies, "refused": copies, "cells": cells, "no column": cells})
@@ -78,7 +84,7 @@ def _made_rows(detector: omrkit.Detector, forms: list[Path], copies: int, total:
 def _read_copies(
     detector: omrkit.Detector, reference: omrkit.Reference, blank: Sheet, seed: str, copies: int
 ) -> Counter[str]:
-    columns = columns_of(reference, as_boxes([spot.box for spot in blank.spots]))
+    columns = columns_of(reference, blank)
     counts: Counter[str] = Counter()
     for number in range(copies):
         pixels, states = damaged_copy(blank, seed, number)
@@ -102,7 +108,7 @@ def clean_copy(blank: Sheet, reference: omrkit.Reference, seed: str, number: int
     """As `damaged_copy`: a scan with handwriting in half of the fields, and one tick or cross in most questions."""
     rng = Rng(f"{seed} clean {number}")
     sheet, hand = deepcopy(blank), Hand.random(rng)
-    columns = columns_of(reference, as_boxes([spot.box for spot in blank.spots]))
+    columns = columns_of(reference, blank)
     for field in sheet.blanks:
         if rng.chance(0.5):
             hand.answer(sheet, field, rng)
@@ -147,8 +153,8 @@ def _is_whole(sheet: Sheet, box: Box) -> bool:
     return min(box) >= 0 and box[2] <= sheet.width and box[3] <= sheet.height
 
 
-def fullest_page(form: Path) -> Sheet | None:
-    """Of the pages on which a box can be marked and scored, the one with the most widgets."""
+def fullest_page(form: Path) -> tuple[Sheet, bytes] | None:
+    """Of the pages on which a box can be marked and scored, the one with the most widgets: drawn, and as a PDF."""
 
     def buttons(page: pypdf.PageObject) -> int:
         return sum(annotation.get_object().get_inherited("/FT") == "/Btn" for annotation in page.annotations or ())
@@ -163,7 +169,7 @@ def fullest_page(form: Path) -> Sheet | None:
             writer.write(Path(folder, form.name))
             sheet = BlankForms(Path(folder)).sheet(Rng(form.name))
             if any(spot.state != IGNORED for spot in sheet.spots):
-                return sheet
+                return sheet, Path(folder, form.name).read_bytes()
     return None
 
 
@@ -171,7 +177,7 @@ def measure_real(detector: omrkit.Detector, dataset: Path) -> None:
     """Every page of the dataset must list the same boxes in the same order."""
     pages = read_scored_pages(dataset)
     reference = omrkit.Reference.load(pages[0].path, detector)
-    columns, first = columns_of(reference, pages[0].boxes), centres(pages[0].boxes)
+    columns, first = _matched_columns(reference, pages[0].boxes), centres(pages[0].boxes)
     counts: Counter[str] = Counter()
     for page in pages:
         partners, _ = nearest(fitted(first, centres(page.boxes)).points(first), centres(page.boxes))
@@ -182,8 +188,13 @@ def measure_real(detector: omrkit.Detector, dataset: Path) -> None:
     print_table(HEADINGS, [_row(dataset.name, counts)])
 
 
-def columns_of(reference: omrkit.Reference, true_boxes: Floats) -> dict[int, str]:
-    """The column of each true box that has one."""
+def columns_of(reference: omrkit.Reference, blank: Sheet) -> dict[int, str]:
+    """The column of each of the blank's boxes that has one."""
+    to_reference = Transform.scaling(reference.form.pages[0].width / blank.width)
+    return _matched_columns(reference, to_reference.boxes([spot.box for spot in blank.spots]))
+
+
+def _matched_columns(reference: omrkit.Reference, true_boxes: Floats) -> dict[int, str]:
     return {
         true: reference.columns[found] for true, found in match_boxes(true_boxes, reference.pages[0].boxes).tolist()
     }

@@ -129,7 +129,8 @@ def _accepted(index: int, known: ReferencePage, registration: Registration, targ
         return alignment
     if not len(boxes) or registration.agreement < (MIN_AGREEMENT_WITH_BOXES if is_many else MIN_AGREEMENT_WITH_SUPPORT):
         return None
-    if (overlaps(alignment.boxes(boxes), target.boxes) > SAME_BOX).any(1).mean() < MIN_BOXES_FOUND:
+    in_sight = min(len(boxes), max(len(target.boxes), FEW_BOXES))  # fields and added boxes may never be detected
+    if (overlaps(alignment.boxes(boxes), target.boxes) > SAME_BOX).any(1).sum() < MIN_BOXES_FOUND * in_sight:
         return None
     return alignment if len(alignment.changed(target.ink)) <= max_changed else None
 

@@ -94,19 +94,20 @@ class Form:
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         pages = (
-            PageSize(page["number"], page["width"], page["height"], page.get("unit", "px")) for page in data["pages"]
+            PageSize(int(float(page["number"])), float(page["width"]), float(page["height"]), page.get("unit", "px"))
+            for page in data["pages"]
         )
         columns = (
-            Column(item["name"], item["question"], item["option"], bool(item["single"]), item["page"], as_box(item))
+            Column(item["name"], item["question"], item["option"], bool(item["single"]), *as_place(item))
             for item in data["columns"]
         )
         return cls(data["source"], tuple(pages), tuple(columns))
 
 
-def as_box(item: Mapping[str, Any]) -> Box:
-    """The `bbox` of stored data. Raises ValueError or TypeError unless it is four numbers."""
+def as_place(item: Mapping[str, Any]) -> tuple[int, Box]:
+    """The `page` and `bbox` of stored data. Raises ValueError or TypeError unless they are numbers."""
     x0, top, x1, bottom = map(float, item["bbox"])
-    return x0, top, x1, bottom
+    return int(float(item["page"])), (x0, top, x1, bottom)
 
 
 def _heading(page: Page, group: Group) -> str:

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from omrkit.errors import ReadError, UsageError
 from omrkit.geometry import Box, Transform
-from omrkit.template.columns import LAST_COLUMN, LEADING_COLUMNS, Column, ColumnKind, Form, as_box
+from omrkit.template.columns import LAST_COLUMN, LEADING_COLUMNS, Column, ColumnKind, Form, as_place
 
 FORMAT = 1
 SEPARATOR = "; "  # between the options of an answer, and between the names of doubtful cells
@@ -137,7 +137,7 @@ class Copy:
         The `form` says which columns there are and in what order. One that `answers` lacks is unknown and doubtful.
         """
         try:
-            if data.get("format", FORMAT) > FORMAT:
+            if float(data.get("format", FORMAT)) > FORMAT:
                 raise ReadError(f"the result has format {data['format']}, from a newer omrkit: upgrade omrkit")
             form = Form.from_dict(data["form"]) if data.get("form") else None
             stored, error = dict(data["answers"]), data["error"]
@@ -147,18 +147,18 @@ class Copy:
             unsure.update(name for name in answers if name not in stored and not error)
             return cls(
                 data["source"],
-                tuple(data["pages"]),
+                tuple(int(float(page)) for page in data["pages"]),
                 answers,
                 tuple(name for name in answers if name in unsure),
                 error,
                 tuple(name for name in answers if name in settled),
                 tuple(data.get("notes", ())),
                 form,
-                {name: Place(places[name]["page"], as_box(places[name])) for name in answers if name in places},
+                {name: Place(*as_place(places[name])) for name in answers if name in places},
             )
         except KeyError as problem:
             raise ReadError(f"the data is not a row of an omrkit table: it lacks {problem}") from problem
-        except (AttributeError, TypeError, ValueError) as problem:
+        except (AttributeError, OverflowError, TypeError, ValueError) as problem:
             raise ReadError(f"the data is not a row of an omrkit table: {problem}") from problem
 
 

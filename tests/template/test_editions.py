@@ -148,6 +148,19 @@ def test_a_field_is_a_column_though_no_box_is_drawn(detector):
     assert len(reference.columns) == 6
 
 
+def test_fields_that_are_never_detected_do_not_count_against_a_copy(detector):
+    def written_on(words):
+        paper = edition(payment=(*PAYMENT, "Employer pays"))
+        return paper.lines(300, 200, *[words] * 14).lines(72, 640, *[words * 2] * 8)
+
+    paper = written_on("what the first person had to say about it all ")
+    for x in range(380, 560, 20):
+        paper.canvas.acroForm.checkbox(x=x, y=HEIGHT - 183, size=9, borderColor=white, fillColor=white)
+    reference = omrkit.Reference.load(paper.pdf(), detector)
+    (copy,) = reference.read(written_on("QUITE ANOTHER STORY, AND IN CAPITALS ").scanned()[0], detector)
+    assert (copy.error, len(copy.answers)) == (None, 15)
+
+
 def test_a_saved_table_is_a_reference_with_its_corrections(reference, detector, tmp_path, caplog):
     row = reference.read(edition().pdf(), detector)[0].to_dict()
     row["form"]["columns"][0].update(name="Consent", option="yes")

@@ -61,6 +61,13 @@ def test_a_photo_of_one_page_leaves_the_other_pages_empty_and_flagged(reference,
     assert omrkit.Copy.from_dict(json.loads(json.dumps(copy.to_dict()))) == copy
 
 
+@pytest.mark.parametrize("written", [str, float], ids=["as text", "with a point"])
+def test_a_row_whose_numbers_another_program_has_rewritten(reference, written):
+    row = reference.failed("a.pdf", "it is blank", (2,))
+    stored = json.loads(json.dumps(row.to_dict()), parse_int=written, parse_float=written)
+    assert (omrkit.Copy.from_dict(stored), omrkit.Copy.from_dict(stored).to_row()["pages"]) == (row, "2")
+
+
 def test_a_box_under_a_sticker_is_empty_and_flagged_and_shifts_nothing(reference, detector):
     content, truths = print_form("pen", 4)
     with open_source(content) as file, file.page(1) as page:
