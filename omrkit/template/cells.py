@@ -22,7 +22,7 @@ MAX_CONFIDENCE = 0.995  # at which the detector's logit stops
 MAX_LOGIT = 8  # of the pair classifier, beyond which its certainty means nothing more
 AMBIGUOUS_LOGIT = 2  # at which a pair is half ambiguous
 # Of `_features`, for the log odds that a box is checked. recipe/cell_weights.py fits them.
-WEIGHTS = np.array([0.01, 1.54, 0.11, 0.7, -1.16])
+WEIGHTS = np.array([-0.41, 1.27, 0.14, 2.79, -0.77])
 DOUBTFUL_BELOW = 5.3  # log odds: a cell is flagged if more than one such in 200 is wrong
 
 
