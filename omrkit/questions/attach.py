@@ -88,9 +88,12 @@ def _linked(
     places = as_boxes([box.bbox for box in boxes])
 
     def by(text: "PageText | None") -> tuple[list[Checkbox], list[Group], list[int]]:
-        upright = carried(places, text.to_upright if text else _deskewing(page, places, findings.skew))
+        to_upright = text.to_upright if text else _deskewing(page, places, findings.skew)
+        upright = carried(places, to_upright)
         if not (text and text.phrases):
-            return boxes, grouped(boxes, upright, bundled_weights()), reading_order(upright)
+            raster = whole_page(page, findings.raster)
+            to_pixels = raster.to_page.then(to_upright).inverse()
+            return boxes, grouped(boxes, upright, raster.pixels, to_pixels, bundled_weights()), reading_order(upright)
         from omrkit.questions.linking.naming import named
 
         linked, groups = named(boxes, upright, text, bundled_weights())

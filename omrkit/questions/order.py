@@ -21,7 +21,7 @@ MIN_COLUMN_ROWS = 3
 def rows_of(boxes: Floats, members: Indices | None = None) -> list[Indices]:
     """Upright boxes, or those of them in `members`, as rows from the top, each from the left."""
     members = np.arange(len(boxes)) if members is None else members
-    middles, heights = centres(boxes)[:, 1].tolist(), sizes(boxes)[:, 1].tolist()
+    lefts, middles, heights = boxes[:, 0].tolist(), centres(boxes)[:, 1].tolist(), sizes(boxes)[:, 1].tolist()
     rows: list[list[int]] = []
     level = 0.0
     for index in sorted(members.tolist(), key=middles.__getitem__):
@@ -31,7 +31,7 @@ def rows_of(boxes: Floats, members: Indices | None = None) -> list[Indices]:
         else:
             rows.append([index])
             level = middles[index]
-    return [np.array(sorted(row, key=lambda index: boxes[index, 0])) for row in rows]
+    return [np.array(sorted(row, key=lefts.__getitem__)) for row in rows]
 
 
 def reading_order(boxes: Floats, questions: Sequence[str | None] = ()) -> list[int]:

@@ -60,7 +60,9 @@ def _phrases(runs: list[WordRun], characters: Characters, boxes: Floats, rules: 
             elif last and last.reach == last.x1 and gap < PHRASE_GAP and not _parted(last, run, middles, rules):
                 _extend(last, run, touching=abs(gap) < 0.08)
             else:
-                last = Phrase(run.x0, top, run.x1, top + run.size, run.words.copy, characters.weight(run.first))
+                last = Phrase(
+                    run.x0, top, run.x1, top + run.size, run.words.copy, characters.weight(run.first), order=run.first
+                )
                 phrases.append(last)
     return _with_superscripts(phrases)
 

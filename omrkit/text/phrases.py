@@ -45,6 +45,8 @@ class Phrase:
     """Where a leader or blank that follows it ends."""
     turned: bool = False
     """Whether it slants or stands on end, as a column's heading may. It is then placed upright on its foot."""
+    order: int = 0
+    """Where it comes in a PDF's own text, which mostly follows the order of reading. 0 for OCR."""
     skim: Callable[[], list[Word]] | None = None
     """A quicker and slightly less sure `read`, where reading is costly."""
     _words: list[Word] | None = field(default=None, init=False)
@@ -78,7 +80,9 @@ class Phrase:
         """Some of its words, as a phrase of their own."""
         words = self.words[start:stop]
         reach = self.reach if words[-1] is self.words[-1] else words[-1].x1
-        return Phrase(words[0].x0, self.top, words[-1].x1, self.bottom, lambda: words, self.weight, reach)
+        return Phrase(
+            words[0].x0, self.top, words[-1].x1, self.bottom, lambda: words, self.weight, reach, order=self.order
+        )
 
 
 @dataclass(frozen=True, eq=False)

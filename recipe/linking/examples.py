@@ -9,21 +9,24 @@ place: [x0, y0, x1, y1] along the middle of each of its lines, in page coordinat
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 from layouts import generated_page
+from printing import PIXELS_PER_EM
 
-from omrkit.geometry import Floats, as_boxes, carried, centres, sizes
-from omrkit.questions.attach import text_layer
+from omrkit.geometry import Floats, Pixels, Transform, as_boxes, carried, centres, sizes
+from omrkit.questions.attach import text_layer, whole_page
 from omrkit.reading import open_source
+from omrkit.reading.page import Raster
 from omrkit.text.ocr import ocr_text
 from omrkit.text.ocr_models import OcrModels
-from omrkit.text.phrases import PageText
+from omrkit.text.phrases import PageText, Phrase
 
 LABELS = Path(__file__).with_name("labels.jsonl")
 MIN_SHARE = 0.7  # of a text's length and of its pieces', which must be in common
+LOST_SHARE = 0.02  # of the lines of a page that is scanned again
 
 Text = Floats
 """The middles of its lines [N, 4], in upright space."""
@@ -39,6 +42,9 @@ class Example:
     kind: str
     """"generated", "form" or "scan"."""
     text: PageText
+    pixels: Pixels
+    to_pixels: Transform
+    """From upright space, which the boxes and texts are in."""
     boxes: Floats
     checked: list[bool]
     groups: dict[int, int]
@@ -66,11 +72,11 @@ def run_of(text: Text, places: Floats) -> Run | None:
 
 def generated(seed: int) -> Example | None:
     page = generated_page(seed)
-    text, lines = page.page_text()
+    text, lines = page.page_text(pixels := page.drawn())
     if not page.boxes or not text.phrases:
         return None
     boxes = as_boxes([box.place for box in page.boxes])
-    boxes += np.random.default_rng(seed).normal(0, 0.05 if page.scanned else 0.015, boxes.shape)
+    boxes += (rng := np.random.default_rng(seed)).normal(0, 0.05 if page.scanned else 0.015, boxes.shape)
     boxes[:, 1::2] += page.slope * (boxes[:, :1] - 30)
     texts, paragraphs = defaultdict(dict), defaultdict(lambda: [as_boxes([])])
     paragraphs |= {paragraph: [as_boxes(own)] for paragraph, own in lines.items()}
@@ -79,7 +85,39 @@ def generated(seed: int) -> Example | None:
         if box.group in page.headings:
             texts["heading"][at] = paragraphs[page.headings[box.group]]
     groups = {at: box.group for at, box in enumerate(page.boxes)}
-    return Example(str(seed), "generated", "generated", text, boxes, [page.chance(0.2) for _ in boxes], groups, texts)
+    level = Transform(np.array([[1, 0, 0], [-page.slope, 1, 30 * page.slope], [0, 0, 1]]))
+    to_pixels, checked = level.then(Transform.scaling(PIXELS_PER_EM)), _answered(groups, len(boxes), rng)
+    return Example(str(seed), "generated", "generated", text, pixels, to_pixels, boxes, checked, groups, texts)
+
+
+def _answered(groups: dict[int, int], count: int, rng: np.random.Generator) -> list[bool]:
+    """Marks on a page that is blank, partly filled in or complete. Most questions get one."""
+    checked, share = rng.random(count) < rng.choice((0, 0, 0.01, 0.15)), rng.choice((0, 0.4, 0.9, 1))
+    chosen = {groups[box]: box for box in rng.permutation(list(groups)).tolist()}
+    checked[[box for box in chosen.values() if rng.random() < share]] = True
+    return checked.tolist()
+
+
+def rescanned(example: Example, rng: np.random.Generator) -> Example:
+    """A real page once more, as another scan of it might be read: filled in anew, less exact, and with lines lost."""
+
+    def noisy(phrase: Phrase) -> Phrase:
+        lift, growth = rng.normal(0, 0.05 * phrase.size, 2) * (not phrase.turned)
+        sure = 1 - rng.exponential(0.02)
+        return replace(
+            phrase,
+            top=phrase.top + lift - growth,
+            bottom=phrase.bottom + lift + growth,
+            weight=phrase.weight * rng.normal(1, 0.08),
+            order=0,
+            skim=None,
+            read=lambda: [word._replace(confidence=min(word.confidence, sure)) for word in phrase.words],
+        )
+
+    phrases = [noisy(phrase) for at, phrase in enumerate(example.text.phrases) if not at or rng.random() > LOST_SHARE]
+    boxes = example.boxes + rng.normal(0, 0.05, example.boxes.shape) * sizes(example.boxes).min(1, keepdims=True)
+    checked = _answered(example.groups, len(boxes), rng) if example.kind == "form" else example.checked
+    return replace(example, text=replace(example.text, phrases=phrases), boxes=boxes, checked=checked)
 
 
 def real(root: Path, models: OcrModels) -> Iterator[Example]:
@@ -89,10 +127,10 @@ def real(root: Path, models: OcrModels) -> Iterator[Example]:
         boxes, notes = (as_boxes(labels["boxes"]), []) if "boxes" in labels else _annotated(path)
         with open_source(path) as file, file.page(labels["page"]) as page:
             text = text_layer(page, boxes, None) if page.to_pdf else ocr_text(page, boxes, 0, models)
-        yield labelled(labels, text, boxes, notes)
+            yield labelled(labels, text, whole_page(page, None), boxes, notes)
 
 
-def labelled(labels: dict, text: PageText, page_boxes: Floats, notes: list[dict]) -> Example:
+def labelled(labels: dict, text: PageText, raster: Raster, page_boxes: Floats, notes: list[dict]) -> Example:
     def upright(texts: list[list[list[float]]]) -> list[Text]:
         return [as_boxes(text.to_upright.points(np.reshape(lines, (-1, 2)))) for lines in texts]
 
@@ -107,7 +145,8 @@ def labelled(labels: dict, text: PageText, page_boxes: Floats, notes: list[dict]
         [note["checked"] for note in notes] or [False] * len(page_boxes),
     )
     wording = {box: {"caption": note.get("caption"), "prompt": note.get("question")} for box, note in enumerate(notes)}
-    return Example(name, labels["family"], kind, text, boxes, checked, groups, texts, wording)
+    to_pixels = raster.to_page.then(text.to_upright).inverse()
+    return Example(name, labels["family"], kind, text, raster.pixels, to_pixels, boxes, checked, groups, texts, wording)
 
 
 def _annotated(image: Path) -> tuple[Floats, list[dict]]:

@@ -13,27 +13,30 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from examples import Example, generated, real
+from examples import Example, generated, real, rescanned
 from network import Queries, Ranker
 from sklearn.linear_model import LogisticRegression
-from stages import Stages
+from stages import Rows, Stages
 
 from benchmarks.answers.captions import is_same, is_same_question
 from omrkit.questions.linking.link import link
 from omrkit.text.ocr_models import OcrModels
 
 FOLDS = 3
-# For each task, the steps on generated pages and the queries a step, which are more where a query has few rows.
+# For each task: the steps on generated pages, the queries a step (more where a query has few rows), and the networks.
 TRAINING = {
-    "position": (2000, 192),
-    "line": (800, 384),
-    "join": (1800, 160),
-    "caption": (1700, 96),
-    "group": (2000, 128),
-    "prompt": (2000, 64),
-    "heading": (300, 32),
+    "position": (3000, 192, 1),
+    "line": (800, 384, 1),
+    "join": (2200, 160, 1),
+    "caption": (1900, 96, 1),
+    "group": (2000, 128, 2),
+    "prompt": (1700, 64, 3),
+    "heading": (300, 32, 1),
 }
+STAGES = ("line", "join", "caption", "group", "prompt", "heading")
 TUNING_SHARE = 0.35  # of those steps, taken again with real pages
+TURNED_SHARE = 0.5  # of the pages, which the "position" task also sees turned
+INKLESS_SHARE = 0.2  # of its upright pages, on which only the boxes show
 BOXES_A_PAGE = 2  # that labelled places count for in the confidence: unlike spelt-out texts, they show no misreading
 
 Weights = dict[str, np.ndarray]
@@ -48,23 +51,33 @@ def pretrained(made: Queries, steps: int, batch: int) -> Ranker:
     return start.trained([(made, batch // 2), (start.hardest(made), batch // 2)], steps - steps // 3, 3e-3)
 
 
-def fit_task(task: str, pages: list[Stages], weights: list[Weights]) -> None:
+def fit_task(task: str, rows: list[tuple[Example, Rows]], weights: list[Weights]) -> None:
     """Add a task's weights to those that never saw each fold, and to the last, which saw all."""
-    rng = np.random.default_rng(0)
-    pages = [page for page in pages if task != "heading" or page.runs[task]]
-    candidates = [page.candidates(task) for page in pages]
-    rows = [(page.example, page.rows(task, own, rng)) for page, own in zip(pages, candidates, strict=True)]
     made = Queries.joined([own for example, own in rows if example.kind == "generated"])
-    steps, batch = TRAINING[task]
-    base = pretrained(made, steps, batch)
-    hard = base.hardest(made)
+    steps, batch, count = TRAINING[task]
+    bases = [pretrained(made, steps, batch) for _ in range(count)]
+    hard = bases[0].hardest(made)
     for fold, own_weights in enumerate(weights):
         sets = [(made, 3 * batch // 8), (hard, batch // 4)]
         for kind in ("form", "scan"):
             if seen := [own for example, own in rows if example.kind == kind and fold_of(example) != fold]:
                 sets.append((Queries.joined(seen), 3 * batch // 16))
-        own_weights |= base.trained(sets, round(TUNING_SHARE * steps), 2e-3).weights(task)
-    for page, own in zip(pages, candidates, strict=True):
+        networks = [base.trained(sets, round(TUNING_SHARE * steps), 2e-3).weights(task) for base in bases]
+        own_weights |= {name: np.stack([network[name] for network in networks]) for name in networks[0]}
+
+
+def position_rows(pages: list[Stages], rng: np.random.Generator) -> list[tuple[Example, Rows]]:
+    """Every page upright, and some turned too, since with no text nothing says which way up a page lies."""
+    views = [(page, 0, rng.random() > INKLESS_SHARE) for page in pages]
+    views += [(page, rng.choice((90, 180, 270)), True) for page in pages if rng.random() < TURNED_SHARE]
+    return [(page.example, page.rows("position", page.turned(*view), rng)) for page, *view in views]
+
+
+def fit_stage(task: str, pages: list[Stages], weights: list[Weights], rng: np.random.Generator) -> None:
+    """Fit a task, and take each page through it with weights that never saw the page's fold."""
+    found = [(page, page.candidates(task)) for page in pages if task != "heading" or page.runs[task]]
+    fit_task(task, [(page.example, page.rows(task, own, rng)) for page, own in found], weights)
+    for page, own in found:
         page.advance(task, own, weights[fold_of(page.example)])
 
 
@@ -95,13 +108,17 @@ def main() -> None:
     parser.add_argument("--generated", type=int, default=1400, help="pages")
     options = parser.parse_args()
     torch.manual_seed(0)
-    labelled = list(map(Stages, real(options.data, OcrModels("cpu", threads=1))))
-    pages = [*labelled, *map(Stages, filter(None, map(generated, range(options.generated))))]
+    rng = np.random.default_rng(0)
+    examples = list(real(options.data, OcrModels("cpu", threads=1)))
+    labelled = list(map(Stages, examples))
+    others = [rescanned(example, rng) for example in examples] + list(map(generated, range(options.generated)))
+    pages = [*labelled, *map(Stages, filter(None, others))]
     weights: list[Weights] = [{} for _ in range(FOLDS + 1)]
-    for task in TRAINING:
-        fit_task(task, pages, weights)
+    fit_task("position", position_rows(pages, rng), weights)
+    for task in STAGES:
+        fit_stage(task, pages, weights, rng)
     stored = weights[FOLDS] | {"confidence": fit_confidence(labelled, weights)}
-    np.savez_compressed(options.out, **{name: values.astype(np.float16) for name, values in stored.items()})
+    np.savez(options.out, **{name: values.astype(np.float16) for name, values in stored.items()})
 
 
 if __name__ == "__main__":

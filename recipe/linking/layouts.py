@@ -15,15 +15,17 @@ def generated_page(seed: int) -> Canvas:
     if page.chance(0.14):
         answer_sheet(page, left, right, fields(page, left, right, heading(page, left, right, 3) + 1) + 2)
         return page
-    favourite = rng.choice(PARTS)
-    count = rng.choices((1, 2, 3), (8, 2, 0.5))[0]
+    favourite, loyalty = rng.choice(PARTS), rng.choice((0.2, 0.2, 0.7))
+    count = rng.choices((1, 2, 3), (1, 2, 2) if favourite is card else (8, 2, 0.5))[0]
     width = (right - left) / count
     for column in range(count):
         y, x = 3.0, left + column * width
         while y < 55 / count**0.5:
-            part = favourite if page.chance(0.25) else rng.choices(PARTS, WEIGHTS)[0]
+            part = favourite if page.chance(loyalty) else rng.choices(PARTS, WEIGHTS)[0]
             y = spaced(page, x, x + width - 1.5, part(page, x, x + width - 1.5, y))
-    page.boxes = [box for box in page.boxes if not page.chance(0.01 * page.scanned)]  # as the detector misses some
+    share = rng.choice((0, 0, 0.02, 0.06))
+    page.missed = [box for box in page.boxes if page.chance(share)]
+    page.boxes = [box for box in page.boxes if box not in page.missed]
     return page
 
 
@@ -153,10 +155,11 @@ def options(
             boxes.append(box)
             last = max(last, bottom)
         return boxes, end, last
-    margin = rng.choice((x0, x0, max(4, x0 - 10)))
-    for text in texts:
+    margin, numbered = rng.choice((x0, x0, max(4, x0 - 10))), page.chance(0.08) and side == "right"
+    for at, text in enumerate(texts):
         if boxes and x + page.width(text) + page.box_width + page.pad > x1:
             x, last = margin, last + page.row
+        x = page.write(f"({at + 1})", x, last)[1] + rng.uniform(0.2, 0.6) if numbered else x
         box, end, last = option(page, text, x, last, x1, side)
         boxes.append(box)
         x = end + gap
@@ -189,8 +192,8 @@ def choice(page: Canvas, x0: float, x1: float, y: float) -> float:
             page.blank(end + 0.3, x := end + rng.uniform(4, 10), y)
             x += rng.uniform(0.4, 2)
         right = x0 + (x1 - x0) * rng.uniform(0.2, 0.5) if where == "beside" else x1
-        text = say.prompt(short=where != "over" and page.chance(0.6))
-        prompt, end, y = page.write(text, x, y, right, rng.choice((x, x, x0)), size, page.bold_prompts)
+        text, centred = say.prompt(short=where != "over" and page.chance(0.6)), where == "beside" and page.chance(0.3)
+        prompt, end, y = page.write(text, x, y, right, rng.choice((x, x, x0)), size, page.bold_prompts, centred)
         if hint and (hint[0] == "(" or page.chance(0.3)) and page.chance(0.7):
             _, end, y = page.write(hint, end + 0.3, y, right, x)
         elif where != "before" and (hint or page.chance(0.12)):
@@ -234,21 +237,23 @@ def labelled_rows(page: Canvas, x0: float, x1: float, y: float) -> float:
     over, count = page.chance(0.3), rng.randint(2, 5)
     start = x0 + (rng.uniform(0, 2) if over else (x1 - x0) * rng.uniform(0.15, 0.45))
     step, side = (x1 - start) / count * rng.uniform(0.7, 1), rng.choices(("right", "left", "tab"), (8, 1, 1))[0]
-    size, gap, centred = rng.choice((1, 1, 0.8)), rng.choice((0, 0, 0.4, 1)), page.chance(0.3)
+    size, gap, centred = rng.choice((1, 1, 0.8)), rng.choice((0, 0, 0.4, 1)), page.chance(0.4)
+    in_cell = centred and not over and page.chance(0.6)
+    start = min(start, x0 + rng.uniform(7, 14)) if in_cell else start
     for _ in range(rng.randint(2, 5)):
         x, top, boxes = number(page, x0, y), y, []
         prompt, _, last = page.write(
-            say.prompt(short=True), x, y, x1 if over else start - 1, size=size, bold=page.bold_prompts
+            say.prompt(short=True), x, y, x1 if over else start - 1, size=size, bold=page.bold_prompts, centred=in_cell
         )
         y, bottom = (last + page.row, last) if over else (y, last)
-        lowest = y
+        lowest = y = y + (last - y) / 2 * in_cell
         for at, text in enumerate([say.label(2) for _ in range(rng.choice((count, count, 2, 2 * count, count + 2)))]):
             y = lowest + page.row if at and at % count == 0 else y
             box, _, end = option(page, text, start + at % count * step, y, start + (at % count + 1) * step - 0.6, side)
             boxes.append(box)
             lowest = max(lowest, end)
         page.ask(prompt, boxes)
-        page.move(prompt, max(0, lowest - bottom) / 2 * (centred and not over))
+        page.move(prompt, max(0, lowest - bottom) / 2 * (centred and not over and not in_cell))
         last = max(lowest, bottom)
         if page.ruled:
             page.rules.append((x0, last + (page.row + gap) / 2, x1, last + (page.row + gap) / 2))
@@ -340,6 +345,31 @@ def questionnaire(page: Canvas, x0: float, x1: float, y: float) -> float:
     return last
 
 
+def panel(page: Canvas, x0: float, x1: float, y: float) -> float:
+    """Rows of questions, each asked of several people, whose answers may be evenly spaced right across the row."""
+    rng, say = page.rng, page.say
+    texts, names, side = say.answers(), rng.choice(PERSONS), rng.choice(("right", "right", "left"))
+    step = max(map(page.width, texts)) + page.box_width + page.pad + rng.uniform(0.5, 3)
+    span = step * (len(texts) + rng.choice((0, 0, 0.3, 0.7)) * rng.random())
+    starts = [x1 - span * (len(names) - at) for at in range(len(names))]
+    if starts[0] - x0 < 12:
+        return choice(page, x0, x1, y)
+    titles = [
+        page.write(name, x, y, x + span, bold=True, centred=True)[0] for name, x in zip(names, starts, strict=True)
+    ]
+    top, gap, lined = y - 1, rng.uniform(0, 1.2), page.chance(0.7)
+    for _ in range(rng.randint(1, 7)):
+        page.rules += [(x0, y + (page.row + gap) / 2, x1, y + (page.row + gap) / 2)] * lined
+        first = y + page.row + gap
+        prompt, _, y = page.write(say.prompt(page.chance(0.6)), number(page, x0, first), first, starts[0] - 1.5)
+        for x, title in zip(starts, titles, strict=True):
+            boxes = [option(page, text, x + at * step, (first + y) / 2, 1e9, side)[0] for at, text in enumerate(texts)]
+            page.headings[page.ask(prompt, boxes)] = title
+    margin = rng.uniform(0.3, 1)
+    page.rules += [(x - margin, top, x - margin, y + 1) for x in starts] * page.chance(0.6)
+    return y
+
+
 def lone(page: Canvas, x0: float, x1: float, y: float) -> float:
     """Boxes that answer no prompt, each a question of its own, or that stand within a sentence."""
     rng = page.rng
@@ -350,10 +380,11 @@ def lone(page: Canvas, x0: float, x1: float, y: float) -> float:
         return page.write(page.say.run(9) + ".", end + 1, y, x1, x0)[2]
     side = rng.choices(("right", "left", "tab"), (6, 1, 2))[0]
     text = page.say.statement() if page.chance(0.6) else page.say.label(4)
+    text = text.rsplit(maxsplit=1)[0] if page.chance(0.2) else text  # its wording then seems to go on
     y = fields(page, x0, x1, y) + page.row if page.chance(0.25) else y
     box, _, y = option(page, text, number(page, x0, y), y, x1, side)
     page.ask(None, [box])
-    if page.chance(0.15):  # the next cell of a table starts hard under it
+    if page.chance(0.3):  # the next cell of a table starts hard under it
         page.rules.append((x0 - 1, y + page.pitch / 2, x1, y + page.pitch / 2))
         y = page.write(page.say.run(3), x0 + page.box_width + page.pad, y + page.pitch)[2]
     return y
@@ -364,7 +395,7 @@ def table(page: Canvas, x0: float, x1: float, y: float) -> float:
     rng, say = page.rng, page.say
     texts = say.answers() if page.chance(0.6) else say.scale()
     headed = page.chance(0.85 if len(texts) > 2 else 0.35)
-    persons = rng.choice(PERSONS) if len(texts) == 2 and x1 - x0 > 45 and page.chance(0.4) else [""]
+    persons = rng.choice(PERSONS) if len(texts) == 2 and x1 - x0 > 45 and page.chance(0.5) else [""]
     turned = headed and len(texts) > 2 and page.chance(0.15)
     widest = max(page.width(word) for text in texts for word in (text.split() if headed else [text]))
     step = (
@@ -372,7 +403,7 @@ def table(page: Canvas, x0: float, x1: float, y: float) -> float:
         + rng.choice((0, 0.5, 1.5, 3)) * rng.random()
     )
     step += 0 if headed else page.box_width + 2 * page.pad + 0.4
-    span = step * len(texts) + (len(persons) > 1) * rng.choice((0.25, 0.5, 1, 2)) * rng.uniform(0.6, 1.4) * step
+    span = step * len(texts) + (len(persons) > 1) * rng.choice((0, 0, 0.25, 0.5, 1, 2)) * rng.uniform(0.6, 1.4) * step
     if span * len(persons) > 0.75 * (x1 - x0):
         return choice(page, x0, x1, y)
     leading, short = len(persons) == 1 and len(texts) < 4 and page.chance(0.45), page.chance(0.4)
@@ -380,6 +411,7 @@ def table(page: Canvas, x0: float, x1: float, y: float) -> float:
     left, right = (x0 + span + rng.choice((0, 0, 1.5)) * rng.random(), x1) if leading else (x0, first - 1)
     if page.chance(0.4):
         y = page.write(say.prompt(), x0, y, x1, bold=page.bold_prompts)[2] + page.row
+        y = page.write(rng.choice(HINTS), x0, y, x1)[2] + page.row if page.chance(0.2) else y
     names = [
         page.write(name, first + at * span, y, first + at * span + step * len(texts), bold=True, centred=True)[0]
         for at, name in enumerate(persons)
@@ -400,7 +432,7 @@ def table(page: Canvas, x0: float, x1: float, y: float) -> float:
     titled = page.chance(0.15)
     level, side, lines = rng.choice((0, 0, 0.5, 1)), rng.choice(("right", "right", "left")), page.chance(0.5)
     leaders, under = page.chance(0.3), leading and not headed and page.chance(0.5)
-    tight, lower = leading and not headed and page.chance(0.6), page.chance(0.12)
+    tight, lower = leading and not headed and page.chance(0.6), page.chance(0.2)
     if tight:
         columns, gap = [[x0]], rng.uniform(0.3, 1.2)
         for text in texts:
@@ -429,7 +461,7 @@ def table(page: Canvas, x0: float, x1: float, y: float) -> float:
             last = page.write(rng.choice(FOLLOW_UPS), left + 2, last + page.row)[2]
         page.rules += [(x0, last + page.row / 2, x1, last + page.row / 2)] * lines
         y = last + page.row
-    if lines and page.chance(0.6):
+    if page.chance(0.6 if lines else 0.2):
         page.rules += [
             (x, top - 0.7, x, last + 0.7) for places in columns for x in (places if headed else [places[0] - 0.4])
         ]
@@ -465,13 +497,20 @@ def scale(page: Canvas, x0: float, x1: float, y: float) -> float:
     if step * len(texts) + 14 > x1 - x0:
         return choice(page, x0, x1, y)
     prompt, _, y = page.write(page.say.prompt(), number(page, x0, y), y, x1, bold=page.bold_prompts)
+    y = page.write(rng.choice(HINTS), x0, y + page.row, x1)[2] if page.chance(0.15) else y
     x, y = x0 + rng.uniform(0, 5), y + page.row + rng.uniform(0, 0.8)
     reach = page.box_height / 2 + rng.uniform(0.6, 1.3)
     if where == "ends":
-        low, x, _ = page.write(page.say.label(2), x, y)
-        step, x, count = page.box_width + rng.uniform(0.3, 2), x + rng.uniform(0.4, 1.5), rng.randint(4, 7)
-        high, _, _ = page.write(page.say.label(1), x + count * step, y)
-        page.ask(prompt, [page.box(x + at * step, y, {0: low, count - 1: high}.get(at)) for at in range(count)])
+        step, count = page.box_width + rng.uniform(0.3, 2), rng.randint(4, 7)
+        labelled, pad = x1 - x0 > 50 and page.chance(0.35), rng.uniform(0.4, 1.5)
+        for row in range(rng.randint(2, 5) if labelled else 1):
+            y += page.row * bool(row)
+            prompt = page.write(page.say.label(2), x0, y)[0] if labelled else prompt
+            text = page.say.run(rng.randint(1, 2))
+            start = x + (30 if labelled else page.width(text) + pad)
+            low = page.write(text, start - pad - page.width(text), y)[0]
+            high = page.write(page.say.run(1), start + count * step, y)[0]
+            page.ask(prompt, [page.box(start + at * step, y, {0: low, count - 1: high}.get(at)) for at in range(count)])
         return y
     places = [x + at * step for at in range(len(texts))]
     [captions], last = column_headings(page, texts, [places], step, y + reach * (where == "under"), False)
@@ -481,6 +520,39 @@ def scale(page: Canvas, x0: float, x1: float, y: float) -> float:
         [page.box(x + (step - page.box_width) / 2, y, caption) for x, caption in zip(places, captions, strict=True)],
     )
     return max(y, last)
+
+
+def card(page: Canvas, x0: float, x1: float, y: float) -> float:
+    """A title, a hint and well-spaced options that may have a line of detail, as on a ballot or a printed web form."""
+    rng, say = page.rng, page.say
+    top, framed, centred = y - 1, page.chance(0.6), page.chance(0.3)
+    x1 = min(x1, x0 + rng.uniform(18, 70))
+    if page.chance(0.25):
+        y = page.write(say.label(2).upper(), x0, y, x1, size=0.85, centred=centred)[2] + page.pitch
+    size, bold = rng.uniform(1, 1.3), page.chance(0.7)
+    title = (say.label(4) if page.chance(0.6) else say.prompt()) + " *" * page.chance(0.15)
+    prompt, _, y = page.write(title, number(page, x0, y), y, x1, size=size, bold=bold, centred=centred)
+    if bold and page.chance(0.2):
+        y = page.write(say.statement(), x0, y + page.row, x1, size=0.9)[2]
+    if page.chance(0.8):
+        y += page.pitch + rng.random()
+        y = page.write(rng.choice(HINTS), x0, y, x1, size=rng.uniform(0.8, 1), centred=centred)[2]
+    page.rules += [(x0 - 0.5, y + 0.8, x1, y + 0.8)] * page.chance(0.3)
+    detail, gap, lined, boxes = rng.choice((0, 0, 0.7, 0.85, 0.9)), rng.uniform(0.3, 1.3), page.chance(0.4), []
+    side, bold = rng.choices(("right", "tab"), (4, 1))[0], page.chance(0.6) and bool(detail)
+    for text in [say.label(2).title() for _ in range(rng.randint(1, 6))] if detail else say.options(False):
+        first = len(page.words)
+        box, _, y = option(page, text, x0, y + page.row + gap, x1, side)
+        boxes.append(box)
+        for word in page.words[first:]:
+            word.bold = bold
+        if detail:
+            y = page.write(say.label(1), page.words[first].x0, y + page.pitch, size=detail)[2]
+        page.rules += [(x0 - 0.5, y + (page.row + gap) / 2, x1, y + (page.row + gap) / 2)] * lined
+    page.ask(prompt, boxes)
+    left, right, y = x0 - 0.5, x1 + 0.5, y + 1
+    page.rules += [(left, top, right, top), (left, y, right, y), (left, top, left, y), (right, top, right, y)] * framed
+    return y
 
 
 def repeated(page: Canvas, x0: float, x1: float, y: float) -> float:
@@ -560,7 +632,7 @@ def answer_sheet(page: Canvas, x0: float, x1: float, y: float) -> None:
                     ],
                 )
         return
-    rows, split = rng.choice((4, 5, 5, 10, 10, 12, 15, 20, 25, 30)), rng.choice((0, 0, 0.4, 1)) * down
+    rows, split = rng.choice((4, 5, 5, 10, 10, 12, 15, 20, 25, 30, 45)), rng.choice((0, 0, 0.4, 1)) * down
     step = (
         across * len(marks) + rng.choice((max(across, 1.4), pad + 1.5, pad + 2.5, pad + 4, pad + 8)) + rng.random() / 2
     )
@@ -570,7 +642,7 @@ def answer_sheet(page: Canvas, x0: float, x1: float, y: float) -> None:
         page.chance(0.35),
     )
     found = rng.choice((1, 1, 1, 0.7, 0.3, 0))  # OCR misses many small numbers
-    for block in range(rng.randint(1, 4 if rows < 20 else 3)):
+    for block in range(rng.randint(1, 5)):
         x, captions = x0 + 3 + block * step, [None] * len(marks)
         if headed:
             [captions], _ = column_headings(
@@ -603,11 +675,13 @@ PARTS = (
     section,
     entries,
     questionnaire,
+    panel,
     lone,
     scale,
+    card,
     repeated,
     fields,
     prose,
     heading,
 )
-WEIGHTS = (10, 2.2, 3, 3.5, 1.8, 2.2, 1.6, 2.2, 1, 0.5, 4, 1.8, 1.8)
+WEIGHTS = (10, 2.2, 3, 3.5, 1.8, 2.2, 1.6, 1.2, 2.2, 1.2, 1.2, 0.5, 4, 1.8, 1.8)

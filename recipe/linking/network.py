@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 WIDTH, HIDDEN = 96, 64
 HARD_SHARE = 0.15  # of the generated queries, most of which are easy
-DROPOUT = 0.2  # of the features, so that no one cue is leaned on
+DROPOUT = 0.3  # of the features, so that no one cue is leaned on
 MASKS = 64
 PARTS = ("query", "item", "pair")
 

@@ -1,19 +1,22 @@
-"""A generated page as words, boxes and rules at known places. Lengths are in em. Nothing is drawn but the rules."""
+"""A generated page as words, boxes and rules at known places. Lengths are in em."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import groupby
 from random import Random
 
 import numpy as np
+from PIL import Image, ImageDraw, ImageFont
 from words import Words
 
-from omrkit.geometry import Box, Transform
+from omrkit.geometry import Box, Pixels, Transform
 from omrkit.text.phrases import PHRASE_GAP, PageText, Phrase, Word, is_unspaced
 from omrkit.text.rules import Rules
 
 PIXELS_PER_EM = 15
-SPACE = 0.28
+SPACE = 0.28  # em
+FONT = ImageFont.load_default(PIXELS_PER_EM)
 
 
 @dataclass
@@ -31,7 +34,7 @@ class Printed:
     turned: bool = False
 
 
-@dataclass
+@dataclass(eq=False)
 class TrueBox:
     place: tuple[float, float, float, float]
     caption: int | None = None
@@ -48,6 +51,8 @@ class Canvas:
     prompts: list[int | None] = field(default_factory=list)
     headings: dict[int, int | None] = field(default_factory=dict)
     paragraphs: int = 0
+    missed: list[TrueBox] = field(default_factory=list)
+    """Boxes that are printed but were not detected."""
 
     def __post_init__(self) -> None:
         rng = self.rng
@@ -130,7 +135,7 @@ class Canvas:
         for word in self.words[first:] if by_hand else []:
             word.confidence = rng.uniform(0.3, 0.99)
 
-    def page_text(self) -> tuple[PageText, dict[int, list[Box]]]:
+    def page_text(self, pixels: Pixels) -> tuple[PageText, dict[int, list[Box]]]:
         """The phrases that a reader would give, and for each paragraph the middles of its lines."""
         rng, phrases, lines = self.rng, [], defaultdict(list)
         walls = [(x, top, bottom) for x, top, x1, bottom in self.rules if x == x1]
@@ -147,7 +152,8 @@ class Canvas:
             runs[-1].append(word) if joins else runs.append([word])
         noise = rng.uniform(0.02, 0.1) * self.scanned
         doubt, lost = (rng.choice(levels) * self.scanned for levels in ((0.01, 0.05, 0.2), (0, 0.01, 0.06)))
-        for run in runs:
+        filed = "" if self.scanned else rng.choices(("as written", "by rows", "shuffled"), (6, 3, 1))[0]
+        for row, run in enumerate(runs):
             if self.chance(lost * (3 if len(run[0].text) < 3 and len(run) == 1 else 1)):
                 continue
             words = []
@@ -172,7 +178,8 @@ class Canvas:
             place = (words[0].x0, top, max(words[-1].x1, words[0].x0 + 0.1), top + size)
             if main.turned:
                 place = (main.x0, main.y - self.width(main.text), main.x0 + 1, main.y)
-            phrases.append(Phrase(*place, words.copy, weight, run[-1].reach, main.turned))
+            order = {"": 0, "as written": main.paragraph, "by rows": row, "shuffled": main.paragraph * 37 % 101}[filed]
+            phrases.append(Phrase(*place, words.copy, weight, run[-1].reach, main.turned, order))
             for paragraph, own in groupby(zip(run, words, strict=True), key=lambda pair: pair[0].paragraph):
                 read, y = [word for _, word in own], (place[1] + place[3]) / 2
                 lines[paragraph].append((read[0].x0, y, read[-1].x1, y))
@@ -181,11 +188,31 @@ class Canvas:
             for box in self.boxes
         ]
         read_at = (lambda _: "") if self.scanned else None
-        return PageText(Transform.scaling(1), phrases, letters.__getitem__, self._drawn_rules(), read_at), lines
+        rules = Rules(pixels, Transform.scaling(PIXELS_PER_EM))
+        return PageText(Transform.scaling(1), phrases, letters.__getitem__, rules, read_at), lines
 
-    def _drawn_rules(self) -> Rules:
-        ends = np.maximum(np.array(self.rules).reshape(-1, 4) * PIXELS_PER_EM, 0).astype(int)
-        pixels = np.full((ends[:, 3].max(initial=0) + 60, ends[:, 2].max(initial=0) + 60), 255, np.uint8)
-        for x0, top, x1, bottom in ends.tolist():
-            pixels[top : bottom + 1, x0 : x1 + 1] = 0
-        return Rules(pixels, Transform.scaling(PIXELS_PER_EM))
+    def drawn(self) -> Pixels:
+        """The page, level, at PIXELS_PER_EM."""
+        outlines = [*self.rules, *(box.place for box in self.boxes + self.missed)]
+        words = [(word.x0, word.y - word.size / 2, word.x1, word.y + word.size / 2) for word in self.words]
+        shapes = np.maximum(np.array([*outlines, *words]).reshape(-1, 4) * PIXELS_PER_EM, 0).astype(int)
+        shapes[:, 2:] = np.maximum(shapes[:, :2], shapes[:, 2:])
+        page = Image.new("L", tuple(shapes[:, 2:].max(0, initial=0) + 60), 255)
+        draw, ink = ImageDraw.Draw(page), self.rng.randint(0, 130)
+        for place in shapes[: len(outlines)].tolist():
+            draw.rectangle(place, outline=ink)
+        for x0, top, x1, bottom in shapes[len(self.rules) : len(outlines)].tolist():
+            if self.scanned and self.chance(0.2):  # a tick that runs out of its box
+                reach = self.rng.uniform(0.2, 1.5) * (bottom - top)
+                draw.line(((x0 + x1) / 2, bottom, x1 + reach * self.rng.random(), top - reach), ink, 2)
+        for word, (x0, top, x1, bottom) in zip(self.words, shapes[len(outlines) :].tolist(), strict=True):
+            size = x1 - x0 + 1, bottom - top + 1
+            page.paste(ink, (x0, top), _glyphs(word.text).resize(size, Image.Resampling.NEAREST))
+        return np.asarray(page)
+
+
+@cache
+def _glyphs(word: str) -> Image.Image:
+    mask = Image.new("L", (max(1, round(FONT.getlength(word))), PIXELS_PER_EM))
+    ImageDraw.Draw(mask).text((0, 0.8 * PIXELS_PER_EM), word, 255, FONT, "ls")
+    return mask

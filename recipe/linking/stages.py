@@ -8,13 +8,13 @@ import numpy as np
 from examples import Example, Run, covered, run_of
 
 from benchmarks.answers.captions import is_same, is_same_question
+from omrkit.geometry import Transform
 from omrkit.questions.linking.captions import caption_candidates
-from omrkit.questions.linking.grouping import groups_of
+from omrkit.questions.linking.grouping import groups_of, position_candidates
 from omrkit.questions.linking.groups import Options, group_candidates
 from omrkit.questions.linking.layout import Layout
 from omrkit.questions.linking.lines import line_candidates, places_of, worth_reading
 from omrkit.questions.linking.paragraphs import Paragraphs, join_candidates
-from omrkit.questions.linking.positions import Positions, position_candidates
 from omrkit.questions.linking.prompts import prompt_candidates
 from omrkit.questions.linking.ranker import NONE, Pairs, Weights
 from omrkit.questions.linking.spatial import take
@@ -23,8 +23,10 @@ from omrkit.text.phrases import joined
 
 LABEL_NOISE = {"generated": 1e-4, "scan": 0.003, "form": 0.003}
 # Of one page, so that none rules.
-MAX_QUERIES = {"position": 50, "line": 100, "join": 70, "caption": 20, "group": 40, "prompt": 12, "heading": 10}
+MAX_QUERIES = {"position": 50, "line": 100, "join": 70, "caption": 20, "group": 40, "prompt": 16, "heading": 10}
 
+Rows = tuple[np.ndarray, ...]
+"""The columns of `Queries`."""
 Test = Callable[[int], bool]
 """Whether an item, or NONE, is a right answer to some query."""
 
@@ -35,8 +37,6 @@ class Stages:
 
     def candidates(self, task: str) -> Pairs:
         boxes = self.example.boxes
-        if task == "position":
-            return position_candidates(Positions.without_text(boxes))
         if task == "line":
             return line_candidates(self.example.text.phrases, boxes)
         if task == "join":
@@ -46,6 +46,13 @@ class Stages:
         if task == "group":
             return group_candidates(self.layout, self.options)
         return prompt_candidates(self.layout, self.paragraphs, self.options, self.groups)
+
+    def turned(self, degrees: float, inked: bool) -> Pairs:
+        """The candidates of the "position" task, for the page as it lies after some quarter turns."""
+        example, turn = self.example, Transform.rotation(degrees)
+        pixels = example.pixels if inked else np.full((1, 1), 255, np.uint8)
+        to_pixels = turn.inverse().then(example.to_pixels)
+        return position_candidates(turn.boxes(example.boxes), example.checked, pixels, to_pixels)[1]
 
     def advance(self, task: str, candidates: Pairs, weights: Weights) -> None:
         example = self.example
@@ -62,8 +69,8 @@ class Stages:
             probabilities, fields = candidates.probabilities(weights, task), [None] * len(example.boxes)
             self.groups, _ = groups_of(candidates, probabilities, self.layout.steps, fields)
 
-    def rows(self, task: str, candidates: Pairs, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
-        """The columns of `Queries`. A query whose text is no candidate is left out."""
+    def rows(self, task: str, candidates: Pairs, rng: np.random.Generator) -> Rows:
+        """A query whose text is no candidate is left out."""
         tests, edges = self._tests(task), [*candidates.starts.tolist(), len(candidates.items)]
         known = [query for query in tests if edges[query + 1] - edges[query] > 1]
         chosen, rows, right = [], [], []
@@ -131,9 +138,8 @@ class Stages:
         for run in {run for of_boxes in self.runs.values() for runs in of_boxes.values() for run in runs}:
             for piece, after in pairwise((*run, NONE)):
                 following[piece].add(after)
-        asides = {at for at, piece in enumerate(pieces) if piece.text[:1] == "(" and not HINT.match(piece.text)} - set(
-            following
-        )
+        asides = {at for at, piece in enumerate(pieces) if piece.text[:1] == "(" and at not in following}
+        asides = {at for at in asides if not (HINT.match(pieces[at].text) or LABEL.match(pieces[at].text))}
         tests = {piece: (after | asides if NONE in after else after).__contains__ for piece, after in following.items()}
         others = [
             at for at, piece in enumerate(pieces) if at not in following and piece.text and not LABEL.match(piece.text)

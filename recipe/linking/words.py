@@ -25,7 +25,7 @@ SCALES = [
 HINTS = [
     "(check one)", "(Check all that apply)", "(tick one only)", "Mark only one oval.", "Select all that apply.",
     "Please tick the appropriate box", "(Check only one box.)", "Vote for not more than 2",
-    "Choose one:", "Vote for one",
+    "Choose one:", "Vote for one", "Check all that apply.", "CIRCLE ONE", "Mark only one oval per row.", "(Vote for 1)",
 ]  # fmt: skip
 FIELDS = "Name,Date,Signature,Address,Phone number,City,Email,Date of birth,Title,Amount,ZIP code".split(",")  # noqa: SIM905
 FOLLOW_UPS = ["If yes, explain:", "If Yes, give the date", "Go to question 7", "If no, skip to Part 3.", "(see note)"]

@@ -50,6 +50,11 @@ LAYOUTS = {
         ["Cover:  [] Private plan   [] No insurance"],
         asked("Cover", "Private plan", "No insurance"),
     ),
+    "a hint in another language": (
+        ["Quel jour ?", "Une seule réponse possible.", "[] Lundi", "[] Vendredi"],
+        asked("Quel jour ?", "Lundi", "Vendredi"),
+    ),
+    "a lettered line": (["b Type:   [] Checking   [] Savings"], asked("Type", "Checking", "Savings")),
     "a blank": (["Source:", "[] Friend", "[] Other: ______________"], asked("Source", "Friend", "Other")),
     "a hint under the prompt": (
         ["Languages", "(check all that apply)", "[] Welsh", "[] Français"],
@@ -115,6 +120,17 @@ def test_the_glyph_of_a_box_and_a_typed_cross_are_not_in_its_caption():
 def test_lists_side_by_side_keep_their_own_prompts_and_are_read_in_turn():
     paper = Paper().lines(72, 100, "Sex", "[] Male", "[] Female").lines(200, 100, "Photo?", "[] Yes", "[] No")
     assert paper.names() == asked("Sex", "Male", "Female") + asked("Photo?", "Yes", "No")
+
+
+def test_on_a_ballot_the_title_is_the_question_and_the_name_the_caption():
+    paper = Paper()
+    for top, title, names in ((100, "Mayor", ("Ada Park", "Ben Ruiz")), (220, "County Clerk", ("Cy Lam", "Di Cole"))):
+        paper.write(72, top, title, "Helvetica-Bold", 12)
+        paper.write(72, top + 14, "Vote for not more than 1")
+        for y, name, party in zip((top + 38, top + 70), names, ("Green", "Independent"), strict=True):
+            paper.write(72, y, f"[]  {name}", "Helvetica-Bold")
+            paper.write(86.6, y + 12, party, size=8.5)
+    assert paper.names() == asked("Mayor", "Ada Park", "Ben Ruiz") + asked("County Clerk", "Cy Lam", "Di Cole")
 
 
 def test_a_caption_does_not_cross_a_rule():

@@ -32,6 +32,30 @@ def test_rows_of_pairs_are_grouped_with_no_text(rows, starts):
     assert [len(question.options) for question in built(PAGE, boxes).questions] == [2] * (len(boxes) // 2)
 
 
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+def test_evenly_spaced_pairs_are_parted_by_their_ink_however_the_page_lies(degrees):
+    paper = Paper().lines(72, 60, *["Please answer for each person, and sign the declaration on the last page."] * 3)
+    for y, text in zip(range(130, 230, 22), ("Working", "Studying", "Retired", "Moving home", "Insured"), strict=True):
+        paper.write(72, y, text)
+        paper.rule(70, y + 8, 500, y + 8)
+        for x, caption in zip(range(300, 500, 50), ("Yes", "No", "Yes", "No"), strict=True):
+            paper.write(x, y, f"[] {caption}")
+    for x in (292, 392):
+        paper.rule(x, 115, x, 226)
+    picture, boxes = paper.scanned(degrees)
+    pairs = [
+        [boxes.index(pytest.approx(list(box.bbox), abs=0.01)) for box in own.options]
+        for own in built(picture, boxes).questions
+    ]
+    assert sorted(map(sorted, pairs)) == [[at, at + 1] for at in range(0, 20, 2)]
+
+
+def test_one_mark_a_column_shows_that_the_columns_are_the_questions():
+    boxes = [(30 * column, 30 * row, 30 * column + 20, 30 * row + 20) for column in range(12) for row in range(4)]
+    page = built(PAGE, boxes, checked=[4 * column + column * 7 % 11 % 4 for column in range(12)])
+    assert [(len(question.options), len(question.answer)) for question in page.questions] == [(4, 1)] * 12
+
+
 @pytest.mark.parametrize(
     ("lines", "status"),
     [

@@ -6,19 +6,33 @@ from itertools import permutations
 
 import numpy as np
 
-from omrkit.geometry import Floats
-from omrkit.questions.linking.positions import Positions, position_candidates
+from omrkit.geometry import Floats, Pixels, Transform, sizes
+from omrkit.questions.linking.ink import ink_features, lies_sideways, strips_round
+from omrkit.questions.linking.positions import Positions
 from omrkit.questions.linking.ranker import NONE, Pairs, Weights
-from omrkit.questions.linking.spatial import Direction, Indices, components, follow, owners
+from omrkit.questions.linking.spatial import (
+    FAR,
+    Direction,
+    Indices,
+    components,
+    follow,
+    nearest,
+    owners,
+    pairs_of,
+    squashed,
+    take,
+)
 from omrkit.results import Checkbox, Group
 
 MIN_POOL = 3  # links side by side that make a grid
 _EARLIER: tuple[Direction, ...] = ("left", "up")
 
 
-def grouped(boxes: list[Checkbox], upright: Floats, weights: Weights) -> list[Group]:
-    """The groups of a page with no text, whose boxes' places are `upright`."""
-    links = position_candidates(positions := Positions.without_text(upright))
+def grouped(
+    boxes: list[Checkbox], upright: Floats, pixels: Pixels, to_pixels: Transform, weights: Weights
+) -> list[Group]:
+    """The groups of a page with no text, whose boxes' places are `upright`, from those and the ink round them."""
+    positions, links = position_candidates(upright, [box.checked for box in boxes], pixels, to_pixels)
     groups, sure = groups_of(
         links, links.probabilities(weights, "position"), positions.steps, [box.field for box in boxes]
     )
@@ -26,6 +40,26 @@ def grouped(boxes: list[Checkbox], upright: Floats, weights: Weights) -> list[Gr
         Group(tuple(group), bool(is_radio_group([boxes[at] for at in group])), probability)
         for group, probability in zip(groups, sure, strict=True)
     ]
+
+
+def position_candidates(
+    upright: Floats, checked: Sequence[bool], pixels: Pixels, to_pixels: Transform
+) -> tuple[Positions, Pairs]:
+    """For each box of a page with no text, the earlier boxes that may be of its group."""
+    turn = Transform.rotation(90 * lies_sideways(upright, pixels, to_pixels))  # now upright or upside down
+    strips = strips_round(turn.boxes(upright), pixels, turn.inverse().then(to_pixels))
+    boxes = turn.boxes(upright) / max(np.median(sizes(upright).min(1)), 1e-3)  # a box's side stands in for the em
+    positions = Positions(boxes, checked)
+    left, _, up, _ = positions.next
+    pairs = pairs_of(np.column_stack([left, up, nearest(boxes + np.array([-FAR, 0, FAR, 0]), boxes, "up")]))
+    box, other = pairs.T
+    apart = positions.middles[other] - positions.middles[box]
+    features = [squashed(apart), squashed(np.abs(apart)), other == left[box], other == up[box]]
+    features += [squashed(np.abs(sizes(boxes)[box] - sizes(boxes)[other])), take(up, left, NONE)[box] == other]
+    ink, way = ink_features(strips, positions), np.where(other == left[box], 0, 2)
+    features += [ink[way, box], ink[way + 1, other], ink[way + 1, box]]  # the same along a row as down a column
+    own = np.hstack([positions.features, *ink])
+    return positions, Pairs.of(pairs, own, own, features)
 
 
 def is_radio_group(options: list[Checkbox]) -> bool | None:

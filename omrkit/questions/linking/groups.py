@@ -34,12 +34,14 @@ class Options:
         both = np.hstack([np.minimum(boxes, places)[:, :2], np.maximum(boxes, places)[:, 2:]])
         self.extents = np.where(beside[:, None], both, boxes)
         """Each box together with a caption that stands beside it."""
+        self.first, self.last = (take(ends, captions, NONE) for ends in (paragraphs.first, paragraphs.last))
+        """The pieces with which each caption starts and ends."""
         self.taken = np.zeros(len(layout.pieces))
         """For each piece, whether it is in a caption."""
         self.taken[[piece for at in set(captions.tolist()) - {NONE} for piece in paragraphs.members[at]]] = 1
         self.free = np.flatnonzero(self.taken == 0)
         wording = take(paragraphs.features[:, : layout.wording.shape[1]], captions)
-        self.style = take(layout.piece_features[paragraphs.first, :2], captions)
+        self.style = take(layout.piece_features[:, :2], self.first)
         """The size and weight of each caption's type."""
         self.features = np.column_stack([captions >= 0, squashed(self.extents - boxes), wording, self.style])
 
@@ -75,5 +77,6 @@ def group_candidates(layout: Layout, options: Options) -> Pairs:
         squashed(np.abs(sizes(boxes)[box] - sizes(boxes)[other])),
     ]
     features.append(layout.ruled(centres(boxes)[box] - [INDENT / 2, 0], centres(boxes)[other], centres(boxes)[box]))
+    features.append(layout.in_sequence(options.last[other], options.first[box]))
     of_box = np.column_stack([layout.box_features, options.features, *own])
     return Pairs.of(pairs, of_box, of_box, features)

@@ -39,12 +39,15 @@ class Layout:
         """For each piece, the index in `lines` of the phrase that it was cut from."""
         firsts, lasts = (places_of([line[end] for line in lines]) / self.em for end in (0, -1))
         self.lines = np.hstack([firsts[:, :2], lasts[:, 2:]])
+        orders = np.array([piece.order for piece in self.pieces])
+        self.order = orders.argsort(kind="stable").argsort() * orders.any()
+        """Each piece's place in a PDF's own text, or 0 for all."""
         self.wording = np.array([text_features(piece.text) for piece in self.pieces])
-        self.positions = Positions(self.boxes)
+        self.positions = Positions(self.boxes, checked)
         self.next_box = dict(zip(DIRECTIONS, self.positions.next, strict=True))
         self.next_piece = {way: nearest(self.boxes, self.places, way)[:, 0] for way in DIRECTIONS}
         self.box_by_piece = {way: nearest(self.places, self.boxes, way)[:, 0] for way in DIRECTIONS}
-        self.box_gap = {way: gaps(self.boxes, self.boxes, self.next_box[way], way)[:, 0] for way in DIRECTIONS}
+        self.box_gap = dict(zip(DIRECTIONS, self.positions.gaps, strict=True))
         self.text_gap = {way: gaps(self.boxes, self.places, self.next_piece[way], way)[:, 0] for way in DIRECTIONS}
         self.steps = {way: self._even_steps(way) for way in DIRECTIONS}
         """Each box's neighbour in an evenly spaced run with no text in it, or -1."""
@@ -62,8 +65,16 @@ class Layout:
         space = np.maximum(np.maximum(after, before), 0)
         lengths = [after, before, offsets, apart, np.abs(apart), np.abs(offsets[:, 0]), np.hypot(*space.T)]
         start, stop = np.minimum(first[:, 2:], second[:, 2:]), np.maximum(first[:, :2], second[:, :2])
-        inner = np.clip(centres(second), first[:, :2], first[:, 2:])
-        return np.column_stack([squashed(np.column_stack(lengths)), self.ruled(inner, start + RULE_MARGIN / 2, stop)])
+        ruled = [
+            self.ruled(np.clip(centres(other), own[:, :2], own[:, 2:]), start + RULE_MARGIN / 2, stop)
+            for own, other in ((first, second), (second, first))
+        ]
+        return np.column_stack([squashed(np.column_stack(lengths)), *ruled])
+
+    def in_sequence(self, first: Indices, second: Indices) -> Floats:
+        """Features [N, 4] of how soon each piece of `second` follows its partner in a PDF's text. -1 is no piece."""
+        steps = (self.order[second] - self.order[first]) * (first >= 0) * (second >= 0)
+        return np.column_stack([steps == 1, steps > 0, steps < 0, np.log1p(np.abs(steps))])
 
     @cached_property
     def box_features(self) -> Floats:

@@ -12,6 +12,7 @@ STRIDE = 0.618  # of a block between two boxes that are read, which spreads them
 MIN_HEADED = 3  # rows and columns of a block over which letters are looked for
 FROM_A = 2.5  # the weight of a reading that fits a series which starts at A, as most do
 MIN_AGREEMENT = 0.5  # the share of readings that must fit a series
+NO_SERIES = 0.5  # the weight of readings that fit none, as those of another alphabet do
 _MOVES: dict[Direction, tuple[int, int]] = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 
 Letter = tuple[str, float]
@@ -79,7 +80,7 @@ def _along(block: Block, read: dict[int, str], axis: int) -> dict[int, Letter]:
     readings = [(place, text) for place, text in readings if text not in "Oo0"]  # an empty bubble's own outline
     counts = Counter(place for place, _ in readings)
     shares = ((place, text, votes / (counts[place] + 1)) for (place, text), votes in Counter(readings).items())
-    voted = {place: (text, share) for place, text, share in shares if share >= MIN_AGREEMENT}
+    voted = {place: (text, NO_SERIES * share) for place, text, share in shares if share >= MIN_AGREEMENT}
     varied = len(block) == 1 or len({text for text, _ in voted.values()}) > 1
     return {box: voted[place[axis]] for box, place in block.items() if varied and place[axis] in voted}
 

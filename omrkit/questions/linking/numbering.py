@@ -12,7 +12,7 @@ from omrkit.questions.linking.spatial import Direction, bounds, follow, owners
 VOTERS = 12  # the nearest readings, which vote for a number
 MIN_VOTES = 3
 MAX_STEP = 6  # between the numbers of two neighbours, where a sheet counts across its columns
-MAX_PROMPT = 12  # characters; a longer prompt is no misread number
+MAX_PROMPT = 10  # letters; a longer prompt is no misread number
 MAX_READ = 12  # rows of a stack whose numbers are read where no line was found
 NUMBER_WIDTH = 3.0  # row heights before a row, in which its number stands
 _NUMBER = re.compile(r"[\W一]*([^\W\d]{0,8}\.? ?)(\d{1,3})[\W一]{0,3}")  # a timing mark reads as 一
@@ -46,7 +46,9 @@ def counted_on(layout: Layout, groups: list[list[int]], prompts: list[str | None
             if votes[own := starts.get(at, start)] >= MIN_VOTES and own in (starts.get(at - 1), starts.get(at + 1)):
                 start = own  # a row was missed, or the count starts afresh
             voters = [seen[other] for other in near if starts[other] == start]
-            is_named = len(prompts[group] or "") >= MAX_PROMPT or _LETTER.fullmatch(prompts[group] or "")
+            is_named = sum(map(str.isalpha, prompts[group] or "")) >= MAX_PROMPT or _LETTER.fullmatch(
+                prompts[group] or ""
+            )
             if len(voters) >= MIN_VOTES and start + step * at > 0 and not is_named:
                 [(prefix, _)] = Counter(match[1] for match in voters).most_common(1)
                 digits = max((len(match[2]) for match in voters if match[2][0] == "0"), default=1)

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from omrkit.geometry import Floats, sizes
+from omrkit.geometry import Floats, centres, sizes
 from omrkit.questions.linking.layout import Layout
-from omrkit.questions.linking.parting import parted
 from omrkit.questions.linking.ranker import NONE, Pairs, logit
 from omrkit.questions.linking.spatial import DIRECTIONS, Indices, bounds, nearest, pairs_of, squashed, take
 from omrkit.questions.linking.wording import MAIN_CUES, text_features
@@ -16,6 +15,8 @@ MAX_LINE_GAP = 2.0  # em between two lines of a paragraph
 MAX_WRAP = 40.0  # em by which a paragraph's next line may start further left
 MIN_PROBABILITY = 0.01  # under which a run of pieces is no candidate
 MAX_PIECES = 40
+OVERHANG = (0.4, 1.0)  # em by which a table's rule runs on to the left and right of its text, as no underline does
+OUTLINE_MARGIN = 0.08  # em round a box, so that all of its outline is seen
 
 
 def join_candidates(layout: Layout) -> Pairs:
@@ -27,7 +28,6 @@ def join_candidates(layout: Layout) -> Pairs:
     found = np.hstack([nearest(places, places, "right"), nearest(places, places, "down", 2), under, wrapped])
     pairs = pairs_of(found)
     pairs = pairs[places[pairs[:, 1], 1] - places[pairs[:, 0], 3] < MAX_LINE_GAP]
-    pairs = pairs[~parted(layout, *pairs.T)]
     upper, lower = pairs.T
     own = np.hstack([layout.wording, layout.piece_features])
     first_word = np.array([piece.words[0].x1 - piece.words[0].x0 for piece in layout.pieces]) / layout.em
@@ -35,7 +35,24 @@ def join_candidates(layout: Layout) -> Pairs:
     features += [layout.line_of[upper] == layout.line_of[lower], squashed(first_word[lower])]
     features += [np.abs(layout.piece_features[upper, :2] - layout.piece_features[lower, :2])]  # in size and weight
     features += [layout.box_by_piece[way][upper] == layout.box_by_piece[way][lower] for way in DIRECTIONS]
+    features += [layout.in_sequence(upper, lower), _ruled_off(layout, upper, lower), _missed_box(layout, upper, lower)]
     return Pairs.of(pairs, own, own, features)
+
+
+def _ruled_off(layout: Layout, upper: Indices, lower: Indices) -> Floats:
+    """Whether a rule runs between two pieces and on past both of their ends."""
+    first, second = layout.places[upper], layout.places[lower]
+    ends = np.minimum(first, second)[:, :2] - OVERHANG[0], np.maximum(first, second)[:, 2:] + OVERHANG[1]
+    return np.logical_and(*(layout.ruled(end, centres(first), centres(second))[:, 1] for end in ends))
+
+
+def _missed_box(layout: Layout, upper: Indices, lower: Indices) -> Floats:
+    """Whether the lower piece has ink, but no box, where the upper one has its box."""
+    left, (aside, drop) = layout.box_by_piece["left"], (layout.places[lower] - layout.places[upper])[:, :2].T
+    boxes = take(layout.boxes, left[upper]) + OUTLINE_MARGIN * np.array([-1, -1, 1, 1]) + np.outer(drop, [0, 1, 0, 1])
+    found = (left[upper] >= 0) & (left[lower] < 0) & (np.abs(aside) < 0.5) & (drop > 0.8 * sizes(boxes)[:, 1])
+    found[found] = [layout.rules.inked(place) for place in (boxes[found] * layout.em).tolist()]
+    return np.asarray(found)
 
 
 class Paragraphs:

@@ -1,15 +1,16 @@
-"""What the boxes' positions alone say: their neighbours, the runs that they stand in, and their likely groups."""
+"""What the boxes alone say: their neighbours, the runs that they stand in, and how the marks fall in those."""
 
-from typing import Self
+from collections.abc import Sequence
 
 import numpy as np
 
 from omrkit.geometry import Floats, centres, sizes
-from omrkit.questions.linking.ranker import NONE, Pairs
-from omrkit.questions.linking.spatial import DIRECTIONS, FAR, follow, nearest, pairs_of, squashed, take
+from omrkit.questions.linking.ranker import NONE
+from omrkit.questions.linking.spatial import DIRECTIONS, FAR, Indices, follow, gaps, nearest, squashed
 
 STEP_RATIO = 1.35  # by which two steps of an evenly spaced run may differ
 DIGITS = 10  # boxes in a column that holds one digit of a number
+MIN_GRID = 3  # runs side by side from which their marks count, so that one conflict splits no question
 _OPPOSITE = [1, 0, 3, 2]  # of each of DIRECTIONS
 _AXIS = [0, 0, 1, 1]
 
@@ -17,10 +18,11 @@ _AXIS = [0, 0, 1, 1]
 class Positions:
     """The arrays [4, boxes] have a row for each of DIRECTIONS."""
 
-    def __init__(self, boxes: Floats) -> None:
+    def __init__(self, boxes: Floats, checked: Sequence[bool]) -> None:
         """`boxes` are in em."""
         self.boxes, self.middles = boxes, centres(boxes)
         self.next = np.stack([nearest(boxes, boxes, way)[:, 0] for way in DIRECTIONS])
+        self.gaps = np.stack([gaps(boxes, boxes, *own)[:, 0] for own in zip(self.next, DIRECTIONS, strict=True)])
         found, ways = self.next >= 0, np.arange(4)[:, None]
         apart, axis = self.middles[self.next] - self.middles, np.array(_AXIS)[:, None] > 0
         step = np.where(found, np.abs(np.where(axis, apart[..., 1], apart[..., 0])), FAR)
@@ -41,20 +43,12 @@ class Positions:
         columns = [np.log(size), step - np.log(size[_AXIS]), step, found, squashed(3 * aside), even]
         columns += [np.tanh(3 * np.vstack([*ratios, around])), onward, beyond, np.log1p(run), np.log1p(in_line)]
         columns += [np.log(length), length == DIGITS, length == 2, count % 2, in_line % 2]
+        rows, stacks = run_end.reshape(4, -1)[::2] % len(boxes)
+        columns += [*_marks(rows, stacks, checked), *_marks(stacks, rows, checked)]
         self.features = np.vstack(columns).T
 
-    @classmethod
-    def without_text(cls, upright_boxes: Floats) -> Self:
-        """The middling box's height stands in for the em."""
-        return cls(upright_boxes / max(np.sort(sizes(upright_boxes)[:, 1])[len(upright_boxes) // 2], 1e-3))
 
-
-def position_candidates(positions: Positions) -> Pairs:
-    """For each box of a page with no text, the earlier boxes that may be of its group."""
-    boxes, (left, _, up, _) = positions.boxes, positions.next
-    pairs = pairs_of(np.column_stack([left, up, nearest(boxes + np.array([-FAR, 0, FAR, 0]), boxes, "up")]))
-    box, other = pairs.T
-    apart = positions.middles[other] - positions.middles[box]
-    features = [squashed(apart), squashed(np.abs(apart)), other == left[box], other == up[box]]
-    features += [squashed(np.abs(sizes(boxes)[box] - sizes(boxes)[other])), take(up, left, NONE)[box] == other]
-    return Pairs.of(pairs, positions.features, positions.features, features)
+def _marks(runs: Indices, crossing: Indices, checked: Sequence[bool]) -> list[Floats]:
+    """Of the runs that lie side by side with each box's, the shares that have no mark, one, and several."""
+    marks, count = np.minimum(np.bincount(runs, checked)[runs], 2), np.bincount(crossing)[crossing]
+    return [np.bincount(crossing, marks == own)[crossing] / count * (count >= MIN_GRID) for own in range(3)]

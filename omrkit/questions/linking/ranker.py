@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
 
@@ -45,27 +45,29 @@ class Pairs:
         features = take(features, np.maximum(order - count, NONE))
         return cls(queries[order], items[order], of_query.astype(np.float32), of_item.astype(np.float32), features)
 
-    @property
+    @cached_property
     def starts(self) -> Indices:
         return np.flatnonzero(self.items == NONE)
 
     def probabilities(self, weights: Weights, task: str) -> Floats:
-        """Each row's probability. Those of a query add up to 1."""
+        """Each row's probability. Those of a query add up to 1. A task's weights are stacked for its ensemble."""
+        networks = range(len(weights[f"{task}.score.bias"]))
+        scores = np.mean([self._scores(weights, task, network) for network in networks], axis=0)
+        odds = np.exp(scores - np.maximum.reduceat(scores, self.starts)[self.queries])
+        return odds / np.add.reduceat(odds, self.starts)[self.queries]
 
+    def _scores(self, weights: Weights, task: str, network: int) -> Floats:
         def layer(name: str, values: Floats) -> Floats:
-            weight = weights[f"{task}.{name}.weight"]
+            weight, bias = (weights[f"{task}.{name}.{part}"][network] for part in ("weight", "bias"))
             padded = np.zeros((len(values) // ROWS_AT_ONCE + 1, ROWS_AT_ONCE, len(weight)), np.float32)
             padded.reshape(len(padded) * ROWS_AT_ONCE, -1)[: len(values)] = values
-            return (padded @ weight).reshape(-1, weight.shape[1])[: len(values)] + weights[f"{task}.{name}.bias"]
+            return (padded @ weight).reshape(-1, weight.shape[1])[: len(values)] + bias
 
-        starts, owners = self.starts, self.queries
         of_items = np.concatenate([self.of_item, np.zeros((1, self.of_item.shape[1]), np.float32)])  # the last is NONE
-        own = layer("query", self.of_query)[owners] + layer("item", of_items)[self.items]
+        own = layer("query", self.of_query)[self.queries] + layer("item", of_items)[self.items]
         own = np.maximum(layer("second", np.maximum(own + layer("pair", self.of_pair), 0)), 0)
-        rivals = layer("rivals", np.maximum.reduceat(own, starts))[owners]
-        scores = layer("score", np.maximum(layer("third", own) + rivals, 0))[:, 0]
-        odds = np.exp(scores - np.maximum.reduceat(scores, starts)[owners])
-        return odds / np.add.reduceat(odds, starts)[owners]
+        rivals = layer("rivals", np.maximum.reduceat(own, self.starts))[self.queries]
+        return layer("score", np.maximum(layer("third", own) + rivals, 0))[:, 0]
 
     def best(self, probabilities: Floats) -> Indices:
         """Each query's most likely row."""

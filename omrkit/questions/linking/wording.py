@@ -17,13 +17,14 @@ ANSWER = re.compile(
 LABEL = re.compile(rf"^(?:\(?{_NUMBER}[.):、]{{0,2}}\*?|\W+)$")
 """Only the number, letter or bullet of an item."""
 NUMBERING = re.compile(
-    rf"^(?:\(?{_NUMBER}[.)]\*?\s+|\d{{1,2}}[.、．](?=[^\W\d])|\d{{1,2}}(?:\.\d{{1,2}})+\*?\s+(?=[A-Z])|[•·▪»–—*-]\s"
-    r"|(?:\d{1,2}[a-z]?|[B-HJ-Z])\s+(?=[A-Z][a-z]|I\s)|[①-⑳]\s*)"
+    rf"^(?:\(?{_NUMBER}[.)]\*?\s+|(?:\d{{1,2}}[.、．]|[一二三四五六七八九十]、)\s?(?=[^\W\d])|\d{{1,2}}(?:\.\d{{1,2}})+\*?\s+(?=[A-Z])|[•·▪»–—*-]\s"
+    r"|(?:\d{1,2}(?: ?[a-z]|[/-])?|[B-HJ-Za-h])\s+(?=[A-Z][a-z]|I\s)|[①-⑳]\s*)"
 )
-_VERB = r"(?:check|tick|select|mark|choose|pick|darken|shade|cochez|cocher|marque)"
+_VERB = r"(?:check|tick|select|mark(?:ieren)?|choose|pick|darken|shade|circle|fill in|coche[rz]|marque|marcar?)"
 HINT = re.compile(
     rf"(?i)^[(\[]?(?:(?:please |you must |you may )?{_VERB}(?: \w+){{0,2}} (?:one|all|any|only|here|the box|appropriate"
-    r"|applicable|une|la case)\b[^:?]{0,32}[.:)\]]*|vote for (?:not? more than |up to )?\w+\b[^:?]{0,32})$"
+    r"|applicable|une|la case|un[ao]?|uma|tod[ao]s|eine?)\b|vote (?:for|yes or)\b|(?:une seule|plusieurs) réponse"
+    r"|mehrfach(?:nennung|antwort)|bitte .{0,24}ankreuzen)[^:?]{0,40}[.:)\]]*$"
 )
 """Only how to answer, as "(check all that apply)" is."""
 ONE_ONLY = re.compile(
@@ -109,5 +110,5 @@ def _tidy(text: str) -> str | None:
     text = _OFFICE_LIGATURE.sub(lambda ligature: _OFFICE_LIGATURES[ligature[0]], text)
     text = unicodedata.normalize("NFC", text).lstrip(" ,;:)]`")
     text = text[1:] if text[:1] in "'‘" and not re.search("['’]", text[1:]) else text  # the end of a tick, by OCR
-    text = text.removesuffix(":.").rstrip(" ,;:：，；([$/–—-")
+    text = text.removesuffix(":.").rstrip(" ,;:：，；(（[$/–—-")
     return text if any(map(str.isalnum, text)) else None
