@@ -293,10 +293,10 @@ def _values(data: Mapping[str, Any], keys: Sequence[str]) -> dict[str, Any]:
 
 
 def _numeric(key: str, value: Any) -> Any:
-    """A stored number, or a list of them, which an editor may have saved as text."""
+    """A stored number, or a list of them, which an editor may have saved as text, or as 1.0 for 1."""
     if isinstance(value, list):
         return [_numeric(key, own) for own in value]
-    if not isinstance(value, str):
+    if not (isinstance(value, str) or (isinstance(value, float) and key in ("number", "rotation", "options"))):
         return value
     try:
         number = float(value)

@@ -40,6 +40,12 @@ def test_numbers_that_were_saved_as_text_load():
     assert Document.from_dict(json.loads(stored)) == DOCUMENT
 
 
+def test_whole_numbers_that_were_saved_with_a_point_load():
+    stored = json.loads(json.dumps(DOCUMENT.to_dict()), parse_int=float)
+    assert Document.from_dict(stored).to_dict()["pages"] == DOCUMENT.to_dict()["pages"]
+    assert isinstance(Document.from_dict(stored).pages[0].number, int)
+
+
 def marked(*states, groups=(), question=None):
     boxes = [Checkbox(1, (20 * at, 0, 20 * at + 9, 9), on, 0.9, question=question) for at, on in enumerate(states)]
     return Page(1, 612, 792, "pt", checkboxes=tuple(boxes), groups=groups).with_checkboxes(boxes)

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 import omrkit
-from benchmarks.answers import captions, cost, fields, groups, like
+from benchmarks.answers import captions, fields, groups, like
 
 
 def main() -> None:
@@ -23,18 +23,11 @@ def main() -> None:
     command = commands.add_parser("like", help="mark, damage and photograph copies of blank fillable PDFs")
     command.add_argument("forms", type=Path, nargs="+")
     command.add_argument("--copies", type=int, default=100)
+    command.add_argument("--fillable", action="store_true", help="the reference is the PDF, not a picture of it")
     command = commands.add_parser("stack", help="real copies of one form, as a dataset; the first is the reference")
     command.add_argument("dataset", type=Path)
-    command = commands.add_parser("cost", help="the time that captions take")
-    command.add_argument("forms", type=Path, help="a folder of PDFs with text")
-    command.add_argument("scans", type=Path, nargs="+", help="folders of images")
-    command.add_argument("--files", type=int, default=10, help="of each folder, evenly spread")
     options = parser.parse_args()
-    detector = (
-        omrkit.Detector(options.model, ocr=True, threads=1)
-        if options.command == "cost"
-        else omrkit.Detector(options.model)
-    )
+    detector = omrkit.Detector(options.model)
     if options.command == "captions":
         captions.measure(detector, options.forms, options.labels, options.errors)
     elif options.command == "groups":
@@ -42,11 +35,9 @@ def main() -> None:
     elif options.command == "fields":
         fields.measure(detector, options.forms)
     elif options.command == "like":
-        like.measure_made(detector, options.forms, options.copies)
-    elif options.command == "stack":
-        like.measure_real(detector, options.dataset)
+        like.measure_made(detector, options.forms, options.copies, options.fillable)
     else:
-        cost.measure(detector, options.forms, options.scans, options.files)
+        like.measure_real(detector, options.dataset)
 
 
 main()

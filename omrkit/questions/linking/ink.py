@@ -1,6 +1,7 @@
 """The ink round each box, on a page whose text is not read: rules between boxes, and captions that look alike."""
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from omrkit.geometry import Floats, Pixels, Transform, centres, sizes
@@ -72,7 +73,7 @@ def ink_features(strips: Floats, positions: Positions) -> Floats:
     return GAIN * np.concatenate([coarse, summary, of_page, alike], axis=2)
 
 
-def _likeness(profiles: Floats, clear: Floats, others: Indices) -> Floats:
+def _likeness(profiles: Floats, clear: NDArray[np.bool_], others: Indices) -> Floats:
     """[boxes, 4 * K]: how much ink each box's strips [4, boxes, samples] share with those of others [K, boxes]."""
     shared = clear[:, None] * clear[:, others] * (others >= 0)[..., None]
     own, its = profiles[:, None] * shared, profiles[:, others] * shared

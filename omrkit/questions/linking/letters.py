@@ -41,7 +41,7 @@ def letters_inside(
     return letters
 
 
-def series(readings: list[tuple[int, str]]) -> tuple[Callable[[int], str], float] | None:
+def _series(readings: list[tuple[int, str]]) -> tuple[Callable[[int], str], float] | None:
     """The run of letters or numbers that most (place, text) readings fit, as A B ? D does, and the share that do."""
     fits = [
         (text.isdecimal(), (int(text) if text.isdecimal() else ord(text.upper()[0])) - place, place, text)
@@ -68,14 +68,14 @@ def series(readings: list[tuple[int, str]]) -> tuple[Callable[[int], str], float
 
 def _is_unanimous(block: Block, read: dict[int, str], axis: int) -> bool:
     readings = [(block[box][axis], text) for box, text in read.items()]
-    found = series(readings)
+    found = _series(readings)
     return found is not None and all(found[0](place) == text for place, text in readings)
 
 
 def _along(block: Block, read: dict[int, str], axis: int) -> dict[int, Letter]:
     """Each box's letter, if letters change along this axis only."""
     readings = [(block[box][axis], text) for box, text in read.items()]
-    if found := series(readings):
+    if found := _series(readings):
         return {box: (found[0](place[axis]), found[1]) for box, place in block.items()}
     readings = [(place, text) for place, text in readings if text not in "Oo0"]  # an empty bubble's own outline
     counts = Counter(place for place, _ in readings)
@@ -89,7 +89,7 @@ def _from_headings(block: Block, over: Callable[[int], str]) -> dict[int, Letter
     """Single letters are often not found as lines of text."""
     heads = {column: box for box, (column, _) in sorted(block.items(), key=lambda pair: -pair[1][1])}
     is_grid = MIN_HEADED <= len(heads) <= min(MAX_READ, len(block) / MIN_HEADED)
-    found = is_grid and series([(column, over(box)) for column, box in heads.items()])
+    found = is_grid and _series([(column, over(box)) for column, box in heads.items()])
     return {box: (found[0](column), found[1]) for box, (column, _) in block.items()} if found else {}
 
 

@@ -12,7 +12,6 @@ from omrkit.questions.linking.captions import caption_candidates
 from omrkit.questions.linking.grouping import groups_of
 from omrkit.questions.linking.groups import Options, group_candidates
 from omrkit.questions.linking.layout import Layout
-from omrkit.questions.linking.letters import series
 from omrkit.questions.linking.numbering import MAX_PROMPT, counted_on
 from omrkit.questions.linking.paragraphs import Paragraphs, join_candidates
 from omrkit.questions.linking.prompts import prompt_candidates
@@ -102,8 +101,9 @@ def link(layout: Layout, fields: Sequence[str | None], weights: Weights) -> list
     if len(set(texts := [pick.text for pick in prompts if pick.text])) < len(texts):
         headings = _headings(prompts, picks(candidates, weights, "heading", paragraphs, question_text))
     hints = _hints(paragraphs, prompts)
-    in_series = [_in_series(layout, group, captions) for group in groups]
-    return list(map(Linked, groups, in_series, prompts, sure, headings, hints))
+    return list(
+        map(Linked, groups, [[captions[box] for box in group] for group in groups], prompts, sure, headings, hints)
+    )
 
 
 def picks(
@@ -134,19 +134,6 @@ def _split_odds(links: Pairs, chances: Floats, parts: list[list[int]], prompts: 
 
 def _if_likely(prompt: Pick) -> str | None:
     return prompt.text if prompt.probability > LIKELY or len(prompt.text or "") < MAX_PROMPT else None
-
-
-def _in_series(layout: Layout, group: list[int], captions: list[Pick]) -> list[Pick]:
-    """A group's captions, with a row of headings that mostly counts up, as A B ? D does, made to do so throughout."""
-    own = [captions[box] for box in group]
-    if any(pick.agreement or len(pick.text or "") > 2 for pick in own) or np.ptp(layout.boxes[group, 1]) > 1:
-        return own
-    places = layout.boxes[group, 0].argsort().argsort().tolist()
-    found = series([(place, pick.text) for place, pick in zip(places, own, strict=True) if pick.text])
-    if not found or all(pick.text and pick.reading == 1 for pick in own):
-        return own
-    letter_at, agreement = found
-    return [Pick(letter_at(places[at]) or None, pick.probability, agreement=agreement) for at, pick in enumerate(own)]
 
 
 def _headings(prompts: list[Pick], headings: list[Pick]) -> list[str | None]:
