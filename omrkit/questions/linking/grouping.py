@@ -47,8 +47,9 @@ def position_candidates(
 ) -> tuple[Positions, Pairs]:
     """For each box of a page with no text, the earlier boxes that may be of its group."""
     turn = Transform.rotation(90 * lies_sideways(upright, pixels, to_pixels))  # now upright or upside down
-    strips = strips_round(turn.boxes(upright), pixels, turn.inverse().then(to_pixels))
-    boxes = turn.boxes(upright) / max(np.median(sizes(upright).min(1)), 1e-3)  # a box's side stands in for the em
+    turned = turn.boxes(upright)
+    strips = strips_round(turned, pixels, turn.inverse().then(to_pixels))
+    boxes = turned / max(np.median(sizes(turned).min(1)), 1e-3)  # a box's side stands in for the em
     positions = Positions(boxes, checked)
     left, _, up, _ = positions.next
     pairs = pairs_of(np.column_stack([left, up, nearest(boxes + np.array([-FAR, 0, FAR, 0]), boxes, "up")]))

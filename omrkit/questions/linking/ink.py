@@ -1,7 +1,6 @@
 """The ink round each box, on a page whose text is not read: rules between boxes, and captions that look alike."""
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from omrkit.geometry import Floats, Pixels, Transform, centres, sizes
@@ -9,8 +8,8 @@ from omrkit.questions.linking.positions import Positions
 from omrkit.questions.linking.spatial import Indices, follow, take
 
 SAMPLES = 4  # to a box's side
-ALONG = 0.75 + np.arange(6 * SAMPLES) / SAMPLES  # box sides from a box's middle, starting clear of its outline
-ACROSS = np.arange(-3, 4) / SAMPLES  # wider than a line of print, so that only a rule crosses all of it
+ALONG = 0.75 + np.arange(6 * SAMPLES, dtype=np.float32) / SAMPLES  # box sides from a middle, starting past the outline
+ACROSS = np.arange(-3, 4, dtype=np.float32) / SAMPLES  # wider than a line of print, which only a rule is
 COARSE_SAMPLES = 2.5  # to a box's side, at which words blur into lines
 SIDEWAYS = 1.3  # the ratio of the changes across and down, which no upright page of 250 went beyond
 PAPER = 0.8  # the quantile of the grey levels round a box that is its paper
@@ -31,13 +30,13 @@ def lies_sideways(boxes: Floats, pixels: Pixels, to_pixels: Transform) -> bool:
 
 def _reduced(pixels: Pixels, about: float) -> tuple[Pixels, int]:
     factor = max(1, round(about))
-    return np.asarray(Image.fromarray(pixels).convert("L").reduce(factor)), factor
+    return np.asarray(Image.fromarray(pixels).reduce(factor).convert("L")), factor
 
 
 def strips_round(upright_boxes: Floats, pixels: Pixels, to_pixels: Transform) -> Floats:
-    """The darkness [4, boxes, ALONG, ACROSS], from 0 to 1, of a strip that leaves each box in each direction."""
+    """The darkness [4, ALONG, ACROSS, boxes], from 0 to 1, of a strip that leaves each box in each direction."""
     middles, size = centres(upright_boxes), sizes(upright_boxes)
-    side = np.median(size.min(1))
+    side = max(np.median(size.min(1)), 1e-3)
     origins = to_pixels.points(middles)
     axes = to_pixels.points(middles + side * np.eye(2)[:, None]) - origins  # [x or y, boxes, 2]: a side, in pixels
     grey, factor = _reduced(pixels, np.median(np.linalg.norm(axes, axis=2)) / SAMPLES)
@@ -45,37 +44,34 @@ def strips_round(upright_boxes: Floats, pixels: Pixels, to_pixels: Transform) ->
     for way in _WAYS:
         along, across = np.tensordot(way, axes, 1), np.tensordot(np.abs(way[::-1]), axes, 1)
         starts = origins + along * (size @ np.abs(way) / side - 1)[:, None] / 2  # further out for a long box
-        x, y = (
-            np.clip((start + step * ALONG[:, None] + aside * ACROSS) / factor, 0, limit - 1).astype(np.intp)
-            for start, step, aside, limit in zip(
-                *(own.T[..., None, None] for own in (starts, along, across)), grey.shape[::-1], strict=True
-            )
-        )
-        strips.append(grey[y, x])
-    paper = np.quantile(np.array(strips)[..., ::3, ::3], PAPER, axis=(0, 2, 3), keepdims=True, method="lower")
-    return np.maximum(1 - GRAIN - np.array(strips) / np.maximum(paper, 1).astype(np.float32), 0)
+        start, step, aside = ((own.T / factor).astype(np.float32)[:, None, None] for own in (starts, along, across))
+        x, y = (start + step * ALONG[:, None, None] + aside * ACROSS[:, None]).astype(np.intp)
+        strips.append(grey.take(y.clip(0, grey.shape[0] - 1) * grey.shape[1] + x.clip(0, grey.shape[1] - 1)))
+    around = np.sort(np.concatenate(strips)[::3, ::3].reshape(-1, len(size)), axis=0, kind="stable")
+    paper = np.maximum(around[int(PAPER * (len(around) - 1))], 1).astype(np.float32)
+    return np.maximum(1 - GRAIN - strips / paper, 0)
 
 
 def ink_features(strips: Floats, positions: Positions) -> Floats:
     """[4, boxes, F]: what each box sees in each direction, as far as the next box. `positions` are in box sides."""
-    clear = positions.gaps[..., None] + 0.25 > ALONG
-    dark = np.sqrt(strips) * clear[..., None]
-    ruled = np.maximum(dark[:, :, 1:], dark[:, :, :-1]).min(3)
-    profiles = dark[..., 2:-2].mean(3)
-    edges = [np.abs(np.diff(dark, axis=axis)).mean((2, 3)) for axis in (2, 3)]  # show which way the print runs
-    summary = np.stack([ruled.max(2), ruled[..., :SAMPLES].max(2), dark.mean((2, 3)), *edges], axis=2)
-    of_page = np.broadcast_to(summary.mean(1, keepdims=True), summary.shape)
-    coarse = profiles.reshape(*summary.shape[:2], -1, SAMPLES // 2).mean(3)
+    clear = (ALONG[:, None] < positions.gaps[:, None] + 0.25).astype(np.float32)
+    dark = np.sqrt(strips) * clear[:, :, None]
+    ruled = np.maximum(dark[:, 1:], dark[:, :-1]).min(2)
+    profiles = dark[:, :, 2:-2].mean(2)
+    edges = [np.abs(np.diff(dark, axis=axis)).mean((1, 2)) for axis in (1, 2)]  # show which way the print runs
+    summary = np.stack([ruled.max(1), ruled[:, :SAMPLES].max(1), dark.mean((1, 2)), *edges], axis=1)
+    of_page = np.broadcast_to(summary.mean(2, keepdims=True), summary.shape)
     alike = []
     for first, frame in zip(positions.next, _FRAMES, strict=True):
         others = np.stack([first, take(first, first, -1), np.where(first < 0, -1, follow(first)[0])])
-        alike.append(_likeness(profiles[frame, :, :CAPTION], clear[frame, :, :CAPTION], others))
-    return GAIN * np.concatenate([coarse, summary, of_page, alike], axis=2)
+        alike.append(_likeness(profiles[frame, :CAPTION], clear[frame, :CAPTION], others))
+    coarse = (profiles[:, ::2] + profiles[:, 1::2]) / 2
+    return GAIN * np.concatenate([coarse, summary, of_page, alike], axis=1).swapaxes(1, 2)
 
 
-def _likeness(profiles: Floats, clear: NDArray[np.bool_], others: Indices) -> Floats:
-    """[boxes, 4 * K]: how much ink each box's strips [4, boxes, samples] share with those of others [K, boxes]."""
-    shared = clear[:, None] * clear[:, others] * (others >= 0)[..., None]
-    own, its = profiles[:, None] * shared, profiles[:, others] * shared
-    alike = (np.minimum(own, its) - np.abs(own - its)).sum(3) / (1 + np.maximum(own, its).sum(3))
-    return alike.reshape(-1, others.shape[1]).T
+def _likeness(profiles: Floats, clear: Floats, others: Indices) -> Floats:
+    """[4 * K, boxes]: how much ink each box's strips [4, samples, boxes] share with those of others [K, boxes]."""
+    shared = clear[:, :, None] * clear.take(others, 2) * (others >= 0)
+    own, its = profiles[:, :, None] * shared, profiles.take(others, 2) * shared
+    both, either = np.minimum(own, its).sum(1), np.maximum(own, its).sum(1)
+    return ((2 * both - either) / (1 + either)).reshape(-1, others.shape[1])
