@@ -21,6 +21,7 @@ MAX_OFFSET = 0.7  # box sizes between where a box is expected and where it is fo
 MAX_CONFIDENCE = 0.995  # at which the detector's logit stops
 MAX_LOGIT = 8  # of the pair classifier, beyond which its certainty means nothing more
 AMBIGUOUS_LOGIT = 2  # at which a pair is half ambiguous
+MAX_OVERRULED = 0.5  # of the detector's sure boxes, over which the reference's are drawn unlike the copy's
 # Of `_features`, for the log odds that a box is checked. recipe/cell_weights.py fits them.
 WEIGHTS = np.array([-0.41, 1.27, 0.14, 2.79, -0.77])
 DOUBTFUL_BELOW = 5.3  # log odds: a cell is flagged if more than one such in 200 is wrong
@@ -52,14 +53,15 @@ def read_cells(
     partners = partners_of(way.boxes(way.known.boxes), found)
     cells = [Cell(box.checked, box.needs_review) if box else UNKNOWN for box in partners]
     asked, features, is_there = evidence(page, raster, way, partners)
-    for at, odds, is_seen in zip(asked, (features @ WEIGHTS).tolist(), is_there, strict=True):
-        box = partners[at]
-        is_sure = box is not None and not box.needs_review
-        is_overruled = box is not None and is_sure and box.checked != (odds > 0)
-        if is_sure and model.sha256 != _bundled_sha256():  # it may have been trained on what counts as a mark here
-            cells[at] = cells[at]._replace(doubtful=is_overruled)
-        elif box or is_seen:
-            cells[at] = Cell(odds > 0, is_overruled or abs(odds) < DOUBTFUL_BELOW)
+    odds = dict(zip(asked, (features @ WEIGHTS).tolist(), strict=True))
+    overruled = {at: box.checked != (odds[at] > 0) for at in asked if (box := partners[at]) and not box.needs_review}
+    if sum(overruled.values()) > max(2, MAX_OVERRULED * len(overruled)):
+        return tuple(Cell(cell.checked, doubtful=True) for cell in cells)
+    for at, is_seen in zip(asked, is_there, strict=True):
+        if at in overruled and model.sha256 != _bundled_sha256():  # it may be trained on what counts as a mark here
+            cells[at] = cells[at]._replace(doubtful=overruled[at])
+        elif partners[at] or is_seen:
+            cells[at] = Cell(odds[at] > 0, overruled.get(at, False) or abs(odds[at]) < DOUBTFUL_BELOW)
     return tuple(cells)
 
 

@@ -1,6 +1,5 @@
 """A small network that sees a copy's box beside the reference's, and so tells a mark from print and stray ink."""
 
-import math
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -19,7 +18,7 @@ CLEAR_LOGIT = 3  # between checked and unchecked; a page with a closer call is r
 
 def classify_pairs(pairs: Pixels) -> Floats:
     """From the pairs of crops of one page [N, 2, VIEW, VIEW] to logits [N, 3] for checked, unchecked and nothing."""
-    batches = np.array_split(pairs, math.ceil(len(pairs) / MAX_BOXES))
+    batches = np.array_split(pairs, 1 + (len(pairs) - 1) // MAX_BOXES)
     name = _session().get_inputs()[0].name
     logits = np.concatenate([_session().run(None, {name: batch})[0] for batch in batches])
     if np.abs(logits[:, 0] - logits[:, 1]).min() >= CLEAR_LOGIT:

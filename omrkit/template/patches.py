@@ -119,9 +119,8 @@ class Patches:
         steps = np.arange(span) - span // 2
         preferred = correlation - 0.0004 * (steps**2 + steps[:, None] ** 2)  # in a grid, the nearest of equal matches
         down, across = np.divmod(preferred.reshape(len(self), -1).argmax(1), span)
-        shifts = np.stack([steps[across], steps[down]], axis=1).astype(float)
         best = np.arange(len(self)), down, across
-        return shifts, correlation[best], np.sqrt(energy[best]) / self._norms
+        return np.stack([steps[across], steps[down]], axis=1), correlation[best], np.sqrt(energy[best]) / self._norms
 
 
 def _detail(picture: Image.Image) -> Floats:

@@ -80,6 +80,15 @@ def test_a_filled_box_is_read_by_the_other_marks_of_its_page(detector, form, hab
     assert list(copy.answers.values()) == answers
 
 
+def test_a_reference_whose_boxes_are_drawn_otherwise_does_not_check_them_all(detector, form):
+    _, picture, boxes = form
+    pen = ImageDraw.Draw(covered := picture.copy())
+    for box in boxes:  # as a field with a white ground hides the printed box
+        pen.rectangle((np.array(box) + np.array([-10, -10, 6, 10])).tolist(), 255, 0, 2)
+    (copy,) = omrkit.Reference.load(covered, detector).read(picture, detector)
+    assert list(copy.answers.values()) == [False] * 5
+
+
 @pytest.mark.parametrize("error", [(0, 0), (0.15, -0.2), (-0.2, 0.1)])
 def test_a_copy_that_is_placed_a_little_out_is_shown_in_register(form, error):
     _, picture, boxes = form
