@@ -45,6 +45,17 @@ def _swollen(pixels: Pixels, rng: Rng) -> Pixels:
     return _thresholded(soft, rng)
 
 
+def rippled(image: LabelledImage, rng: Rng) -> LabelledImage:
+    """Now and then with wavering lines, as a crumpled sheet, a slipping feeder or a hand gives them."""
+    if not rng.chance(0.12):
+        return image
+    shape, length = image.pixels.shape, rng.spread(4, 40)
+    reach = min(1.2, 0.07 * length) * rng.uniform(0.5, 1)  # px: too little to move a box off its label
+    rows, columns = (places + reach * rng.clouds(*shape, length) for places in np.indices(shape, np.float32))
+    pixels = cv2.remap(image.pixels, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return replace(image, pixels=np.asarray(pixels, np.uint8))
+
+
 def relit(image: LabelledImage, rng: Rng) -> LabelledImage:
     """Now and then in dark mode, in faded ink or in poor light."""
     kind = rng.pick({"as it is": 96, "dark mode": 2, "faded": 1, "dim": 1})

@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from omrkit.datasets.augmentation import relit, worn
+from omrkit.datasets.augmentation import relit, rippled, worn
 from omrkit.datasets.coco_file import DatasetPage
 from omrkit.datasets.labelled import CHECKED, IGNORED, LabelledImage
 from omrkit.datasets.stream import TrainingPage, page_stream
@@ -19,13 +19,13 @@ from omrkit.geometry import Floats, Transform, as_boxes, centres, sizes
 CROPS_A_SHEET = 18  # of 256 px; making a sheet costs far more than cutting a crop
 SHUFFLED_SHEETS = 40  # whose crops are held back, so that a batch comes from many pages
 SMALLEST_BOX, LARGEST_BOX = 5, 110  # px in a crop: others count neither way
-AIMS = {"box": 32, "mark": 28, "decoy": 20, "anywhere": 17, "alone": 3}  # chance alone would seldom show a look-alike
+AIMS = {"box": 32, "mark": 28, "decoy": 20, "anywhere": 15, "alone": 7}  # chance alone would seldom show a look-alike
 QUARTER_AIMS = {"box": 38, "mark": 25, "decoy": 24, "anywhere": 13}  # marked boxes vary the most, and are the fewer
 HARD_AIM = 160  # in the place of "decoy", on a real page whose hard places are known
-ZOOMS = {(0.85, 1.25): 70, (0.6, 0.85): 11, (1.25, 2): 16, (2, 3): 2, (0.45, 0.6): 1}  # of the working scale
+ZOOMS = {(0.85, 1.25): 62, (0.6, 0.85): 12, (1.25, 2): 21, (2, 3): 4, (0.45, 0.6): 1}  # of the working scale
 CROWDED_AREA = 6000  # px a box: crops with less are thinned out, as their boxes cost time and are all alike
 MIN_MARGIN = 13  # px between a crop's edge and what it aims at
-COLLAGE_SHARE = 0.05  # of the crops: halves of two, so that a page's look alone never says whether it has boxes
+COLLAGE_SHARE = 0.1  # of the crops: halves of two, so that a page's look alone never says whether it has boxes
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,8 @@ def _single_crops(
         shares = aims | {"decoy": HARD_AIM} if page.real and len(page.decoys) else aims
         crops = (_crop(page, settings.size, rng.pick(shares), rng) for _ in range(count))
         kept = [crop for crop in crops if rng.chance((crowd / max(crowd, len(crop.boxes))) ** 0.6)]
-        waiting += [relit(worn(crop, rng) if page.real else replace(crop, generated=True), rng) for crop in kept]
+        kept = [worn(crop, rng) for crop in kept] if page.real and not page.worn else kept
+        waiting += [replace(relit(rippled(crop, rng), rng), generated=not page.real) for crop in kept]
         # Half of the new crops go out until the store is full, so that the first batch need not wait for it.
         for _ in range(len(kept) if len(waiting) > SHUFFLED_SHEETS * count else len(kept) // 2):
             yield waiting.pop(rng.randrange(len(waiting)))
@@ -104,7 +105,7 @@ def _crop(source: TrainingPage, size: int, aim: str, rng: Rng) -> LabelledImage:
     middle = middle.clip(*np.sort([reach / 2 - overhang, extent - reach / 2 + overhang], axis=0))
     view = Transform.shift(*-np.round(middle))
     if source.real and rng.chance(0.5):
-        view = view.then(Transform.rotation(rng.gauss(0, rng.choice((1, 2.5, 5)))))
+        view = view.then(Transform.rotation(rng.gauss(0, rng.choice((1, 3, 6)))))
     view = view.then(Transform.shift(*reach // 2))
     matrix = view.between_centres().matrix[:2]
     window = cv2.warpAffine(page.pixels, matrix, reach.tolist(), borderValue=(PAPER,))
@@ -113,7 +114,7 @@ def _crop(source: TrainingPage, size: int, aim: str, rng: Rng) -> LabelledImage:
         window, (size, size), interpolation=smoothing if scale < 0.6 or rng.chance(0.75) else cv2.INTER_LINEAR
     )
     view = view.then(Transform.scaling(*size / reach)).then(Transform.shift(-size / 2, -size / 2))
-    if source.real and rng.chance(0.2):  # a mirror makes a known page new
+    if source.real and rng.chance(0.3):  # a mirror makes a known page new
         pixels, view = pixels[:, ::-1], view.then(Transform.scaling(-1, 1))
     turns = rng.pick({0: 56, 1: 17, 2: 10, 3: 17})
     view = view.then(Transform.rotation(-90 * turns))

@@ -1,7 +1,8 @@
 """The endless stream of pages to train on: the user's, generated layouts and blank forms."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,6 +11,9 @@ import numpy as np
 from omrkit.datasets.coco_file import DatasetPage
 from omrkit.datasets.labelled import LabelledImage
 from omrkit.datasets.synth.blank_forms import BlankForms
+from omrkit.datasets.synth.capture import capture
+from omrkit.datasets.synth.handling import handle
+from omrkit.datasets.synth.handwriting import Hand
 from omrkit.datasets.synth.marks import mark_boxes
 from omrkit.datasets.synth.pages import filled_in, new_form
 from omrkit.datasets.synth.pen import Pen
@@ -24,6 +28,13 @@ FORM_SHARE = 0.3  # of the generated sheets, where there are blank forms
 ROUGHNESS = 0.65  # real pages have fewer mishaps than those that `synth` tests a model with
 MAX_HARD_PLACES = 12  # that add to how often a page is drawn: more are all of one kind
 PAGES_KEPT = 48  # decoded
+PRINTS_KEPT = 96
+USES_A_PRINT = 2.5
+MARKED_SHARE = 0.35  # of the real pages
+MIN_MARKED_SIDE = 10  # px
+COPIED_SHARE = 0.5  # of the real pages that have the detail for it
+MIN_COPIED_SIDE = 13  # px
+MAX_COPIED_SCALE = 0.95
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,7 @@ class TrainingPage:
     scale: float  # working pixels for each of its own
     real: bool
     decoys: Sequence[tuple[float, float]] = ()  # the centres of its look-alikes or hard places, where they are known
+    worn: bool = False  # whether a real page has had all the damage that it can take
 
 
 def page_stream(
@@ -47,36 +59,51 @@ def page_stream(
     weights = [(0.4 + min(len(places), MAX_HARD_PLACES)) ** 0.5 for places in hard_places]
     blank_forms = None if forms is None else BlankForms(Path(forms))
     load: Callable[[DatasetPage], LabelledImage] = lru_cache(PAGES_KEPT)(DatasetPage.load)
+    printed = _printed_parts(blank_forms, rng)
     while True:
         if not pages or rng.chance(generated_share):
-            sheet, scale = filled_in(blank_part(blank_forms, rng), rng, ROUGHNESS)
+            sheet, scale = filled_in(next(printed), rng, ROUGHNESS)
             yield TrainingPage(sheet.labelled(), long_side / SHEET_LONG_SIDE / scale, False, sheet.decoys)
         else:
             (index,) = rng.choices(range(len(pages)), weights)
-            image = _marked_further(load(pages[index]), rng)
-            height, width = image.pixels.shape
-            decoys = (hard_places[index] * [width, height]).tolist()
-            yield TrainingPage(image, working_scale(width, height, long_side), True, decoys)
+            yield _varied(load(pages[index]), hard_places[index], long_side, rng)
 
 
 def blank_part(forms: BlankForms | None, rng: Rng, size: tuple[int, int] = PART) -> Sheet:
     """A part of a new layout or of a blank form."""
-    width, height = size
     if forms is None or not rng.chance(FORM_SHARE):
-        return new_form(rng, width, height, margin=rng.uniform(15, 110))
-    sheet = forms.sheet(rng)
-    x, y = (
-        rng.choice(sheet.spots).centre if sheet.spots else (rng.uniform(0, sheet.width), rng.uniform(0, sheet.height))
-    )
+        return new_form(rng, *size, margin=rng.uniform(15, 110))
+    return _part_with_boxes(forms.sheet(rng), rng, *size)
+
+
+def _printed_parts(forms: BlankForms | None, rng: Rng) -> Iterator[Sheet]:
+    """Once there are enough to draw from, each serves several times: printing costs as much as all that follows."""
+    kept: list[Sheet] = []
+    while True:
+        if len(kept) < PRINTS_KEPT or rng.chance(1 / USES_A_PRINT):
+            kept = [*kept[1 - PRINTS_KEPT :], sheet := blank_part(forms, rng)]
+        else:
+            sheet = rng.choice(kept)
+        yield replace(sheet, pixels=sheet.pixels.copy(), spots=[*map(copy, sheet.spots)], decoys=[*sheet.decoys])
+
+
+def _part_with_boxes(sheet: Sheet, rng: Rng, width: int, height: int) -> Sheet:
+    x, y = rng.choice(sheet.spots).centre if sheet.spots else rng.arrays.uniform(0, [sheet.width, sheet.height])
     left = max(0, min(x - rng.uniform(0.1, 0.9) * width, sheet.width - width))
     top = max(0, min(y - rng.uniform(0.1, 0.9) * height, sheet.height - height))
     return sheet.part(int(left), int(top), width, height)
 
 
-def _marked_further(page: LabelledImage, rng: Rng) -> LabelledImage:
-    """Now and then, the page with some of its empty boxes marked: a few real pages hold few marks."""
-    if not rng.chance(0.2) or not len(page.boxes) or sizes(page.boxes).min() < 10:
-        return page
-    sheet = Sheet.of(page)
-    mark_boxes(sheet, rng, Pen.random(rng), min(0.25, 40 / len(page.boxes)))
-    return sheet.labelled()
+def _varied(page: LabelledImage, hard_places: Floats, long_side: int, rng: Rng) -> TrainingPage:
+    """A few real pages hold few marks and few kinds of damage, so some are marked further, and some copied again."""
+    height, width = page.pixels.shape
+    scale, sheet = working_scale(width, height, long_side), Sheet.of(page)
+    sheet.decoys = (hard_places * [width, height]).tolist()
+    smallest = sizes(page.boxes).min(initial=np.inf)
+    if rng.chance(MARKED_SHARE) and len(page.boxes) and smallest >= MIN_MARKED_SIDE:
+        mark_boxes(sheet, rng, Pen.random(rng), min(0.25, 40 / len(page.boxes)))
+    if rng.chance(COPIED_SHARE) and scale < MAX_COPIED_SCALE and smallest >= MIN_COPIED_SIDE:
+        handle(sheet := _part_with_boxes(sheet, rng, *PART), rng, Hand.random(rng), ROUGHNESS)
+        sheet, shrinking = capture(sheet, rng)
+        return TrainingPage(sheet.labelled(), scale / shrinking, True, sheet.decoys, worn=True)
+    return TrainingPage(sheet.labelled(), scale, True, sheet.decoys)

@@ -144,7 +144,6 @@ def fit(module: TrainingModule, callbacks: list[Callback], state: Path | None = 
             strategy=parallel if several else "auto",
             plugins=None if several else [LightningEnvironment()],  # one device is one process, on a cluster too
             precision=LIGHTNING_PRECISION[plan.precision],
-            benchmark=True,
             max_epochs=-1,
             callbacks=callbacks,
             logger=False,

@@ -30,10 +30,7 @@ class LiveModel(Model):
     @torch.no_grad()
     def run(self, images: Pixels) -> tuple[Floats, Floats]:
         pixels = torch.from_numpy(images).to(next(self.network.parameters()).device)
-        # Pages differ in size, and cuDNN would time its algorithms anew for each.
-        benchmark, torch.backends.cudnn.benchmark = torch.backends.cudnn.benchmark, False
         boxes, scores = self.network(pixels)
-        torch.backends.cudnn.benchmark = benchmark
         return boxes.cpu().numpy(), scores.cpu().numpy()
 
 

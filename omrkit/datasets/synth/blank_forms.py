@@ -12,6 +12,7 @@ import numpy as np
 import pypdfium2
 import pypdfium2.raw as pdfium
 
+from omrkit.datasets.labelled import IGNORED
 from omrkit.datasets.synth.boxes import BoxStyle
 from omrkit.datasets.synth.rng import Rng
 from omrkit.datasets.synth.sheet import POINT, Sheet, Spot
@@ -23,6 +24,7 @@ CHOICE_FIELDS = (pdfium.FPDF_FORMFIELD_CHECKBOX, pdfium.FPDF_FORMFIELD_RADIOBUTT
 TYPED_BOX = re.compile(r"\[[ _\xa0]{0,5}\]|\([ _\xa0]{1,4}\)|[□☐❏❐❑❒◻○◯❍☑☒\uf06f-\uf072\uf0a8\uf0a1\uf06d]")
 SMALLEST_HOLE, LARGEST_HOLE = 3.2 * POINT, 30 * POINT  # px
 LONGEST_SIDE = 1300  # pt: larger sheets are rare, and cost too much to draw
+RESTYLED_SHARE = 0.3  # of the sheets: a real layout, with boxes of any style in the place of its own
 PAGES_KEPT = 600  # as PNG, about 200 kB each
 
 log = logging.getLogger(__name__)
@@ -52,10 +54,22 @@ class BlankForms:
         pixels = np.asarray(cv2.imdecode(png, cv2.IMREAD_GRAYSCALE), np.uint8)
         sheet = Sheet(pixels, [replace(spot) for spot in labels.spots], list(labels.blanks), list(labels.decoys))
         style = BoxStyle.random(rng, 24, shape=rng.pick({"square": 6, "circle": 2, "sunken": 1, "rounded": 1}))
+        if rng.chance(RESTYLED_SHARE):
+            style = BoxStyle.random(rng, 24)
+            unprinted = [*unprinted, *_rub_out(sheet)]
         for x0, top, x1, bottom in unprinted:
             side = round(min(x1 - x0, bottom - top))
             replace(style, width=side, height=side, line=min(style.line, side / 7)).draw(sheet, x0, top, rng)
         return sheet
+
+
+def _rub_out(sheet: Sheet) -> list[Box]:
+    """Take the printed boxes off a sheet, and say where they were."""
+    boxes = [spot.box for spot in sheet.spots if spot.state != IGNORED]
+    sheet.spots = [spot for spot in sheet.spots if spot.state == IGNORED]
+    for x0, top, x1, bottom in boxes:
+        sheet.fill((x0 - 1, top - 1, x1 + 1, bottom + 1), sheet.view((x0 - 3, top - 3, x1 + 3, bottom + 3)).max())
+    return boxes
 
 
 @lru_cache(maxsize=PAGES_KEPT)

@@ -237,4 +237,53 @@ def strip(press: Press, x0: float, top: float, x1: float) -> float:
     return top + height + 2.5 * font.size
 
 
-LAYOUTS = {strip: 2.5, listed: 26, inline: 24, grid: 14, ruled: 10, ballot: 10, lone: 11}
+def checklist(press: Press, x0: float, top: float, x1: float) -> float:
+    """Columns of boxes before lines to write on, as in a planner or on a score sheet."""
+    rng, em = press.rng, press.em
+    style = BoxStyle.random(rng, em * rng.uniform(0.6, 1), shape=rng.pick({"circle": 5, "square": 4, "rounded": 1}))
+    pitch, gap = max(style.height + 3, em * rng.uniform(1.1, 2.4)), em * rng.uniform(0.1, 0.8)
+    rows, columns = rng.randint(4, 14), rng.randint(1, max(1, int((x1 - x0) / (12 * em))))
+    width, named, tinted = (x1 - x0) / columns, rng.chance(0.3), rng.chance(0.2)
+    for column, row in np.ndindex(columns, rows):
+        x, y = x0 + column * width, top + (row + 0.5) * pitch
+        start, end = style.draw(press.sheet, x, y - style.height / 2, rng).box[2] + gap, x + width - em
+        if named:  # a short blank, and then what it is for
+            end = start + 2 * em
+            press.text(press.phrase(1, 2), end + em / 3, y, x + width - em)
+        if tinted:
+            press.sheet.fill((start, y - 0.42 * pitch, end, y + 0.42 * pitch), 228)
+        else:
+            press.rule(start, y + style.height / 2, end, y + style.height / 2)
+        press.sheet.blanks.append((start + 4, y - pitch / 2, end, y + pitch / 2))
+    return top + rows * pitch
+
+
+def tabled(press: Press, x0: float, top: float, x1: float) -> float:
+    """A table in which some columns hold boxes, alone or with a word, among columns of print and writing."""
+    rng, style, em = press.rng, press.style, press.em
+    pitch, rows, gap = round(_pitch(press) + rng.uniform(2, em)), rng.randint(1, 8), _gap(press)
+    left, down, share = x0, rng.chance(0.8), rng.choice((1, 1, 0.7, 0.3))
+    while True:
+        kind, captions = rng.pick({"box": 3, "options": 3, "words": 3, "written": 2}), [_answer(press) for _ in "ab"]
+        widths = {"box": style.width * rng.spread(1.3, 4), "options": 2 * (style.width + em * rng.uniform(2.5, 6))}
+        if (right := left + widths.get(kind, em * rng.spread(3, 14))) > x1:
+            break
+        for y in top + pitch * (np.arange(rows) + 0.5):
+            if kind == "words":
+                press.text(press.phrase(1, 3), left + 6, y, right - 2)
+            elif kind == "written" or not rng.chance(share):
+                press.sheet.blanks += [(left, y - pitch / 2, right, y + pitch / 2)] * (kind == "written")
+            elif kind == "box":
+                press.box((left + right - style.width) / 2, y)
+            else:
+                for caption, x in zip(captions, (left + 6, (left + right) / 2), strict=True):
+                    press.text(caption, press.box(x, y) + gap, y, x + (right - left) / 2 - 8)
+        if down:
+            press.frame(left, top, right, top + rows * pitch)
+        left = right
+    for row in range(rows + 1):
+        press.rule(x0, top + row * pitch, left, top + row * pitch)
+    return top + rows * pitch
+
+
+LAYOUTS = {strip: 2.5, listed: 26, inline: 24, grid: 14, ruled: 10, ballot: 9, lone: 12, checklist: 6, tabled: 10}

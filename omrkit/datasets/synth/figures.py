@@ -51,8 +51,7 @@ def plot(press: Press, x0: float, top: float, x1: float) -> float:
         press.text(press.phrase(1, 2), key[0] + 2 * em, key[1], x1)
         if bars:
             swatch, tone = SQUARE * em * 0.35 * [rng.choice((1, 1, 2)), 1] + key, rng.uniform(0, 225)
-            sheet.shape(swatch, tone)
-            sheet.line(swatch, 1, press.tone if edged else tone, closed=True)
+            sheet.outlined(swatch, tone, 1, press.tone if edged else tone)
             for x, y in points:
                 sheet.fill((x + series * em / 2, y, x + (series + 1) * em / 2, bottom), tone)
             continue
@@ -61,8 +60,7 @@ def plot(press: Press, x0: float, top: float, x1: float) -> float:
         sheet.line(points, 2, tone)
         sheet.line([key - [1.5 * em, 0], key + np.array([1.5 * em, 0])], 2, tone)
         for point in (*points, key):
-            sheet.shape(marker + point, inside)
-            sheet.line(marker + point, 1, tone, closed=True)
+            sheet.outlined(marker + point, inside, 1, tone)
     return bottom
 
 
@@ -106,8 +104,7 @@ def drawing(press: Press, x0: float, top: float, x1: float) -> float:
             for end in (last if last is not None else centre + half, centre - half * [1, rng.uniform(-1, 1)]):
                 sheet.line([centre, end], width, press.tone)
             node = ellipse(centre[0], centre[1], rng.uniform(4, 16))
-            sheet.shape(node, rng.choice((255, 255, press.tone)))
-            sheet.line(node, width, press.tone, closed=True)
+            sheet.outlined(node, rng.choice((255, 255, press.tone)), width, press.tone)
         else:
             sheet.line(SQUARE * half + centre, width * rng.choice((1, 1, 4)), press.tone, closed=True)
             small = half.min() * rng.uniform(0.2, 0.42)

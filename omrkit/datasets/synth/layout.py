@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from omrkit.datasets.synth import answer_sheets, choices, fields, figures, look_alikes, prose
+from omrkit.datasets.synth import answer_sheets, choices, fields, figures, look_alikes, patterns, prose
 from omrkit.datasets.synth.boxes import BoxStyle
 from omrkit.datasets.synth.press import Press
 from omrkit.datasets.synth.sheet import PAPER
 
 Layout = Callable[[Press, float, float, float], float]
 WITH_BOXES = choices.LAYOUTS | answer_sheets.LAYOUTS
-PICTURES = figures.LAYOUTS | look_alikes.LAYOUTS
+PICTURES = figures.LAYOUTS | look_alikes.LAYOUTS | patterns.LAYOUTS
 TEXT = prose.LAYOUTS | fields.LAYOUTS
 NARROWEST_COLUMN = 520  # px
 
@@ -22,8 +22,8 @@ def print_form(press: Press, margin: float) -> None:
     layouts: dict[Layout, float] = dict(TEXT)
     for kinds, weight in ((WITH_BOXES, boxes), (PICTURES, pictures)):
         layouts |= {layout: weight * share for layout, share in kinds.items()}
-    if rng.chance(0.4):  # many forms are mostly of one kind
-        layouts[rng.pick(layouts)] = rng.choice((2, 8)) * sum(layouts.values())
+    if rng.chance(0.45):  # many forms are mostly of one kind
+        layouts[rng.pick(layouts)] = rng.choice((2, 8, 40)) * sum(layouts.values())
     columns = min(rng.pick({1: 6, 2: 3, 3: 1}), max(1, int((sheet.width - 2 * margin) / NARROWEST_COLUMN)))
     step, spacing = (sheet.width - 2 * margin) / columns, rng.spread(0.2, 2)
     for column in range(columns):

@@ -12,8 +12,7 @@ MATHS = "∑∫∂∇⊗⊙⊖⊕∘∅θΘΦΩσρ∞≤≈×÷±°′⌀∎"
 
 
 def _outlined(press: Press, points: np.ndarray, inside: float, width: int = 2) -> None:
-    press.sheet.shape(points, inside)
-    press.sheet.line(points, width, press.tone, closed=True)
+    press.sheet.outlined(points, inside, width, press.tone)
 
 
 def outline(press: Press, x0: float, top: float, x1: float) -> float:

@@ -126,6 +126,10 @@ class Sheet:
     def shape(self, points: ArrayLike, tone: float) -> None:
         cv2.fillPoly(self.pixels, [fixed_point(points)], (tone,), cv2.LINE_AA, SUBPIXEL_BITS)
 
+    def outlined(self, points: ArrayLike, inside: float, width: int, tone: float) -> None:
+        self.shape(points, inside)
+        self.line(points, width, tone, closed=True)
+
     def is_clear(self, x: float, y: float, reach: float) -> bool:
         """Whether no box lies within `reach` px of a point."""
         place = as_boxes([x - reach, y - reach, x + reach, y + reach])
