@@ -29,29 +29,35 @@ class Muon(torch.optim.AdamW):
         with torch.enable_grad():
             loss = closure() if closure else None
         for group in self.param_groups:
-            alike = defaultdict(list)
-            for weight in group["params"] if group.get("orthogonal") else ():
-                if weight.grad is not None and NARROWEST <= min(len(weight), weight[0].numel()) <= WIDEST:
-                    alike[weight.shape].append(weight)
-            for weights in alike.values():
-                self._step_orthogonally(weights, group)
+            kernels = [weight for weight in group["params"] if group.get("orthogonal") and _suits(weight)]
+            if kernels:
+                self._step_orthogonally(kernels, group)
         super().step()
         return loss
 
     def _step_orthogonally(self, weights: list[Tensor], group: dict[str, Any]) -> None:
-        ahead = []
+        """In few calls, as a GPU takes less time over each than Python does."""
+        for weight in (weight for weight in weights if not self.state[weight]):
+            # AdamW loads no state without a step.
+            self.state[weight].update(exp_avg=torch.zeros_like(weight), step=torch.zeros(()))
+        gradients = [weight.grad for weight in weights if weight.grad is not None]
+        momenta = [self.state[weight]["exp_avg"] for weight in weights]
+        torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)
+        torch._foreach_lerp_(gradients, momenta, MOMENTUM)
+        torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
+        alike = defaultdict(list)
         for weight in weights:
-            assert weight.grad is not None
-            state = self.state[weight]
-            if not state:
-                state.update(exp_avg=torch.zeros_like(weight), step=torch.zeros(()))  # AdamW loads none without a step
-            momentum = state["exp_avg"].lerp_(weight.grad, 1 - MOMENTUM)
-            ahead.append(weight.grad.lerp(momentum, MOMENTUM).to(self._dtype).flatten(1))
-            weight.grad = None  # so that AdamW passes it over
-        steps = _orthogonal(torch.stack(ahead))
-        size = group["lr"] * ADAM_SIZE * max(steps.shape[1:]) ** 0.5
-        for weight, step in zip(weights, steps, strict=True):
-            weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(step.reshape_as(weight), alpha=size)
+            alike[weight.shape].append(weight)
+        for kernels in alike.values():
+            steps = _orthogonal(torch.stack([kernel.grad for kernel in kernels]).flatten(2).to(self._dtype))
+            size = group["lr"] * ADAM_SIZE * max(steps.shape[1:]) ** 0.5
+            for kernel, step in zip(kernels, steps.reshape(-1, *kernels[0].shape), strict=True):
+                kernel.sub_(step, alpha=size)
+                kernel.grad = None  # so that AdamW passes it over
+
+
+def _suits(weight: Tensor) -> bool:
+    return weight.grad is not None and NARROWEST <= min(len(weight), weight.numel() // len(weight)) <= WIDEST
 
 
 def _orthogonal(matrices: Tensor) -> Tensor:

@@ -7,7 +7,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from omrkit.datasets.synth.fonts import Font
+from omrkit.datasets.synth.fonts import Font, family
 from omrkit.datasets.synth.rng import Rng
 from omrkit.datasets.synth.sheet import POINT, Sheet, Spot
 from omrkit.geometry import Floats, Pixels
@@ -23,6 +23,7 @@ BUBBLE_SHAPES = {
 }  # fmt: skip
 ROUND = ("circle", "oval", "shadowed circle", "dotted oval")
 TYPED = ("brackets", "parentheses", "slashes")
+GLYPHS = {"brackets": "[]", "parentheses": "()"}
 OVERSAMPLING = 4
 FAINT = 150  # the tone of a blurred outline
 
@@ -39,6 +40,7 @@ class BoxStyle:
     detail: float = 0.5  # from 0 to 1: the radius of a corner, the length of a dash, the depth of a shadow
     bubble: bool = False
     letter_tone: float | None = None  # of a letter inside, where it is not the outline's
+    font: Font | None = None  # whose own brackets are typed: or their shape alone would tell a box from a "(1)"
 
     @classmethod
     def random(cls, rng: Rng, text_size: float, *, bubble: bool = False, shape: str | None = None) -> Self:
@@ -62,9 +64,10 @@ class BoxStyle:
             inside = rng.uniform(175, 236)
         wear = rng.pick({0.0: 10, 0.3: 1, 0.9: 0.3})
         letter_tone = rng.uniform(0, 215) if rng.chance(0.3) or shape == "tint" else None
-        return cls(
-            shape, round(side * aspect), round(side), line, tone, inside, wear, rng.random(), bubble, letter_tone
-        )
+        fonts = family(rng.choice(("sans", "serif", "mono")), plain=True) if shape in GLYPHS and not bubble else []
+        font = Font(rng.choice(fonts), 64) if fonts and rng.chance(0.7) else None
+        size = round(side * aspect), round(side)
+        return cls(shape, *size, line, tone, inside, wear, rng.random(), bubble, letter_tone, font)
 
     def draw(self, sheet: Sheet, x: float, y: float, rng: Rng, letter: str = "", font: Font | None = None) -> Spot:
         """Print one box with its top left corner at x, y, and with `letter` inside it."""
@@ -104,6 +107,11 @@ class BoxStyle:
             outline = np.where(
                 x / half_width + y / half_height < 0, depth < 1.6 * line, outline * max(0, 0.6 * detail - 0.1)
             )
+        elif self.font and self.shape in GLYPHS:
+            outline *= 0
+            for sign, end in zip(map(self.font.sign, GLYPHS[self.shape]), (outline, outline[:, ::-1]), strict=True):
+                across = round(min(len(end) * sign.shape[1] / len(sign), 0.35 * end.shape[1]))
+                end[:, :across] = cv2.resize(sign, (across, len(end)))[:, :: 1 if end is outline else -1] / 255
         elif self.shape == "brackets":
             outline *= np.abs(x) > half_width - max(2.2 * line, least * (0.3 + (0.8 if self.bubble else 0.3) * detail))
         elif self.shape == "cup":
