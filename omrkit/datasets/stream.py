@@ -25,6 +25,7 @@ from omrkit.inference.prepare import working_scale
 PART = (1240, 1160)  # px of a generated sheet: small, so that a style is not seen too often
 SHEET_LONG_SIDE = 2270  # px: between Letter and A4
 FORM_SHARE = 0.3  # of the generated sheets, where there are blank forms
+RESTYLED_SHARE = 0.3  # of those: a real layout, with boxes of any style in the place of its own
 ROUGHNESS = 0.65  # real pages have fewer mishaps than those that `synth` tests a model with
 MAX_HARD_PLACES = 12  # that add to how often a page is drawn: more are all of one kind
 PAGES_KEPT = 48  # decoded
@@ -73,7 +74,7 @@ def blank_part(forms: BlankForms | None, rng: Rng, size: tuple[int, int] = PART)
     """A part of a new layout or of a blank form."""
     if forms is None or not rng.chance(FORM_SHARE):
         return new_form(rng, *size, margin=rng.uniform(15, 110))
-    return _part_with_boxes(forms.sheet(rng), rng, *size)
+    return _part_with_boxes(forms.sheet(rng, RESTYLED_SHARE), rng, *size)
 
 
 def _printed_parts(forms: BlankForms | None, rng: Rng) -> Iterator[Sheet]:

@@ -24,7 +24,6 @@ CHOICE_FIELDS = (pdfium.FPDF_FORMFIELD_CHECKBOX, pdfium.FPDF_FORMFIELD_RADIOBUTT
 TYPED_BOX = re.compile(r"\[[ _\xa0]{0,5}\]|\([ _\xa0]{1,4}\)|[□☐❏❐❑❒◻○◯❍☑☒\uf06f-\uf072\uf0a8\uf0a1\uf06d]")
 SMALLEST_HOLE, LARGEST_HOLE = 3.2 * POINT, 30 * POINT  # px
 LONGEST_SIDE = 1300  # pt: larger sheets are rare, and cost too much to draw
-RESTYLED_SHARE = 0.3  # of the sheets: a real layout, with boxes of any style in the place of its own
 PAGES_KEPT = 600  # as PNG, about 200 kB each
 
 log = logging.getLogger(__name__)
@@ -45,7 +44,7 @@ class BlankForms:
         if not self._pages:
             raise DatasetError(f"{folder} holds no readable PDF: give a folder of blank fillable forms")
 
-    def sheet(self, rng: Rng) -> Sheet:
+    def sheet(self, rng: Rng, restyled_share: float = 0) -> Sheet:
         """Any page, most often one with boxes. Where only its widget would draw a box, one is printed."""
         for _ in range(3):
             png, labels, unprinted = _read_page(*rng.choice(self._pages))
@@ -54,7 +53,7 @@ class BlankForms:
         pixels = np.asarray(cv2.imdecode(png, cv2.IMREAD_GRAYSCALE), np.uint8)
         sheet = Sheet(pixels, [replace(spot) for spot in labels.spots], list(labels.blanks), list(labels.decoys))
         style = BoxStyle.random(rng, 24, shape=rng.pick({"square": 6, "circle": 2, "sunken": 1, "rounded": 1}))
-        if rng.chance(RESTYLED_SHARE):
+        if restyled_share and rng.chance(restyled_share):
             style = BoxStyle.random(rng, 24)
             unprinted = [*unprinted, *_rub_out(sheet)]
         for x0, top, x1, bottom in unprinted:
