@@ -1,7 +1,6 @@
 """The crop classifier: what each candidate looks like, whatever its size, lighting and contrast."""
 
 from functools import partial
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -13,9 +12,11 @@ from omrkit.training.candidates import Candidates
 NEAR_SAMPLES = 40  # across the near crop, which shows the box and its mark
 NEAR_SPAN = 3.6  # box sides
 NEAR_SHARPNESS = 0.6  # the spacing of its middle samples, as a share of an even spacing
+WIDE_SAMPLES = 32  # across the wide crop, which shows the caption, the rules and the next boxes
 WIDE_SPAN = 10  # box sides
 WIDE_POOLING = 4  # px averaged for the wide crop, whose samples are too far apart to meet a thin line
 MIN_SPREAD = 4  # tones: the noise of bare paper must not be stretched into ink
+EMBEDDING = 128  # channels
 GPU_ROUNDING = 1024  # crops: cuDNN plans its kernels anew for each batch size
 
 Crops = tuple[Tensor, ...]  # all that a classifier is shown of N candidates: pictures [N, 1, S, S] and sizes [N, 2]
@@ -52,40 +53,31 @@ def standardise(crops: Tensor, min_spread: float = MIN_SPREAD) -> tuple[Tensor, 
     return centred / spread, torch.cat([mean / 128, (spread / 32).log()], dim=1).flatten(1)
 
 
-class Shape(NamedTuple):
-    near: tuple[int, int, int]  # channels at each stride
-    wide: tuple[int, int]
-    wide_samples: int  # across the wide crop, which shows the caption, the rules and the next boxes
-    embedding: int  # channels
-
-
-def _flattening(inputs: int, outputs: int, side: int) -> nn.Module:
+def _flattening(channels: int, side: int) -> nn.Module:
     """Not pooling: where a thing lies in a crop is most of what it means."""
-    return nn.Sequential(nn.Conv2d(inputs, outputs, side, bias=False), nn.BatchNorm2d(outputs), nn.ReLU())
+    return nn.Sequential(nn.Conv2d(channels, EMBEDDING, side, bias=False), nn.BatchNorm2d(EMBEDDING), nn.ReLU())
 
 
 class CropClassifier(nn.Module):
     near_offsets: Tensor
     wide_offsets: Tensor
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        near, wide = ((torch.arange(count) + 0.5) * 2 / count - 1 for count in (NEAR_SAMPLES, shape.wide_samples))
+        near, wide = ((torch.arange(count) + 0.5) * 2 / count - 1 for count in (NEAR_SAMPLES, WIDE_SAMPLES))
         near = NEAR_SHARPNESS * near + (1 - NEAR_SHARPNESS) * near**3
         self.register_buffer("near_offsets", near * NEAR_SPAN / 2, persistent=False)
         self.register_buffer("wide_offsets", wide * WIDE_SPAN / 2, persistent=False)
         residual = partial(Bottleneck, block=partial(Conv, kernel=3), weighted_shortcut=False)
-        fine, middle, coarse = shape.near
         self.near = nn.Sequential(
-            *(nn.PixelUnshuffle(2), Conv(4, fine, 3), Conv(fine, middle, 3, 2), Conv(middle, middle, 3)),
-            *(Conv(middle, coarse, 3, 2), residual(coarse), _flattening(coarse, shape.embedding, NEAR_SAMPLES // 8)),
+            *(nn.PixelUnshuffle(2), Conv(4, 32, 3), Conv(32, 48, 3, 2), Conv(48, 48, 3)),
+            *(Conv(48, 96, 3, 2), residual(96), _flattening(96, NEAR_SAMPLES // 8)),
         )
-        fine, coarse = shape.wide
         self.wide = nn.Sequential(
-            *(nn.PixelUnshuffle(4), Conv(16, fine, 3), Conv(fine, coarse, 3, 2), residual(coarse)),
-            _flattening(coarse, shape.embedding, shape.wide_samples // 8),
+            *(nn.PixelUnshuffle(4), Conv(16, 48, 3), Conv(48, 64, 3, 2), residual(64)),
+            _flattening(64, WIDE_SAMPLES // 8),
         )
-        self.embed = nn.Sequential(nn.Linear(2 * shape.embedding + 6, shape.embedding), nn.ReLU())
+        self.embed = nn.Sequential(nn.Linear(2 * EMBEDDING + 6, EMBEDDING), nn.ReLU())
 
     def cut(self, ink: Tensor, found: Candidates) -> Crops:
         """The crops of each candidate in `ink` [B, 1, H, W], where paper is 0."""
@@ -97,7 +89,7 @@ class CropClassifier(nn.Module):
             return near, sample_crops(coarse, found, sides * self.wide_offsets, WIDE_POOLING), found.sizes
 
     def forward(self, crops: Crops) -> Tensor:
-        """Embeddings [N, E]."""
+        """Embeddings [N, EMBEDDING]."""
         (near, near_tones), (wide, wide_tones) = standardise(crops[0]), standardise(crops[1])
         looks = [_features(self.near, near), _features(self.wide, wide)]
         return self.embed(torch.cat([*looks, near_tones, wide_tones, (crops[2] / 16).log()], dim=1))

@@ -9,8 +9,11 @@ from torch.nn import functional
 
 from omrkit.training.candidates import Candidates
 
+WIDTH = 96  # channels
+BLOCKS = 3
 NEIGHBOURS = 14  # the nearest candidates, itself among them
 EDGE_WIDTH = 24  # channels that describe where a neighbour lies
+MESSAGE_WIDTH = 64  # channels
 SLOTS = 16  # kinds of candidate that a page is summed up as
 FAR = 1e9  # px squared: the distance to a candidate of another image
 FADE = 4  # a neighbour fades out over the last 1 / FADE of the squared distance to the first that is left out
@@ -49,19 +52,18 @@ def _edge_features(found: Candidates, others: Tensor) -> Tensor:
 class Block(nn.Module):
     """An edge convolution over the neighbours, attention to the page's slots, and a perceptron."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        message = 2 * width // 3  # channels
-        self.norm = nn.LayerNorm(width)
-        self.own, self.other = nn.Linear(width, message), nn.Linear(width, message, bias=False)
-        self.edge = nn.Linear(EDGE_WIDTH, message, bias=False)
-        self.key, self.query = nn.Linear(width, SLOTS), nn.Linear(width, SLOTS)
+        self.norm = nn.LayerNorm(WIDTH)
+        self.own, self.other = nn.Linear(WIDTH, MESSAGE_WIDTH), nn.Linear(WIDTH, MESSAGE_WIDTH, bias=False)
+        self.edge = nn.Linear(EDGE_WIDTH, MESSAGE_WIDTH, bias=False)
+        self.key, self.query = nn.Linear(WIDTH, SLOTS), nn.Linear(WIDTH, SLOTS)
         self.update = nn.Sequential(
-            nn.Linear(2 * width + message + SLOTS, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
+            nn.Linear(2 * WIDTH + MESSAGE_WIDTH + SLOTS, 2 * WIDTH), nn.ReLU(), nn.Linear(2 * WIDTH, WIDTH)
         )
 
     def forward(self, states: Tensor, others: Tensor, weights: Tensor, edges: Tensor, in_image: Tensor) -> Tensor:
-        x = self.norm(states)  # [N, width]
+        x = self.norm(states)  # [N, WIDTH]
         messages = (functional.embedding(others, self.other(x)) + self.edge(edges) + self.own(x)[:, None]).relu()
         local = (weights[:, None] @ messages)[:, 0] / 4
         keys, queries = (
@@ -75,12 +77,12 @@ class Block(nn.Module):
 
 
 class Context(nn.Module):
-    def __init__(self, inputs: int, width: int, blocks: int) -> None:
+    def __init__(self, inputs: int) -> None:
         super().__init__()
-        self.project = nn.Linear(inputs, width)
+        self.project = nn.Linear(inputs, WIDTH)
         self.edges = nn.Sequential(nn.Linear(9, EDGE_WIDTH), nn.ReLU())
-        self.blocks = nn.ModuleList(Block(width) for _ in range(blocks))
-        self.classes = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3))
+        self.blocks = nn.ModuleList(Block() for _ in range(BLOCKS))
+        self.classes = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 3))
 
     def forward(self, embeddings: Tensor, found: Candidates, batch: int) -> Tensor:
         """From embeddings [N, inputs] to logits [N, 3]: checked, unchecked, no box."""

@@ -10,15 +10,10 @@ from torch.nn import functional
 from omrkit.inference.contract import MAX_CANDIDATES
 from omrkit.training.backends.protocol import Backend
 from omrkit.training.candidates import Candidates, select
-from omrkit.training.classifier import CropClassifier, Crops, Shape
+from omrkit.training.classifier import EMBEDDING, CropClassifier, Crops
 from omrkit.training.context import Context
 
 MIN_SCORE = 0.2  # of a proposal that becomes a candidate: half of it gives four times the look-alikes
-SIZES = {
-    96: (Shape((32, 48, 96), (48, 64), 32, 128), 3),
-    144: (Shape((32, 64, 128), (48, 96), 40, 256), 4),
-    192: (Shape((64, 128, 256), (96, 192), 48, 256), 6),
-}
 
 
 class Refined(NamedTuple):
@@ -49,11 +44,10 @@ class SecondStage(nn.Module, ABC):
 class Refiner(SecondStage):
     """It sees only pixels, boxes and scores, so the same one serves every backend."""
 
-    def __init__(self, width: int = 96) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        shape, blocks = SIZES[width]
-        self.classifier, self.context = CropClassifier(shape), Context(shape.embedding + 2, width, blocks)
-        self.classes, self.shifts = nn.Linear(shape.embedding, 3), nn.Linear(shape.embedding, 4)
+        self.classifier, self.context = CropClassifier(), Context(EMBEDDING + 2)
+        self.classes, self.shifts = nn.Linear(EMBEDDING, 3), nn.Linear(EMBEDDING, 4)
         self.register_buffer("calibration", torch.tensor([1.0, 0, 0, 1, 0]))
 
     def cut(self, ink: Tensor, found: Candidates) -> Crops:

@@ -14,12 +14,10 @@ from omrkit.training.candidates import Candidates, match, select
 from omrkit.training.classifier import Crops
 from omrkit.training.model import Refined, SecondStage, as_ink
 
-# Lower than in detection, as unseen pages bring look-alikes that the training pages no longer do. A GPU has the time
-# for many more of them, so there each step draws its own.
-MIN_SCORE, MIN_GPU_SCORE = 0.18, 0.02
+MIN_SCORE = 0.18  # lower than in detection, as unseen pages bring look-alikes that the training pages no longer do
 MAX_CANDIDATES = 1 / 2400  # for each pixel of a crop: bounds a step's time
 JITTER = 0.03  # of a box's size: another backend would place it a little differently
-SCORE_DROPOUT = 0.5  # the share of crops whose proposals' scores are hidden: another backend's would differ too
+SCORE_DROPOUT = 0.3  # the share of crops whose proposals' scores are hidden: another backend's would differ too
 CROWD = 20  # candidates from which each of a crop counts for less, or answer sheets would be all that is learned
 CROWD_POWER = 0.35
 HARD_SHARE = 0.42  # of the candidates: on a CPU, only these pass a gradient to the crop classifier
@@ -46,8 +44,7 @@ class SecondStageLoss:
         """Named float32 scalars, to be added up. `boxes` and `scores` are the proposals. It may run under autocast."""
         pixels, stage = batch.pixels, self.stage
         with torch.autocast(pixels.device.type, enabled=False), torch.no_grad():
-            min_score = MIN_SCORE * (MIN_GPU_SCORE / MIN_SCORE) ** (float(torch.rand(())) if pixels.is_cuda else 0)
-            found, _ = select(boxes, scores, min_score, max(2, round(MAX_CANDIDATES * pixels[0, 0].numel())))
+            found, _ = select(boxes, scores, MIN_SCORE, max(2, round(MAX_CANDIDATES * pixels[0, 0].numel())))
             classes, true_boxes = match(found, batch.targets)
             found = _perturbed(found, len(pixels))
             weights = (found.images.bincount()[found.images] + CROWD) ** -CROWD_POWER
