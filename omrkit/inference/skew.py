@@ -14,7 +14,9 @@ LOWEST, HIGHEST = 12, 120  # waves across it: longer ones are light and shade
 SPREAD = np.array([1, 2, 3, 2, 1])  # over neighbouring degrees, since perspective fans the lines out
 STEEP = 8  # degrees from which the model begins to miss boxes
 MAX_GROWTH = 3  # of a picture's area as it is turned: a long strip holds no steep page
-LEVEL, MIN_BOXES, MAX_BOXES = 2.0, 4, 50  # degrees within which boxes line up with the picture; those consulted
+LEVEL = 2.0  # degrees within which boxes line up with the picture
+MIN_BOXES = 4  # that can show it
+MAX_BOXES = 50  # that are consulted
 
 
 def skew_to_undo(pixels: Pixels, sure_boxes: Floats) -> int:

@@ -10,7 +10,8 @@ from torch import Tensor
 from omrkit.training.settings import Precision
 
 MOMENTUM = 0.95
-QUINTIC, ROUNDS = (3.4445, -4.7750, 2.0315), 5  # the paper's Newton-Schulz iteration
+QUINTIC = (3.4445, -4.7750, 2.0315)  # the paper's Newton-Schulz iteration
+ROUNDS = 5  # of it
 ADAM_SIZE = 0.2  # the root mean square of a usual AdamW step (Liu et al., 2025), so that one rate suits both
 # Of a kernel's rows or columns, whichever are fewer. A predictor's few outputs have no directions to even out, and on a
 # CPU the widest kernels would cost as much as the rest of the step.

@@ -17,7 +17,7 @@ from omrkit.training.model import Refined, SecondStage, as_ink
 MIN_SCORE = 0.18  # lower than in detection, as unseen pages bring look-alikes that the training pages no longer do
 MAX_CANDIDATES = 1 / 2400  # for each pixel of a crop: bounds a step's time
 JITTER = 0.03  # of a box's size: another backend would place it a little differently
-SCORE_DROPOUT = 0.3  # the share of crops whose proposals' scores are hidden: another backend's would differ too
+SCORE_DROPOUT = 0.5  # the share of crops whose proposals' scores are hidden: another backend's would differ too
 CROWD = 20  # candidates from which each of a crop counts for less, or answer sheets would be all that is learned
 CROWD_POWER = 0.35
 HARD_SHARE = 0.42  # of the candidates: on a CPU, only these pass a gradient to the crop classifier

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from omrkit.datasets.labelled import CHECKED, UNCHECKED
-from omrkit.datasets.synth import answer_sheets, choices, fields, figures, handling, look_alikes, prose
+from omrkit.datasets.synth import answer_sheets, choices, fields, figures, handling, look_alikes, patterns, prose
 from omrkit.datasets.synth.boxes import BoxStyle
 from omrkit.datasets.synth.fonts import Font
 from omrkit.datasets.synth.handwriting import Hand
@@ -94,7 +94,7 @@ def test_boxes_and_marks(detector, kind):
 
 @pytest.mark.parametrize(
     "layout",
-    [choices.ruled, answer_sheets.bubbles, choices.ballot, choices.grid],
+    [choices.ruled, answer_sheets.bubbles, choices.ballot, choices.grid, choices.checklist, choices.tabled],
     ids=lambda f: f.__name__,
 )
 def test_layouts_of_boxes(detector, layout):
@@ -121,6 +121,7 @@ def test_layouts_of_boxes(detector, layout):
         look_alikes.scatter,
         look_alikes.squared_paper,
         look_alikes.window_bar,
+        *patterns.LAYOUTS,
     ],
     ids=lambda layout: layout.__name__,
 )
@@ -136,6 +137,14 @@ def test_look_alikes_are_not_boxes(detector, layout):
 def test_handling_chooses_no_box(detector, mishap):
     press = options()
     mishap(press.sheet, press.rng, press.hand)
+    assert errors(detector, press.sheet) == (0, 0, 0)
+
+
+def test_columns_of_small_circles_with_no_captions(detector):
+    press = new_press(BoxStyle("circle", 16, 16, 1.4, 0))
+    for column, row in np.ndindex(3, 13):
+        x, y = 120 + 520 * column, 300 + 39 * row
+        press.rule(press.box(x, y) + 6, y + 10, x + 460, y + 10)
     assert errors(detector, press.sheet) == (0, 0, 0)
 
 

@@ -31,7 +31,11 @@ from omrkit.training.settings import Settings
 from omrkit.training.super_gradients.weights import TUTORIAL_SIZE
 
 CLASSES = ["checked", "unchecked"]
-EPOCHS, BATCH_SIZE, MIN_EPOCH, LEARNING_RATE = 20, 2, 512, 1e-3  # the tutorial's; an epoch counts pages
+# The tutorial's.
+EPOCHS = 20
+BATCH_SIZE = 2
+MIN_EPOCH = 512  # pages
+LEARNING_RATE = 1e-3
 COARSEST_STRIDE = 32  # px
 
 

@@ -9,8 +9,12 @@ from omrkit.training.backends.yolo_nas.assignment import Assignment, area, assig
 from omrkit.training.backends.yolo_nas.heads import Bins, Predictions
 
 # The outline counts for half of what it does on COCO: boxes are easy to place, and hard to tell from their look-alikes.
-CLASS_WEIGHT, STATE_WEIGHT, OVERLAP_WEIGHT, SIDES_WEIGHT = 1.0, 1.0, 1.25, 0.25
-NEGATIVE_WEIGHT, NEGATIVE_POWER = 0.75, 1.5  # an empty anchor counts as much as it is wrong
+CLASS_WEIGHT = 1.0
+STATE_WEIGHT = 1.0
+OVERLAP_WEIGHT = 1.25
+SIDES_WEIGHT = 0.25
+NEGATIVE_WEIGHT = 0.75
+NEGATIVE_POWER = 1.5  # an empty anchor counts as much as it is wrong
 
 
 def ppyoloe_loss(raw: Predictions, targets: Targets, bins: Bins) -> dict[str, Tensor]:
