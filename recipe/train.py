@@ -5,9 +5,11 @@ python recipe/train.py DATA WORK --start CHECKPOINT [--longer N]
 
 import argparse
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import torch
+from whole_pages import embedded, train_context, whole_pages
 
 import omrkit
 from omrkit.datasets.coco import Dataset, read_dataset
@@ -32,7 +34,9 @@ ROUNDS = (
     (SECOND_STAGE, 54_000, 416, 20, 2e-3, 0.66),
     (SECOND_STAGE, 12_000, 416, 32, 1.1e-3, 0.62),
     (SECOND_STAGE, 30_000, 448, 28, 8e-4, 0.6),
+    (SECOND_STAGE, 90_000, 448, 24, 1.4e-3, 0.62),
 )
+WHOLE_PAGES = 3600  # on which the context stage learns last
 
 
 def main() -> None:
@@ -67,7 +71,16 @@ def main() -> None:
         )
         trained = read_checkpoint(run)
         model = replace(trained, refiner=trained.refiner or model.refiner)
-    finish(model, dataset, args.work)
+    finish(with_page_context(model, dataset, args.data / "forms", round(WHOLE_PAGES * args.longer)), dataset, args.work)
+
+
+def with_page_context(trained: Checkpoint, dataset: Dataset, forms: Path, count: int) -> Checkpoint:
+    model = trained.model().eval()
+    model.backend.fuse()
+    contract = trained.contract(model.backend)
+    pages = islice(whole_pages(dataset.train, forms, contract.long_side, seed=0), count)
+    train_context(model, [embedded(model, contract, page) for page in pages], epochs=3, batch_size=16, rate=4e-4)
+    return trained.with_second_stage(model.second_stage)
 
 
 def finish(trained: Checkpoint, dataset: Dataset, work: Path) -> None:

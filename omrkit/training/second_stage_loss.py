@@ -46,9 +46,8 @@ class SecondStageLoss:
         with torch.autocast(pixels.device.type, enabled=False), torch.no_grad():
             found, _ = select(boxes, scores, MIN_SCORE, max(2, round(MAX_CANDIDATES * pixels[0, 0].numel())))
             classes, true_boxes = match(found, batch.targets)
-            found = _perturbed(found, len(pixels))
-            weights = (found.images.bincount()[found.images] + CROWD) ** -CROWD_POWER
-            weights *= torch.where(classes == CHECKED, CHECKED_WEIGHT, 1)
+            found = perturbed(found, len(pixels))
+            weights = candidate_weights(found, classes)
             weights /= weights.sum().clamp(min=1)
             weights *= torch.where(batch.generated[found.images], DISTILLED_WEIGHT if self.teacher else 1, 1)
         crops = stage.cut(as_ink(pixels), found)
@@ -91,7 +90,12 @@ class SecondStageLoss:
         return wanted
 
 
-def _perturbed(found: Candidates, batch: int) -> Candidates:
+def candidate_weights(found: Candidates, classes: Tensor) -> Tensor:
+    crowding = (found.images.bincount()[found.images] + CROWD) ** -CROWD_POWER
+    return crowding * torch.where(classes == CHECKED, CHECKED_WEIGHT, 1)
+
+
+def perturbed(found: Candidates, batch: int) -> Candidates:
     shift, growth = JITTER * torch.randn(2, *found.sizes.shape, device=found.sizes.device)
     shown = torch.rand(batch, 1, device=found.sizes.device) > SCORE_DROPOUT
     logits = found.logits * shown[found.images]

@@ -22,6 +22,11 @@ def _pitch(press: Press) -> float:
     return tight * press.rng.pick({1.0: 1, 1.15: 3, 1.4: 3, 1.8: 2, 2.6: 1}) * press.rng.uniform(1, 1.1)
 
 
+def _rows(press: Press, least: int, usual: int) -> int:
+    """Now and then very many, or only punch holes and timing marks would run down a whole page."""
+    return press.rng.randint(least, usual if press.rng.chance(0.85) else 36)
+
+
 def _answer(press: Press) -> str:
     short = press.script in ("english", "accented") and press.rng.chance(0.35)
     return press.rng.choice(words.ANSWERS) if short else press.phrase(1, 2)
@@ -32,7 +37,7 @@ def listed(press: Press, x0: float, top: float, x1: float) -> float:
     rng, style = press.rng, press.style
     press.text(press.phrase(2, 8), x0, top + press.em * 0.7, x1)
     top += press.em * 1.5
-    pitch, gap, rows = _pitch(press), _gap(press), rng.randint(1, 7)
+    pitch, gap, rows = _pitch(press), _gap(press), _rows(press, 1, 7)
     if style.shape in ("square", "oblong") and style.height > press.em and rng.chance(0.3):
         pitch = style.height - round(style.line)  # each shares its edge with the next
     walled = pitch < style.height and rng.chance(0.5)  # and its side with the table that holds them
@@ -103,7 +108,7 @@ def grid(press: Press, x0: float, top: float, x1: float) -> float:
     step = style.width * rng.spread(1.3, 7)
     columns = max(1, min(rng.choice((1, 2, 2, 3, 4, 5, 5, 7, 10)), int((x1 - x0) * 0.7 / step)))
     left = x1 - columns * step if rng.chance(0.8) else x0 + (x1 - x0 - columns * step) / 2
-    rows, across, down, striped = rng.randint(2, 9), rng.chance(0.5), rng.chance(0.4), rng.chance(0.25)
+    rows, across, down, striped = _rows(press, 2, 9), rng.chance(0.5), rng.chance(0.4), rng.chance(0.25)
     stripe, scored = rng.uniform(170, 240), rng.chance(0.15) and step > style.width + 1.5 * press.em
     joined = not scored and rng.chance(0.08)  # a scale, with a line from each box to the next
     numbered = columns > 3 and not scored and style.shape not in TYPED and rng.chance(0.22)
@@ -242,7 +247,7 @@ def checklist(press: Press, x0: float, top: float, x1: float) -> float:
     rng, em = press.rng, press.em
     style = BoxStyle.random(rng, em * rng.uniform(0.6, 1), shape=rng.pick({"circle": 5, "square": 4, "rounded": 1}))
     pitch, gap = max(style.height + 3, em * rng.uniform(1.1, 2.4)), em * rng.uniform(0.1, 0.8)
-    rows, columns = rng.randint(4, 14), rng.randint(1, max(1, int((x1 - x0) / (12 * em))))
+    rows, columns = _rows(press, 4, 20), rng.randint(1, max(1, int((x1 - x0) / (12 * em))))
     width, named, tinted = (x1 - x0) / columns, rng.chance(0.3), rng.chance(0.2)
     for column, row in np.ndindex(columns, rows):
         x, y = x0 + column * width, top + (row + 0.5) * pitch
@@ -261,7 +266,7 @@ def checklist(press: Press, x0: float, top: float, x1: float) -> float:
 def tabled(press: Press, x0: float, top: float, x1: float) -> float:
     """A table in which some columns hold boxes, alone or with a word, among columns of print and writing."""
     rng, style, em = press.rng, press.style, press.em
-    pitch, rows, gap = round(_pitch(press) + rng.uniform(2, em)), rng.randint(1, 8), _gap(press)
+    pitch, rows, gap = round(_pitch(press) + rng.uniform(2, em)), _rows(press, 1, 8), _gap(press)
     left, down, share = x0, rng.chance(0.8), rng.choice((1, 1, 0.7, 0.3))
     while True:
         kind, captions = rng.pick({"box": 3, "options": 3, "words": 3, "written": 2}), [_answer(press) for _ in "ab"]
@@ -286,4 +291,4 @@ def tabled(press: Press, x0: float, top: float, x1: float) -> float:
     return top + rows * pitch
 
 
-LAYOUTS = {strip: 2.5, listed: 26, inline: 24, grid: 14, ruled: 10, ballot: 9, lone: 12, checklist: 6, tabled: 10}
+LAYOUTS = {strip: 2.5, listed: 26, inline: 24, grid: 14, ruled: 10, ballot: 9, lone: 12, checklist: 10, tabled: 10}

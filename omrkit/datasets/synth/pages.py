@@ -11,6 +11,8 @@ from omrkit.datasets.synth.rng import Rng
 from omrkit.datasets.synth.sheet import Sheet
 
 PAPER_SIZES = ((1700, 2200), (1654, 2339))  # px: Letter and A4
+# Of a page's boxes. Without many blank pages, a model learns that a long column with no mark holds no boxes.
+MARKED_SHARES = {0: 2.5, 0.05: 1, 0.2: 3.5, 0.35: 4, 0.55: 1.5, 0.9: 0.4}
 
 
 def generated_page(seed: int | str, form: Sheet | None = None) -> LabelledImage:
@@ -32,6 +34,6 @@ def filled_in(sheet: Sheet, rng: Rng, roughness: float = 1.0) -> tuple[Sheet, fl
     for blank in sheet.blanks:
         if rng.chance(written):
             hand.answer(sheet, blank, rng, "0" if rng.chance(zeros) else None)
-    mark_boxes(sheet, rng, hand.pen, rng.pick({0: 0.6, 0.2: 4, 0.35: 4, 0.55: 1.5, 0.9: 0.3}))
+    mark_boxes(sheet, rng, hand.pen, rng.pick(MARKED_SHARES))
     handle(sheet, rng, hand, roughness)
     return capture(sheet, rng)
