@@ -36,7 +36,7 @@ ROUNDS = (
     (SECOND_STAGE, 30_000, 448, 28, 8e-4, 0.6),
     (SECOND_STAGE, 90_000, 448, 24, 1.4e-3, 0.62),
 )
-WHOLE_PAGES = 3600  # on which the context stage learns last
+WHOLE_PAGES = 9500  # on which the context stage learns last
 
 
 def main() -> None:
@@ -79,7 +79,7 @@ def with_page_context(trained: Checkpoint, dataset: Dataset, forms: Path, count:
     model.backend.fuse()
     contract = trained.contract(model.backend)
     pages = islice(whole_pages(dataset.train, forms, contract.long_side, seed=0), count)
-    train_context(model, [embedded(model, contract, page) for page in pages], epochs=3, batch_size=16, rate=4e-4)
+    train_context(model, [embedded(model, contract, page) for page in pages], epochs=2, batch_size=16, rate=5e-4)
     return trained.with_second_stage(model.second_stage)
 
 
