@@ -49,9 +49,10 @@ def rippled(image: LabelledImage, rng: Rng) -> LabelledImage:
     """Now and then with wavering lines, as a crumpled sheet, a slipping feeder or a hand gives them."""
     if not rng.chance(0.12):
         return image
-    shape, length = image.pixels.shape, rng.spread(4, 40)
+    (height, width), length = image.pixels.shape, rng.spread(4, 40)
     reach = min(1.2, 0.07 * length) * rng.uniform(0.5, 1)  # px: too little to move a box off its label
-    rows, columns = (places + reach * rng.clouds(*shape, length) for places in np.indices(shape, np.float32))
+    places = np.indices((height, width), np.float32)
+    rows, columns = (axis + reach * rng.clouds(height, width, length) for axis in places)
     pixels = cv2.remap(image.pixels, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return replace(image, pixels=np.asarray(pixels, np.uint8))
 

@@ -47,10 +47,10 @@ class Muon(torch.optim.AdamW):
         torch._foreach_lerp_(gradients, momenta, MOMENTUM)
         torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
         alike = defaultdict(list)
-        for weight in weights:
-            alike[weight.shape].append(weight)
-        for kernels in alike.values():
-            steps = _orthogonal(torch.stack([kernel.grad for kernel in kernels]).flatten(2).to(self._dtype))
+        for weight, gradient in zip(weights, gradients, strict=True):
+            alike[weight.shape].append((weight, gradient))
+        for kernels, ahead in (zip(*pairs, strict=True) for pairs in alike.values()):
+            steps = _orthogonal(torch.stack(ahead).flatten(2).to(self._dtype))
             size = group["lr"] * ADAM_SIZE * max(steps.shape[1:]) ** 0.5
             for kernel, step in zip(kernels, steps.reshape(-1, *kernels[0].shape), strict=True):
                 kernel.sub_(step, alpha=size)
