@@ -16,9 +16,8 @@ from omrkit.training.pictures import draw_range_test
 from omrkit.training.plan import Plan
 
 RATES = np.geomspace(1e-6, 1.0, 100).tolist()
-SMOOTHING = 0.9  # one batch's loss says more about the batch than about the rate
+WINDOW = 19  # steps whose median loss is taken: a few batches with no box would pull a mean down at any rate
 DIVERGED = 3.0  # times the lowest loss
-SETTLING = 10  # steps before the smoothed loss means anything
 MARGIN = 10  # the rate at the lowest loss is on the edge of divergence: train at this many times less
 
 
@@ -26,15 +25,15 @@ class _Sweep(Callback):
     def __init__(self, module: TrainingModule) -> None:
         self.module = module
         self.losses: list[float] = []
-        self._sum = 0.0
+        self._raw: list[float] = []
 
     def on_train_batch_start(self, trainer: Trainer, *_: Any) -> None:
         self.module.set_rate(RATES[len(self.losses)])
 
     def on_train_batch_end(self, trainer: Trainer, module: LightningModule, losses: Any, *_: Any) -> None:
-        self._sum = SMOOTHING * self._sum + (1 - SMOOTHING) * losses["loss"].item()
-        self.losses.append(self._sum / (1 - SMOOTHING ** (len(self.losses) + 1)))
-        diverged = not self.losses[-1] <= DIVERGED * min(self.losses[SETTLING:], default=math.inf)
+        self._raw.append(losses["loss"].item())
+        self.losses.append(float(np.median(self._raw[-WINDOW:])))
+        diverged = not self.losses[-1] <= DIVERGED * min(self.losses[WINDOW:], default=math.inf)
         trainer.should_stop = diverged or len(self.losses) == len(RATES)
 
 
@@ -42,7 +41,7 @@ def find_rate(model: CheckboxModel, plan: Plan, pages: Sequence[DatasetPage], pi
     """A peak learning rate. The curve that it was read from is drawn in `picture`."""
     sweep = _Sweep(TrainingModule(copy.deepcopy(model), plan, pages))
     fit(sweep.module, [sweep])
-    first = min(SETTLING, len(sweep.losses) - 1)
+    first = min(WINDOW, len(sweep.losses) - 1)
     rate = RATES[first + int(np.nan_to_num(sweep.losses[first:], nan=math.inf).argmin())] / MARGIN
     draw_range_test(RATES[: len(sweep.losses)], sweep.losses, rate, picture)
     return rate
