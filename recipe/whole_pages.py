@@ -27,7 +27,7 @@ from omrkit.training.batches import as_batch
 from omrkit.training.candidates import Candidates, match, select
 from omrkit.training.model import CheckboxModel, as_ink
 from omrkit.training.schedule import rate_share
-from omrkit.training.second_stage_loss import CACHED_CROPS, MIN_SCORE, candidate_weights, perturbed
+from omrkit.training.second_stage_loss import MIN_SCORE, candidate_weights, embed_unseen, perturbed
 
 REAL_SHARE = 0.3  # of the pages
 FORM_SHARE = 0.15  # of the others
@@ -67,8 +67,7 @@ def whole_pages(real: Sequence[DatasetPage], forms: Path, long_side: int, seed: 
 def embedded(model: CheckboxModel, contract: Contract, page: LabelledImage) -> Embedded:
     pixels, stage = torch.from_numpy(as_input(page.pixels, contract)), model.second_stage
     found, _ = select(*model.backend.decode(model.backend(pixels)), MIN_SCORE, MAX_CANDIDATES)
-    chunks = zip(*(part.split(CACHED_CROPS) for part in stage.cut(as_ink(pixels), found)), strict=True)
-    embeddings = torch.cat([stage.embed(chunk) for chunk in chunks])
+    embeddings = embed_unseen(stage, stage.cut(as_ink(pixels), found))
     return Embedded(embeddings, found, match(found, as_batch([page]).targets)[0])
 
 

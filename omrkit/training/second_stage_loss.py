@@ -61,7 +61,7 @@ class SecondStageLoss:
             }
 
         if pixels.device.type == "cpu":  # hard example mining: a backward pass costs three times a forward one
-            embeddings = _embed_unseen(stage, crops)
+            embeddings = embed_unseen(stage, crops)
             with torch.no_grad():
                 hardness = torch.stack([*losses(stage.decide(embeddings, found, len(pixels))).values()]).mean(0)
             odds = (hardness.minimum(MAX_LOSS * weights) + EASY_LOSS * weights).nan_to_num(1, 1)
@@ -84,7 +84,7 @@ class SecondStageLoss:
         wanted: dict[str, Tensor] = defaultdict(true.clone)
         kept = generated[found.images]
         if self.teacher and kept.any():
-            embeddings = _embed_unseen(self.teacher.to(classes.device), tuple(part[kept] for part in crops))
+            embeddings = embed_unseen(self.teacher.to(classes.device), tuple(part[kept] for part in crops))
             for name, logits in self.teacher.decide(embeddings, found.taken(kept), len(generated)).logits.items():
                 wanted[name][kept] = logits.softmax(1)
         return wanted
@@ -103,7 +103,7 @@ def perturbed(found: Candidates, batch: int) -> Candidates:
 
 
 @torch.no_grad()
-def _embed_unseen(stage: SecondStage, crops: Crops) -> Tensor:
+def embed_unseen(stage: SecondStage, crops: Crops) -> Tensor:
     """With no trace in the gradients or in batch norm's statistics."""
     norms = [module for module in stage.modules() if isinstance(module, nn.BatchNorm2d) and module.training]
     for norm in norms:

@@ -276,8 +276,10 @@ def tabled(press: Press, x0: float, top: float, x1: float) -> float:
         for y in top + pitch * (np.arange(rows) + 0.5):
             if kind == "words":
                 press.text(press.phrase(1, 3), left + 6, y, right - 2)
-            elif kind == "written" or not rng.chance(share):
-                press.sheet.blanks += [(left, y - pitch / 2, right, y + pitch / 2)] * (kind == "written")
+            elif kind == "written":
+                press.sheet.blanks.append((left, y - pitch / 2, right, y + pitch / 2))
+            elif not rng.chance(share):
+                continue
             elif kind == "box":
                 press.box((left + right - style.width) / 2, y)
             else:
