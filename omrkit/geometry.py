@@ -82,8 +82,8 @@ class Transform:
 
     def boxes(self, boxes: ArrayLike) -> Floats:
         """The upright bounds of each mapped box, [N, 4]."""
-        corners = self.points(as_boxes(boxes)[:, [[0, 1], [2, 1], [2, 3], [0, 3]]])
-        return np.concatenate([corners.min(1), corners.max(1)], axis=1)
+        corners = self.points(as_boxes(boxes)[:, [[0, 1], [2, 1], [2, 3], [0, 3]]].swapaxes(0, 1))  # [4, N, 2]
+        return np.concatenate([corners.min(0), corners.max(0)], axis=1)
 
     def box(self, box: ArrayLike) -> Box:
         x0, top, x1, bottom = self.boxes(box)[0].tolist()

@@ -33,4 +33,5 @@ def seen_through(picture: Image.Image, to_picture: Transform, size: tuple[int, i
     """A picture as it looks from another space, with the tone `beyond` past its edges."""
     coefficients = (to_picture.matrix / to_picture.matrix[2, 2]).ravel()[:8].tolist()
     fill = (beyond,) * len(picture.getbands())
-    return picture.transform(size, Image.Transform.PERSPECTIVE, coefficients, Image.Resampling.BILINEAR, fillcolor=fill)
+    method = Image.Transform.PERSPECTIVE if any(coefficients[6:]) else Image.Transform.AFFINE  # which is faster
+    return picture.transform(size, method, coefficients, Image.Resampling.BILINEAR, fillcolor=fill)

@@ -60,6 +60,7 @@ class Picture:
         stored = np.clip(np.divide(to_window.inverse().box(part), reduction), 0, image.size * 2).tolist()
         width, height = part[2] - part[0], part[3] - part[1]
         size = (height, width) if swapped else (width, height)
+        turn = _TURNS.get((swapped, across < 0, down < 0))
         # Shrinking averages over an area, so that a thin line turns grey and does not break. Hamming's window is
         # Pillow's nearest to that, and for a small region Pillow has less to set up.
         if reduction * finest >= 1:
@@ -67,8 +68,10 @@ class Picture:
         elif colour or not window.is_whole_page:
             image = image.resize(size, Image.Resampling.HAMMING, tuple(stored))
         else:
-            image = Image.fromarray(shrunk(np.asarray(image), size, stored))
-        turn = _TURNS.get((swapped, across < 0, down < 0))
+            pixels = shrunk(np.asarray(image), size, stored)
+            if turn is None:
+                return pixels
+            image = Image.fromarray(pixels)
         return np.asarray(image if turn is None else image.transpose(turn))
 
     def _reduction(self, finest: float, colour: bool, whole_page: bool) -> int:

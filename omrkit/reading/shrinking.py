@@ -6,34 +6,27 @@ import numpy as np
 
 from omrkit.geometry import Pixels
 
-STRIP = 96  # rows worked on at a time, so that they stay in the processor's cache
+STRIP = 128  # rows worked on at a time, so that they stay in the processor's cache
 WEIGHT_BITS = 8  # with eight bits of pixel, a weighted sum fills a uint16
 
 
 def shrunk(pixels: Pixels, size: tuple[int, int], box: list[float]) -> Pixels:
     """`box` of a grey picture at `size`, each new pixel the mean of the area that it covers."""
     x0, top, x1, bottom = box
-    return _transposed(_shrunk_rows(_transposed(_shrunk_rows(pixels, size[1], top, bottom)), size[0], x0, x1))
+    return _shrunk_rows(_shrunk_rows(pixels, size[1], top, bottom), size[0], x0, x1)
 
 
 def _shrunk_rows(pixels: Pixels, count: int, start: float, end: float) -> Pixels:
+    """The rows from `start` to `end` as `count` rows, transposed: [width, count]."""
     step = (end - start) / count
     tops = start + step * np.arange(count)
     sources = tops.astype(np.intp) + np.arange(math.ceil(step) + 1)[:, None]  # [taps, count]
     covered = np.rint(2**WEIGHT_BITS * np.clip((sources + 1 - tops) / step, 0, 1))
-    weights = np.diff(covered, axis=0, prepend=0).astype(np.uint16)[..., None]  # they add up exactly: white stays white
+    weights = np.diff(covered, axis=0, prepend=0).astype(np.uint16)  # they add up exactly: white stays white
     sources = np.minimum(sources, len(pixels) - 1)
-    rows = np.empty((count, pixels.shape[1]), np.uint8)
+    transposed = np.empty((pixels.shape[1], count), np.uint8)
     for first in range(0, count, STRIP):
         strip = slice(first, first + STRIP)
-        shares = pixels[sources[:, strip]].astype(np.uint16)
-        shares *= weights[:, strip]
-        rows[strip] = shares.sum(0, np.uint16, initial=2 ** (WEIGHT_BITS - 1)) >> WEIGHT_BITS
-    return rows
-
-
-def _transposed(pixels: Pixels) -> Pixels:
-    flipped = np.empty(pixels.shape[::-1], np.uint8)
-    for first in range(0, len(pixels), STRIP):
-        flipped[:, first : first + STRIP] = pixels[first : first + STRIP].T
-    return flipped
+        sums = np.einsum("trc,tr->rc", pixels[sources[:, strip]].astype(np.uint16), weights[:, strip])
+        transposed[:, strip] = ((sums + 2 ** (WEIGHT_BITS - 1)) >> WEIGHT_BITS).astype(np.uint8).T
+    return transposed
