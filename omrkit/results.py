@@ -3,7 +3,7 @@
 import io
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -40,8 +40,6 @@ class Checkbox:
     """The form field's full dotted name; for a radio button, its group's."""
 
     def __post_init__(self) -> None:
-        if self.checked not in (True, False):
-            raise ValueError(f"checked is true or false, not {self.checked!r}")
         object.__setattr__(self, "checked", bool(self.checked))
         # Rounded here and not on the way out, so that a stored result loads equal to the one that was stored.
         object.__setattr__(self, "bbox", _rounded(self.bbox))
@@ -58,6 +56,8 @@ BOX_KEYS = ("bbox", "pdf_rect", "checked", "confidence", "needs_review", "state_
 ROW_KEYS = ("source", "page", *BOX_KEYS, "error")
 PAGE_KEYS = ("number", "width", "height", "unit", "rotation", "needs_review")
 _NUMBER_KEYS = {"number", "width", "height", "rotation", "bbox", "pdf_rect", "confidence", "options", "threshold"}
+_WHOLE_NUMBER_KEYS = {"number", "rotation", "options"}
+_FLAG_KEYS = {"checked", "needs_review"}
 
 
 @dataclass(frozen=True)
@@ -289,20 +289,25 @@ def _stored(data: Mapping[str, Any]) -> Iterator[None]:
 
 
 def _values(data: Mapping[str, Any], keys: Sequence[str]) -> dict[str, Any]:
-    return {key: _numeric(key, data[key]) if key in _NUMBER_KEYS else data[key] for key in keys}
+    return {key: _value(key, data[key]) for key in keys}
 
 
-def _numeric(key: str, value: Any) -> Any:
-    """A stored number, or a list of them, which an editor may have saved as text, or as 1.0 for 1."""
-    if isinstance(value, list):
-        return [_numeric(key, own) for own in value]
-    if not (isinstance(value, str) or (isinstance(value, float) and key in ("number", "rotation", "options"))):
-        return value
-    try:
-        number = float(value)
-    except ValueError:
-        raise ValueError(f'"{key}" holds the text "{value}" in place of a number, such as 12.5') from None
-    return int(number) if number.is_integer() else number
+def _value(key: str, stored: Any) -> Any:
+    """A stored value in its key's type. An editor may have saved a number as text, or a caption as a number."""
+    if key in _FLAG_KEYS:
+        if stored not in (True, False):
+            raise ValueError(f'"{key}" is true or false, not {stored!r}')
+        return bool(stored)
+    if stored is None and (key == "pdf_rect" or key not in _NUMBER_KEYS):
+        return None
+    if key not in _NUMBER_KEYS:
+        return str(stored)
+    if isinstance(stored, list):
+        return [_value(key, own) for own in stored]
+    with suppress(TypeError, ValueError):
+        if math.isfinite(number := float(stored)):
+            return int(number) if key in _WHOLE_NUMBER_KEYS or isinstance(stored, int) else number
+    raise ValueError(f'"{key}" holds {stored!r} in place of a number, such as 12.5')
 
 
 def _stored_group(question: Mapping[str, Any], boxes: Sequence[Checkbox]) -> Group:

@@ -146,8 +146,21 @@ def test_a_loaded_page_asks_for_a_picture():
         DOCUMENT.pages[0].draw()
 
 
-def test_text_that_is_no_number_is_named_with_its_key():
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        ("bbox", [1, 2, "1,5", 4], "holds '1,5' in place of a number"),
+        ("confidence", float("nan"), "holds nan in place of a number"),
+        ("confidence", None, "holds None in place of a number"),
+        ("needs_review", "false", "is true or false"),
+    ],
+)
+def test_a_value_of_the_wrong_type_is_named_with_its_key(key, value, message):
     stored = DOCUMENT.to_dict()
-    stored["pages"][0]["checkboxes"][0]["bbox"][2] = "1,5"
-    with pytest.raises(ReadError, match='"bbox" holds the text "1,5" in place of a number'):
+    stored["pages"][0]["checkboxes"][0][key] = value
+    with pytest.raises(ReadError, match=f'"{key}" {message}'):
         Document.from_dict(stored)
+
+
+def test_a_caption_that_was_typed_as_a_number_is_text():
+    assert Document.from_dict(json.loads(STORED.replace('"Married"', "5"))).questions[0].answer == ["5"]
