@@ -4,16 +4,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.speed.timing import (
-    CORES,
-    DETECT_FORMS,
-    Timing,
-    files_of,
-    hardware,
-    inputs,
-    parser_for,
-    timed,
-)
+from benchmarks.speed.timing import CORES, DETECT_FORMS, Timing, files_of, hardware, inputs, parser_for, timed
 from benchmarks.tables import print_table
 
 HERE = Path(__file__).parent
@@ -24,9 +15,9 @@ WORK = {
     "digital.pdf": "Digital PDF, with captions",
     "faxes": "Fax TIFFs, 204 x 196 dpi",
     "photos": "Phone photos, 12 megapixels",
-    "scans": "The scanned PDF's pages as JPEG files",
 }
-REPEATS, START_REPEATS = 3, 9  # omrkit's runs are short, so each is the median of several
+REPEATS = 3  # omrkit's runs are short, so each is the median of several
+START_REPEATS = 9
 BARE_IMPORTS = "import os; os.environ['ORT_DISABLE_TELEMETRY'] = '1'; import onnxruntime, pikepdf, pypdfium2, PIL.Image"
 
 
@@ -41,17 +32,17 @@ def throughput(folder: Path, boxdetect: Path | None, baselines: dict[str, Timing
             continue
         files = files_of(folder / name)
         ours = [detect_forms(folder / name), timed(sys.executable, HERE / "run_omrkit.py", *files, repeats=REPEATS)]
-        tutorial = classical = None
-        if name != "scans":
-            tutorial = timed(sys.executable, HERE / "run_tutorial.py", folder / "tutorial.onnx", CORES, *files)
-            baselines[name] = tutorial
+        tutorial = timed(sys.executable, HERE / "run_tutorial.py", folder / "tutorial.onnx", CORES, *files)
+        baselines[name] = tutorial
+        peaks = " / ".join(f"{timing.megabytes:.0f}" for timing in (*ours, tutorial))
+        row = [title, *(f"{timing.rate:.1f}" for timing in ours), *against(tutorial, ours), peaks]
         if boxdetect and not name.endswith(".pdf"):
-            classical = timed(boxdetect, HERE / "run_boxdetect.py", *files)
-        row = [title, *(f"{timing.rate:.1f}" for timing in ours)]
-        for other in (tutorial, classical):
-            ratios = " / ".join(f"{timing.rate / other.rate:.1f}x" for timing in ours) if other else ""
-            row += [f"{other.rate:.2f}" if other else "", ratios]
-        yield [*row, " / ".join(f"{timing.megabytes:.0f}" for timing in (*ours, tutorial) if timing)]
+            row += against(timed(boxdetect, HERE / "run_boxdetect.py", *files), ours)
+        yield row
+
+
+def against(other: Timing, ours: list[Timing]) -> list[str]:
+    return [f"{other.rate:.2f}", " / ".join(f"{timing.rate / other.rate:.1f}x" for timing in ours)]
 
 
 def comparisons(folder: Path, tutorial: Timing) -> Iterator[list[str]]:
@@ -76,18 +67,12 @@ def main() -> None:
     args = parser.parse_args()
     with inputs(args) as folder:
         print(f"Pages a second on {args.pages} pages, on {hardware()}. Each pair is `detect-forms` / Python.")
-        headings = [
-            "Work",
-            "`detect-forms`",
-            "Python",
-            "Tutorial",
-            "Times the tutorial",
-            "boxdetect",
-            "Times boxdetect",
-        ]
+        peaks = "Peak MB: `detect-forms` / Python / tutorial"
+        headings = ["Work", "`detect-forms`", "Python", "Tutorial", "Times the tutorial", peaks]
+        headings += ["boxdetect", "Times boxdetect"] if args.boxdetect else []
         baselines: dict[str, Timing] = {}
         boxdetect = args.boxdetect and args.boxdetect.absolute()
-        print_table([*headings, "Peak MB (and the tutorial's)"], throughput(folder, boxdetect, baselines))
+        print_table(headings, throughput(folder, boxdetect, baselines))
         print_table(["Comparison", "omrkit", "Against", "Ratio"], comparisons(folder, baselines["scanned.pdf"]))
 
 

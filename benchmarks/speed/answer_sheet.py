@@ -12,9 +12,13 @@ from benchmarks.speed.inputs import SCAN_DPI, SCAN_QUALITY
 from omrkit.reading import open_source
 from samples.making.capture import as_jpeg, scanned
 
-COLUMNS, ROWS, OPTIONS = 4, 50, "ABCDE"
+COLUMNS = 4
+ROWS = 50
+OPTIONS = "ABCDE"
 FIRST = (75, 735)  # pt, the centre of the first bubble
-COLUMN_PITCH, ROW_PITCH, OPTION_PITCH = 135, 14, 16  # pt
+COLUMN_PITCH = 135  # pt
+ROW_PITCH = 14  # pt
+OPTION_PITCH = 16  # pt
 RADIUS = 5  # pt
 
 

@@ -15,8 +15,10 @@ from samples.making.capture import FAX_DPI, as_jpeg, faxed, photographed, scanne
 from samples.making.form import print_form
 
 DISTINCT_PAGES = 18  # the rest are copies of these, which no pipeline notices: making a photo takes a second
-SCAN_DPI, SCAN_QUALITY = 300, 75
-PHOTO_SIZE, PHOTO_QUALITY = (3024, 4032), 90
+SCAN_DPI = 300
+SCAN_QUALITY = 75
+PHOTO_SIZE = (3024, 4032)  # px
+PHOTO_QUALITY = 90
 TUTORIAL_SIDE = 1280  # px
 
 
@@ -85,9 +87,8 @@ def write_tutorial_model(path: Path) -> None:
             necks = self.network.neck(maps[2], maps[3], maps[4], maps[6])
             levels = [head(x) for head, x in zip(self.network.heads.values(), necks, strict=True)]
             raw = gather_levels(levels, (8, 16, 32))
-            return self.network.bins.boxes(raw.sides.transpose(1, 2), raw.anchors), raw.classes.transpose(
-                1, 2
-            ).sigmoid()
+            boxes = self.network.bins.boxes(raw.sides.transpose(1, 2), raw.anchors)
+            return boxes, raw.classes.transpose(1, 2).sigmoid()
 
     torch.manual_seed(0)
     with torch.no_grad():

@@ -12,7 +12,8 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.speed.timing import DETECT_FORMS, hardware, inputs, parser_for, timed
 from benchmarks.tables import print_table
 
-PAGES, PRESSES = 200, 20
+PAGES = 200
+PRESSES = 20
 PAINTED = "() => new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 
 

@@ -11,7 +11,10 @@ import numpy as np
 from pdf2image import convert_from_path
 from PIL import Image
 
-SIDE, PADDING, THRESHOLD, SAME_BOX = 1280, 114, 0.7, 0.5
+SIDE = 1280  # px
+PADDING = 114  # its tone
+THRESHOLD = 0.7
+SAME_BOX = 0.5  # IoU
 
 
 def detect(session, page: Image.Image) -> list[dict]:

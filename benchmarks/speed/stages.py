@@ -79,7 +79,7 @@ def main() -> None:
         detector, model = Detector(threads=1), TimedModel(threads=1)
         measure([folder / "one-page.pdf"], detector, model)  # so that no row pays for the imports
         print(f"Milliseconds a page, on one of {hardware()}.")
-        names = [name for name in WORK if name != "scans" and (folder / name).exists()]
+        names = [name for name in WORK if (folder / name).exists()]
         print_table(
             ["Work", "Decoder alone", "Read and scale", "Model", "Contrast, angle, tiles", "Answers", "In all"],
             ([WORK[name], *measure(files_of(folder / name), detector, model)] for name in names),

@@ -16,7 +16,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-DETECT_FORMS, OMRKIT = (Path(sys.executable).with_name(name) for name in ("detect-forms", "omrkit"))
+DETECT_FORMS = Path(sys.executable).with_name("detect-forms")
+OMRKIT = DETECT_FORMS.with_name("omrkit")
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 PEAK_UNIT = 1 if sys.platform == "darwin" else 1024  # bytes
 
