@@ -1,7 +1,6 @@
 """A source in, a Document out."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from numbers import Real
@@ -137,16 +136,7 @@ class Detector:
         if at_once == 1:
             yield from map(on_page, numbers)
             return
-        from concurrent.futures import Future, ThreadPoolExecutor
+        from concurrent.futures import ThreadPoolExecutor
 
-        pool = ThreadPoolExecutor(at_once, "omrkit")
-        waiting: deque[Future[T]] = deque()
-        try:
-            for number in numbers:
-                waiting.append(pool.submit(on_page, number))
-                if len(waiting) > 2 * at_once:
-                    yield waiting.popleft().result()
-            while waiting:
-                yield waiting.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+        with ThreadPoolExecutor(at_once, "omrkit") as pool:
+            yield from pool.map(on_page, numbers)  # an error cancels the pages that have not begun

@@ -23,16 +23,8 @@ LETTER = Layout(612, 792, 0, (0, 0), (0, 0, 0, 0), 1)
 def question(pdf, layout, x, y):
     """Add a page with three captioned 11 pt boxes, the second crossed, and give their places."""
     boxes = [(x, y + 22 * row, x + 11, y + 22 * row + 11) for row in range(3)]
-    content = b"0.8 w %d %d m %d %d l %d %d m %d %d l S " % (
-        x + 1,
-        y + 23,
-        x + 10,
-        y + 32,
-        x + 1,
-        y + 32,
-        x + 10,
-        y + 23,
-    )
+    left, upper, right, lower = x + 1, y + 23, x + 10, y + 32
+    content = f"0.8 w {left} {upper} m {right} {lower} l {left} {lower} m {right} {upper} l S ".encode()
     for (x0, top, x1, bottom), caption in zip(boxes, (b"Single", b"Married", b"Widowed"), strict=True):
         content += b"%f %f 10.2 10.2 re S " % (x0 + 0.4, top + 0.4)
         content += b"BT /F 10 Tf 1 0 0 -1 %d %d Tm (%b) Tj ET " % (x1 + 6, bottom - 2, caption)

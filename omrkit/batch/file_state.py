@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast
 
-from omrkit.batch.job import FileOutcome, Input, Job
+from omrkit.batch.job import BatchInput, FileOutcome, Job
 from omrkit.batch.spool import PageSpool
 from omrkit.errors import OmrkitError, ReadError
 from omrkit.results import Document, Failure, Page
@@ -32,10 +32,10 @@ class Step:
 class FileState:
     """A file's steps are "count", then "read" for each page, and then "annotate" for a PDF that is to be marked."""
 
-    def __init__(self, item: Input | Failure, job: Job) -> None:
+    def __init__(self, item: BatchInput | Failure, job: Job) -> None:
         self.item, self._job = item, job
         self.name = item.source if isinstance(item, Failure) else item.name
-        self.todo = deque([Step("count")] if isinstance(item, Input) else [])
+        self.todo = deque([Step("count")] if isinstance(item, BatchInput) else [])
         self.page_count = 0
         self._running = 0
         self._pages: PageSpool[Page] = PageSpool()

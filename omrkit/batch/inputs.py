@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from omrkit.batch.job import Input
+from omrkit.batch.job import BatchInput
 from omrkit.batch.storage import is_remote, list_remote
 from omrkit.output.annotating import is_marked_copy
 from omrkit.reading.kinds import EXTENSIONS, HEAD_BYTES, image_kind
@@ -115,8 +115,8 @@ def _is_hidden(name: str) -> bool:
     return name.startswith(".") or name in SYSTEM_FOLDERS
 
 
-def local_input(name: str | Failure) -> Input | Failure:
+def local_input(name: str | Failure) -> BatchInput | Failure:
     """What an `InputFinder` has yielded, in the form that a `Pool` takes."""
     if isinstance(name, Failure):
         return name
-    return Input.of(sys.stdin.buffer.read() if name == STANDARD_INPUT else name, name)
+    return BatchInput.of(sys.stdin.buffer.read() if name == STANDARD_INPUT else name, name)

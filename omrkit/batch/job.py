@@ -22,14 +22,14 @@ PAGE_TIME_LIMIT = 45.0  # seconds a page: so long that only a hang or a huge mod
 
 
 @dataclass(frozen=True, eq=False)
-class Input:
+class BatchInput:
     """One file of a batch, in a form that can be sent to another process."""
 
     name: str
     content: Content
 
     @classmethod
-    def of(cls, source: Source, name: str | None = None) -> "Input | Failure":
+    def of(cls, source: Source, name: str | None = None) -> "BatchInput | Failure":
         name = name or source_name(source)
         try:
             content = load_content(source, name)
@@ -81,7 +81,7 @@ class Job:
 class StepRunner:
     """Lives in a worker, where it holds the model and one open file."""
 
-    _input: Input
+    _input: BatchInput
     _file: SourceFile | None = None
     _copy: "MarkedCopy | None" = None
 
@@ -91,7 +91,7 @@ class StepRunner:
         if self._detector.info != job.model:
             raise ModelError(f"a worker found another model at {self._detector.model.path} than the batch began with")
 
-    def __call__(self, item: Input | None, step: str, *arguments: Any) -> Any:
+    def __call__(self, item: BatchInput | None, step: str, *arguments: Any) -> Any:
         """Call the method named `step` on the file of `item`, or for None on the same file as last time."""
         if item:
             if self._file:

@@ -96,7 +96,7 @@ class Journal:
             try:
                 value = json.loads(line)
                 if isinstance(value, dict) and value["format"] != FORMAT:
-                    return [JournalRun({})]  # no option matches, so it is never resumed
+                    return []  # so the output is one without a journal, which is never added to
                 if isinstance(value, dict):
                     runs.append(JournalRun(dict(value["options"]), value["adds"]))
                 elif value == FINISHED:
@@ -123,11 +123,10 @@ class Journal:
         """Raise UsageError unless `run` was begun with these options."""
         changed = [name for name, value in json.loads(json.dumps(options)).items() if run.options.get(name) != value]
         if changed:
-            cause = " and ".join(changed) if run.options else "version of omrkit"
-            way_out = (
-                "choose another output" if "version" in cause else "repeat the first command, or choose another output"
+            raise UsageError(
+                f"{self._output} cannot be resumed, because it was begun with another {' and '.join(changed)}: "
+                "go on with the same, or choose another output"
             )
-            raise UsageError(f"{self._output} cannot be resumed, because it was begun with another {cause}: {way_out}")
 
     def _append(self, value: object, sync: bool = False) -> None:
         with self.path.open("ab") as file:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 
-from omrkit.batch.job import PAGE_TIME_LIMIT, FileOutcome, Input, Job
+from omrkit.batch.job import PAGE_TIME_LIMIT, BatchInput, FileOutcome, Job
 from omrkit.batch.pool import Pool
 from omrkit.detector import Detector
 from omrkit.errors import UsageError
@@ -46,7 +46,7 @@ def check_limits(jobs: int | None, time_limit: float | None) -> None:
 
 def _results(pool: Pool, job: Job, sources: Iterable[Source]) -> Iterator[Result]:
     with closing(pool):
-        for outcome in pool.run(map(Input.of, sources)):
+        for outcome in pool.run(map(BatchInput.of, sources)):
             yield _with_pictures(outcome, job)
 
 

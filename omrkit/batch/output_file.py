@@ -140,7 +140,7 @@ class OutputFile:
             raise UsageError(
                 f"{self._part} is in the way, and is not from a run that can be resumed: move or delete it"
             )
-        if unfinished and self._part.exists() and (unfinished.entries or not unfinished.options):
+        if unfinished and self._part.exists() and unfinished.entries:
             if not resume:
                 raise UsageError(
                     f"{self._part} holds an unfinished run: add --resume to go on with it, or delete it to start again"
@@ -152,8 +152,6 @@ class OutputFile:
         if not self._has_content():
             self._committed = None
         elif self._pending.adds:
-            if unfinished and not unfinished.options:
-                self._journal.check_options(unfinished, options)
             if not self._committed:
                 raise UsageError(
                     f"{self._name} cannot be resumed, because there is no journal of the files that it holds: "

@@ -8,7 +8,7 @@ from functools import partial
 from multiprocessing.connection import wait
 
 from omrkit.batch.file_state import FileState, Step
-from omrkit.batch.job import FileOutcome, Input, Job, StepRunner
+from omrkit.batch.job import BatchInput, FileOutcome, Job, StepRunner
 from omrkit.batch.worker import EXIT_GRACE_SECONDS, Worker, can_fork
 from omrkit.detector import Detector
 from omrkit.errors import OmrkitError
@@ -44,7 +44,7 @@ class Pool:
         self._slots: list[_Slot] = []
         self._files: deque[FileState] = deque()
 
-    def run(self, items: Iterable[Input | Failure]) -> Iterator[FileOutcome]:
+    def run(self, items: Iterable[BatchInput | Failure]) -> Iterator[FileOutcome]:
         """Yield each item's outcome, in order. Items are taken only as workers come to need them."""
         waiting = iter(items)
         while True:

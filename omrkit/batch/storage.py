@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
-from omrkit.batch.job import Input
+from omrkit.batch.job import BatchInput
 from omrkit.errors import needs_extra
 from omrkit.results import Failure
 
@@ -34,14 +34,14 @@ def list_remote(uri: str) -> Iterator[tuple[str, str] | Failure]:
         yield f"{prefix.rstrip('/')}/{quote(below)}{mark}{options}", below
 
 
-def fetch(uri: str) -> Input | Failure:
+def fetch(uri: str) -> BatchInput | Failure:
     """Download one object whole."""
     from pyarrow import ArrowException
 
     try:
         system, path = _locate(uri)
         with system.open_input_stream(path, compression=None) as stream:
-            return Input(uri, stream.read())
+            return BatchInput(uri, stream.read())
     except (OSError, ArrowException) as problem:
         return Failure(uri, f"{uri} cannot be read: {problem}")
 

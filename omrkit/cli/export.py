@@ -4,22 +4,14 @@ import argparse
 from pathlib import Path
 
 
-def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> argparse.ArgumentParser:
-    summary = "write a trained model as ONNX, checked against torch"
-    parser = subparsers.add_parser("export", help=summary, description=summary)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", type=Path, metavar="RUN_OR_CHECKPOINT", help="a run's folder, or a checkpoint (super-gradients' too)")
     add("-o", "--out", type=Path, required=True, metavar="M.onnx", help="the file to write")
     add("--int8", action="store_true", help="quantise, and report the change in errors and speed")
     add("--classes", metavar="STATES", help="checked, unchecked or skip for each class, where the file does not say")
-    add(
-        "--dataset",
-        type=Path,
-        metavar="DIR",
-        help="labelled pages to refit the confidences on",
-    )
+    add("--dataset", type=Path, metavar="DIR", help="labelled pages to refit the confidences on")
     add("--calibration-pages", type=int, metavar="N", help="how many, made up with generated pages (default: 24)")
-    return parser
 
 
 def run(args: argparse.Namespace) -> None:

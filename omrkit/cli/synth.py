@@ -5,14 +5,11 @@ import sys
 from pathlib import Path
 
 
-def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> argparse.ArgumentParser:
-    summary = "generate marked, damaged pages as a COCO dataset"
-    parser = subparsers.add_parser("synth", help=summary, description=summary)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("out", type=Path, help="the dataset's folder")
     parser.add_argument("--pages", type=int, default=100, metavar="N", help="how many (default: 100)")
     parser.add_argument("--forms", type=Path, metavar="DIR", help="blank fillable PDFs, to use for half of the pages")
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="another seed gives other pages (default: 0)")
-    return parser
 
 
 def run(args: argparse.Namespace) -> None:

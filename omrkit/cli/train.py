@@ -9,10 +9,8 @@ from omrkit.training.backends import ARCHITECTURES
 from omrkit.training.settings import Engine, Precision, ScheduleName, Settings
 
 
-def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> argparse.ArgumentParser:
-    summary = "fine-tune the bundled model on labelled pages, or train another"
-    # Only what was typed reaches `train`, so that --resume can tell it from a default.
-    parser = subparsers.add_parser("train", help=summary, description=summary, argument_default=argparse.SUPPRESS)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.argument_default = argparse.SUPPRESS  # only what was typed reaches `train`, so --resume can tell it
     parser.usage = "%(prog)s dataset -o RUN [--minutes M | --epochs N] [--resume] [options]"
     add = parser.add_argument
     add("dataset", type=Path, help="a COCO folder")
@@ -56,7 +54,6 @@ def add_parser(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]"
     add("--nodes", type=int, metavar="N", help="how many machines (default: 1)")
     add("--precision", choices=get_args(Precision), help="default: 16 bits where the device gains from it")
     add("--workers", type=int, metavar="N", help="processes that make crops, for each device")
-    return parser
 
 
 def run(args: argparse.Namespace) -> None:

@@ -13,7 +13,7 @@ from omrkit.geometry import Box, Pixels, Transform
 from omrkit.reading.page import Raster, SourcePage, Window
 from omrkit.reading.pdf_keys import at, listed
 from omrkit.reading.pdf_objects import PdfObjects
-from omrkit.reading.pdf_scan import NotPlainJpegError, Scan, check_blank_page, check_images, plain_jpeg_scan
+from omrkit.reading.pdf_scan import Scan, check_blank_page, check_images, plain_jpeg_scan
 from omrkit.reading.pdfium import PDFIUM_LOCK
 from omrkit.reading.picture import Picture
 
@@ -26,6 +26,8 @@ class PdfPage(SourcePage):
 
     unit = "pt"
     to_pdf: Transform
+    is_plain_scan = False
+    """Whether all that shows is one picture."""
 
     def __init__(
         self,
@@ -40,7 +42,6 @@ class PdfPage(SourcePage):
         self.pdf, self.dictionary = objects.pdf, objects.page(number)
         stated = self.dictionary.get("/UserUnit")
         self.user_unit = user_unit = float(stated) if isinstance(stated, int | Decimal) and stated > 0 else 1.0
-        self._scan: Scan | None = None
         self.document: pypdfium2.PdfDocument = pdfium.pdf
         self.picture: Picture | None = None
         """What stands in for PDFium's drawing, if anything."""
@@ -55,16 +56,11 @@ class PdfPage(SourcePage):
 
     def look_for_scan(self) -> None:
         check_images(self.name, self.number, self.pdfium)
-        self._scan = plain_jpeg_scan(self.pdfium, self.dictionary, self.to_pdf.inverse())
-        self.picture = self._scan.picture if self._scan else None
+        self.picture = plain_jpeg_scan(self.pdfium, self.dictionary, self.to_pdf.inverse())
+        self.is_plain_scan = self.picture is not None
 
     def look_for_damage(self) -> None:
-        self.damage = self._objects.damage(self.document, self.number, with_jpegs=not self._scan)
-
-    @property
-    def is_plain_scan(self) -> bool:
-        """Whether all that shows is one picture."""
-        return self._scan is not None
+        self.damage = self._objects.damage(self.document, self.number, with_jpegs=not self.is_plain_scan)
 
     def render_without(self, objects: list[object], scale: float, region: Box) -> Raster:
         """A grey region as PDFium draws it with some of its page objects left out."""
@@ -85,14 +81,15 @@ class PdfPage(SourcePage):
             )
 
     def _draw(self, window: Window, colour: bool) -> Pixels:
-        if self.picture:
+        if isinstance(scan := self.picture, Scan):
             try:
-                return self.picture.draw(window, colour)
-            except NotPlainJpegError:
-                self.picture = None  # PDFium forgives some faults of scanners, and shows what it can of a damaged JPEG
+                return scan.draw(window, colour)
+            except Exception:  # PDFium forgives some faults of scanners, and shows what it can of a damaged JPEG
+                self.picture = None
             finally:
-                if self._scan and not self.damage:
-                    self.damage = self._scan.jpeg.damage
+                self.damage = self.damage or scan.jpeg.damage
+        elif self.picture:
+            return self.picture.draw(window, colour)
         pixels = self._draw_with_pdfium(window, colour)
         if window.is_whole_page and pixels.min() == pixels.max():
             with PDFIUM_LOCK:
@@ -117,6 +114,6 @@ class PdfPage(SourcePage):
     def close(self) -> None:
         with PDFIUM_LOCK:
             if not self._closed:
-                self._closed, self.picture, self._scan = True, None, None
+                self._closed, self.picture = True, None
                 self.pdfium.close()
                 self._on_close(self)

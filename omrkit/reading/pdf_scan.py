@@ -1,15 +1,12 @@
 """A scanned page that is one plain JPEG: libjpeg-turbo decodes that several times faster than PDFium, with no lock."""
 
 import ctypes
-from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 
 import numpy as np
 import pypdfium2
 import pypdfium2.raw as raw
 from pikepdf import Dictionary
-from PIL import Image
 
 from omrkit.errors import ReadError
 from omrkit.geometry import Transform
@@ -31,14 +28,10 @@ PLAIN_COLOURS = (
 )
 
 
-@dataclass(frozen=True)
-class Scan:
-    jpeg: Jpeg
-    picture: Picture
-
-
-class NotPlainJpegError(Exception):
-    """The data is not what the PDF said, so the page is PDFium's to draw after all."""
+class Scan(Picture):
+    def __init__(self, jpeg: Jpeg, to_page: Transform) -> None:
+        super().__init__(jpeg.header.size, to_page, jpeg.decode)
+        self.jpeg = jpeg
 
 
 def check_images(name: str, number: int, page: pypdfium2.PdfPage) -> None:
@@ -85,14 +78,7 @@ def plain_jpeg_scan(page: pypdfium2.PdfPage, dictionary: Dictionary, pdf_to_page
         is_plain = jpeg.header.size == size and jpeg.header.mode in ("L", "RGB") and not _has_effects(dictionary)
     except Exception:  # on damaged data Pillow raises nearly every built-in kind of error
         return None
-    return Scan(jpeg, Picture(size, to_page, partial(_decode, jpeg))) if is_plain else None
-
-
-def _decode(jpeg: Jpeg, reduction: int, colour: bool) -> tuple[Image.Image, int]:
-    try:
-        return jpeg.decode(reduction, colour)
-    except Exception as problem:
-        raise NotPlainJpegError from problem
+    return Scan(jpeg, to_page) if is_plain else None
 
 
 def _has_effects(page: Dictionary) -> bool:

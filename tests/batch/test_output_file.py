@@ -268,7 +268,7 @@ def test_a_csv_that_a_spreadsheet_saved_again_is_added_to():
         (lambda: Path("out").write_text(output(), encoding="utf-16"), "no longer UTF-8"),
         (lambda: Path("out").write_text(output()[:-12]), "cells and not"),
         (lambda: Path(".out.resume").unlink(), "there is no journal"),
-        (lambda: Path(".out.resume").write_text('{"format":1,"options":{}}\n["0f",9,7,1]\n'), "another version"),
+        (lambda: Path(".out.resume").write_text('{"format":1,"options":{}}\n["0f",9,7,1]\n'), "is no journal"),
     ],
 )
 def test_an_output_that_cannot_be_added_to_is_left_alone(change, cause):
