@@ -1,9 +1,12 @@
 """What a batch does to each file, in steps that any worker can take."""
 
+import warnings
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
+
+from PIL.Image import DecompressionBombWarning
 
 from omrkit.detector import Detector
 from omrkit.errors import ModelError, ReadError
@@ -86,6 +89,7 @@ class StepRunner:
     _copy: "MarkedCopy | None" = None
 
     def __init__(self, job: Job, detector: Detector | None = None) -> None:
+        warnings.simplefilter("ignore", DecompressionBombWarning)  # omrkit has its own limit, above Pillow's warning
         self._job = job
         self._detector = detector or Detector(**{**job.settings, "threads": 1})
         if self._detector.info != job.model:

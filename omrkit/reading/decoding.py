@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from omrkit.errors import OmrkitError, ReadError
+from omrkit.reading.limits import too_large
 
 CUT_SHORT = "the file is cut short"
 WHITE_LEVELS = (1, 255, 1023, 4095, 16383, 65535)  # in a deep image: scanners store 10, 12 or 14 bits in its 16
@@ -30,6 +31,8 @@ def decoding(name: str, kind: str) -> Iterator[None]:
         yield
     except OmrkitError:
         raise
+    except Image.DecompressionBombError as problem:  # some of Pillow's readers refuse before they give the size
+        raise too_large(name, "too large a picture") from problem
     except MemoryError as problem:
         raise ReadError(f"{name} cannot be read: there is not enough memory for it") from problem
     except Exception as problem:  # on damaged data Pillow raises nearly every built-in kind of error

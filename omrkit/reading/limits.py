@@ -8,10 +8,12 @@ MAX_PAGES = 100_000  # a file: some forty cartons of paper
 
 def check_pixels(name: str, number: int, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
-        raise ReadError(
-            f"{name} has {width:,} x {height:,} pixels on page {number}, past the limit of {MAX_PIXELS:,} pixels "
-            "a page: save it at a lower resolution"
-        )
+        raise too_large(name, f"{width:,} x {height:,} pixels on page {number}")
+
+
+def too_large(name: str, size: str) -> ReadError:
+    limit = f"the limit of {MAX_PIXELS:,} pixels a page"
+    return ReadError(f"{name} has {size}, past {limit}: save it at a lower resolution")
 
 
 def check_pages(name: str, count: int) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pypdf
 import pytest
+from PIL import Image
 
 import omrkit
 from omrkit.batch.job import PAGE_TIME_LIMIT
@@ -90,6 +91,11 @@ def test_a_password_opens_an_encrypted_file(tmp_path):
     writer.write(tmp_path / "locked.pdf")
     assert "pass --password" in detect_forms(tmp_path / "locked.pdf", status=1).stderr
     assert "no checkboxes" in detect_forms(tmp_path / "locked.pdf", "--password", "sésame").stdout
+
+
+def test_a_108_megapixel_photo_is_read_without_a_warning(tmp_path):
+    Image.new("L", (12_000, 9_000), 255).save(tmp_path / "a.jpg")
+    assert detect_forms(tmp_path / "a.jpg").stderr == "1 file, 1 page, 0 boxes, 0 flagged, 0 failed\n"
 
 
 def test_a_page_past_the_time_limit_fails_only_its_file(tmp_path):

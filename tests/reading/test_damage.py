@@ -61,7 +61,8 @@ def image_pdf(data, **keys):
 def test_spoiled_pixels_are_noticed_and_nothing_is_printed(kind, mode, options, words, capfd):
     content = saved(SPECKLES.convert(mode), kind, **options)
     assert damages(content) == [None]
-    assert words in damages(spoiled(content, b"\xff\xd3" * 8) if words == "JPEG" else spoiled(content, bytes(3)))[0]
+    # Zeros twice over, since one run of them beside an end of line is valid padding.
+    assert words in damages(spoiled(content, b"\xff\xd3" * 8 if words == "JPEG" else b"\0\0\0\x55" * 2))[0]
     assert not capfd.readouterr().err
 
 

@@ -127,7 +127,7 @@ def huge_scan():
 
 @pytest.mark.parametrize("make", [huge_bmp, huge_jpeg, huge_scan])
 def test_too_many_pixels_are_refused_from_the_header_alone(make):
-    with pytest.raises(ReadError, match="20,000 x 10,000 pixels on page 1, past the limit of 170,000,000"):
+    with pytest.raises(ReadError, match=r"(20,000 x 10,000 pixels on page 1|a picture), past the limit of 170,000,000"):
         ink_in(make())
 
 
