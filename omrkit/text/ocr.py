@@ -19,9 +19,7 @@ READING_SIDE = 2400  # px along a page; 8 pt type is then 24 px high
 MAX_PIXELS = 40_000_000  # for reading; a poster or a long strip is read coarser
 SAME_SIZE = 1.15  # the ratio within which a line is taken to be in the page's usual type
 TRIAL_LENGTH = 6  # line heights of each line that is tried
-TRIAL_LINES = 9  # that are looked at to learn which way is up
-SURELY_UPRIGHT = 0.35  # their mean probability of being upside down, under which none of them need be read
-READ_LINES = 3  # of them, which are otherwise read both ways up
+TRIAL_LINES = 9  # the most that are read both ways up, to learn which is right
 TRIAL_BOXES = 10  # that are read to learn whether a page is turned
 SURE_LEAD = 3  # letters
 MAX_FRAME = 1.5  # of the picture's diagonal, to which a steep perspective may stretch it
@@ -93,14 +91,13 @@ def _without_boxes(pixels: Pixels, boxes: Floats) -> Pixels:
 def _is_upside_down(reader: LineReader, lines: Floats, lead: int) -> bool:
     """Whether `lead` more letters read surely that way. A script that reads neither way stays as it is."""
     width, height = sizes(lines).T
-    longest = lines[np.argsort(height / width)[:TRIAL_LINES]].tolist()
-    starts = [
-        reader.crop((x0, top, min(x1, x0 + TRIAL_LENGTH * (bottom - top)), bottom)) for x0, top, x1, bottom in longest
-    ]
-    if sum(map(reader.upside_down, starts)) <= SURELY_UPRIGHT * len(starts):
-        return False
-    read = starts[:: TRIAL_LINES // READ_LINES]
-    return sum(reader.sure_letters(own[::-1, ::-1]) - reader.sure_letters(own) for own in read) > lead
+    turned = 0
+    for x0, top, x1, bottom in lines[np.argsort(height / width)[:TRIAL_LINES]].tolist():
+        start = reader.crop((x0, top, min(x1, x0 + TRIAL_LENGTH * (bottom - top)), bottom))
+        turned += reader.legible_letters(start[::-1, ::-1]) - reader.legible_letters(start)
+        if abs(turned) > 2 * SURE_LEAD:
+            break
+    return turned > lead
 
 
 def _phrases(reader: LineReader, lines: Floats) -> list[Phrase]:

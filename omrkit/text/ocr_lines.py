@@ -12,11 +12,12 @@ import numpy as np
 from omrkit.geometry import Box, Pixels, Transform
 from omrkit.text.ocr_ink import MIN_CONTRAST, Stretch, quantiles, whitened
 from omrkit.text.ocr_kernels import warped
-from omrkit.text.ocr_models import CLASSIFIER_WIDTH, LINE_HEIGHT, SKIM_HEIGHT, Letter, OcrModels
+from omrkit.text.ocr_models import LINE_HEIGHT, SKIM_HEIGHT, Letter, OcrModels
 from omrkit.text.phrases import ASCENT, FILLER, NO_TEXT, TOKEN, Phrase, Word, is_unspaced
 
 MIN_CONFIDENCE = 0.7  # a phrase that is read with less is left out
 SECOND_TRY = 0.93  # the confidence under which a phrase is read again, wider
+LEGIBLE_SHARE = 0.7  # of the letters of a line in a script that the recogniser knows, which it reads surely
 MAX_CONFIDENCE = 0.999  # only the text of a PDF is certain
 BUBBLE_CONFIDENCE = 0.5
 BUBBLE_CORE = 0.72  # of a bubble's width and height, within which its outline does not reach
@@ -46,13 +47,11 @@ class LineReader:
 
         return Phrase(*line, read, 1, turned=True)
 
-    def upside_down(self, start: Pixels) -> float:
-        """The probability that the picture of a line's start is."""
-        if min(start.shape) < 2:
-            return 0.5
-        return self._models.upside_down(
-            np.asarray(cv2.resize(whitened(start), (CLASSIFIER_WIDTH, LINE_HEIGHT)), np.uint8)
-        )
+    def legible_letters(self, picture: Pixels) -> int:
+        """How many letters and digits read surely in a line, or 0 if most do not: some fit any script by chance."""
+        letters = [own for own in self._letters(picture, rows=SKIM_HEIGHT) if own.text.isalnum()]
+        sure = sum(own.confidence > SECOND_TRY for own in letters)
+        return sure if sure > LEGIBLE_SHARE * len(letters) else 0
 
     def bubble(self, picture: Pixels, box_shape: float) -> str:
         """The letters in a square picture from `bubble_window`, of a box that is `box_shape` times as wide as high."""

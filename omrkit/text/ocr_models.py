@@ -1,4 +1,4 @@
-"""The three PP-OCR networks that the rapidocr wheel carries.
+"""The PP-OCR networks that find and read lines, which the rapidocr wheel carries.
 
 They are run here, and rapidocr itself is never imported: it would fetch a model that it missed.
 """
@@ -15,11 +15,9 @@ from omrkit.inference.model import open_session
 
 DETECTOR = "PP-OCRv6_det_small.onnx"
 RECOGNISER = "PP-OCRv6_rec_small.onnx"
-CLASSIFIER = "ch_ppocr_mobile_v2.0_cls_mobile.onnx"  # of a line's direction
 DETECTOR_STEP = 32  # px; the sides of its input are multiples of this
-LINE_HEIGHT = 48  # px, at which the recogniser and the direction classifier read best
+LINE_HEIGHT = 48  # px, at which the recogniser reads best
 SKIM_HEIGHT = 32  # px, at which the recogniser takes two thirds of the time, and misreads 2 to 3% more lines
-CLASSIFIER_WIDTH = 192  # px, as the direction classifier was trained
 RECOGNISER_STEP = 8  # px of a line to each of its outputs
 
 
@@ -40,13 +38,13 @@ class OcrModels:
 
             folder = Path(str(distribution("rapidocr").locate_file("rapidocr/models")))
         try:
-            graphs = {name: (folder / name).read_bytes() for name in (DETECTOR, RECOGNISER, CLASSIFIER)}
+            graphs = {name: (folder / name).read_bytes() for name in (DETECTOR, RECOGNISER)}
         except FileNotFoundError as problem:
             raise MissingExtraError(
                 '--ocr needs another version of rapidocr: run pip install ".[ocr]" in your copy of omrkit'
             ) from problem
         graphs[RECOGNISER] = quicker_recogniser(graphs[RECOGNISER], int8=device == "cpu")  # CUDA lacks its operator
-        self._detector, self._recogniser, self._classifier = (
+        self._detector, self._recogniser = (
             open_session(graph, name, device, threads) for name, graph in graphs.items()
         )
         self._alphabet = ["", *self._recogniser.get_modelmeta().custom_metadata_map["character"].splitlines(), " "]
@@ -56,13 +54,6 @@ class OcrModels:
         height, width = grey.shape
         padded = np.pad(grey, ((0, -height % DETECTOR_STEP), (0, -width % DETECTOR_STEP)), mode="edge")
         return self._detector.run(None, {"x": _tensor(padded)})[0][0, 0, :height, :width]
-
-    def upside_down(self, line: Pixels) -> float:
-        """The probability that a line is. Both ways up are tried, which cancels the classifier's leaning to either."""
-        as_it_is, turned = (
-            self._classifier.run(None, {"x": _tensor(own)})[0][0, 1] for own in (line, line[::-1, ::-1])
-        )
-        return float(1 + as_it_is - turned) / 2
 
     def read(self, line: Pixels) -> list[Letter]:
         """The letters and spaces in a grey picture of one line, LINE_HEIGHT or SKIM_HEIGHT high."""

@@ -54,6 +54,16 @@ def test_print_that_reads_neither_way_up_does_not_turn_the_page(ocr):
     assert tops == sorted(tops)
 
 
+def test_a_sheet_with_only_letters_and_numbers_is_turned_upright(ocr):
+    paper = Paper().lines(102, 84, "A     B     C     D     E")
+    for row in range(5):
+        paper.write(72, 100 + 18 * row, str(31 + row))
+        for x in range(100, 200, 21):
+            paper.box(x, 101 + 18 * row, side=11)
+    questions = built(*paper.scanned(180), ocr=ocr).questions
+    assert [question.text for question in questions] == ["31", "32", "33", "34", "35"]
+
+
 def test_slanted_column_headings(ocr):
     paper = Paper().lines(72, 60, "Please rate each of our facilities in the table below, and hand this in at the desk")
     for y, row in ((150, "Swimming pool"), (168, "Changing rooms")):
