@@ -49,8 +49,9 @@ class Rules:
 def _counted(grey: Pixels, min_cells: int) -> NDArray[np.uint8]:
     """For every second row and cell, how many rules lie above it, modulo 256."""
     grey = np.pad(grey, ((1, 6 + len(grey) % 2), (0, min_cells * CELL - grey.shape[1] % CELL)), mode="edge")
-    edge = np.ascontiguousarray(grey[:-3] < np.maximum(grey[3:], CONTRAST) - CONTRAST)  # dark above light
-    edge = edge[:-2:2] | edge[1:-1:2] | edge[2::2]  # a scanned rule wavers
+    edge = (grey[3:] > grey[:-3]) & (grey[3:] - grey[:-3] > CONTRAST)  # dark above light
+    edge = edge[:-2] | edge[1:-1] | edge[2:]  # a scanned rule wavers
+    edge = np.ascontiguousarray(edge[::2])
     whole = edge.view(np.uint32) == 0x01010101
     starts = np.logical_and.reduce([whole[:, at : whole.shape[1] - min_cells + at + 1] for at in range(min_cells)])
     ruled = np.zeros_like(whole)
@@ -60,6 +61,7 @@ def _counted(grey: Pixels, min_cells: int) -> NDArray[np.uint8]:
 
 
 def _crossed(counts: NDArray[np.uint8], along: NDArray, across: NDArray) -> NDArray[np.intp]:
-    column = np.clip(along.mean(0) / (2 * CELL), 0, counts.shape[1] - 1).astype(np.intp)
-    first, last = np.clip(np.sort(across, axis=0) / 2 - 1.5, 0, len(counts) - 1).astype(np.intp)
+    column = np.clip((along[0] + along[1]) / (4 * CELL), 0, counts.shape[1] - 1).astype(np.intp)
+    rows = np.clip(across / 2 - 1.5, 0, len(counts) - 1).astype(np.intp)
+    first, last = np.minimum(*rows), np.maximum(*rows)
     return (counts[last, column].astype(np.intp) - counts[first, column]) % 256
