@@ -19,7 +19,7 @@ FORMAT = 1
 COORDINATE_DIGITS = 2  # a hundredth of a point or pixel is far finer than any box is placed
 CONFIDENCE_DIGITS = 4
 GROUP_DIGITS = 2  # of a group's confidence: few enough to be recovered from a stored question's
-SURE_GROUP = 0.8  # the confidence in a question's grouping and texts under which it is flagged
+SURE_GROUP = 0.9  # the confidence in a question's grouping and texts under which it is flagged
 
 
 @dataclass(frozen=True)

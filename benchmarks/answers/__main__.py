@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 import omrkit
-from benchmarks.answers import captions, fields, groups, like
+from benchmarks.answers import captions, fields, groups, like, scans
 
 
 def main() -> None:
@@ -15,6 +15,8 @@ def main() -> None:
     command.add_argument("forms", type=Path)
     command.add_argument("labels", type=Path, nargs="?", default=captions.LABELS, help="see captions.py for the format")
     command.add_argument("--errors", action="store_true", help="list them")
+    command = commands.add_parser("scans", help="captions and questions by OCR, and how many mislead")
+    command.add_argument("datasets", type=Path, nargs="+", help="COCO folders with captions and questions")
     command = commands.add_parser("groups", help="boxes in the right group, with no OCR")
     command.add_argument("dataset", type=Path, help="a COCO folder whose labels come question by question")
     command.add_argument("--options", type=int, required=True, help="of each question")
@@ -27,9 +29,11 @@ def main() -> None:
     command = commands.add_parser("stack", help="real copies of one form, as a dataset; the first is the reference")
     command.add_argument("dataset", type=Path)
     options = parser.parse_args()
-    detector = omrkit.Detector(options.model)
+    detector = omrkit.Detector(options.model, ocr=options.command == "scans")
     if options.command == "captions":
         captions.measure(detector, options.forms, options.labels, options.errors)
+    elif options.command == "scans":
+        scans.measure(detector, options.datasets)
     elif options.command == "groups":
         groups.measure(detector, options.dataset, options.options)
     elif options.command == "fields":
