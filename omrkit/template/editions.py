@@ -105,8 +105,9 @@ class Wording:
 
     def _fit_at_other_boxes(self, tiles: NDArray[np.int_], found: Floats) -> Floats:
         """The best correlation of what a copy shows at tiles with the reference, at that offset from nearby boxes."""
-        places = self._corners[tiles] + self._steps[self._owners[tiles]].swapaxes(0, 1)
-        return np.max([_best_fit(found, _cut(self._detail, corners, SEARCH))[0] for corners in places], axis=0)
+        places = self._corners[tiles, None] + self._steps[self._owners[tiles]]  # [tiles, boxes, 2]
+        fits, _ = _best_fit(found.repeat(places.shape[1], 0), _cut(self._detail, places.reshape(-1, 2), SEARCH))
+        return np.asarray(fits.reshape(places.shape[:2]).max(1))
 
 
 def _lines_are_level(ink: Image.Image) -> bool:

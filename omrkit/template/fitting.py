@@ -11,6 +11,10 @@ SHEAR_COST = 0.01
 PERSPECTIVE_COST = 0.02
 POINTS_AT_ONCE = 256  # so that memory grows with the points, and not with their pairs
 
+# Over the eight free entries of a map. The ridge keeps it solvable where all points coincide.
+_SHEARS = SHEAR_COST * np.array([[1, 0, 0, 0, -1, 0, 0, 0], [0, 1, 0, 1, 0, 0, 0, 0]])
+_PRIOR = _SHEARS.T @ _SHEARS + np.diag([1e-10] * 6 + [PERSPECTIVE_COST**2] * 2)
+
 
 def fitted(source: Floats, target: Floats, tolerances: Sequence[float] = ()) -> Transform:
     """The projective map that carries points [N, 2] nearest to their partners. What they leave open stays a similarity.
@@ -23,13 +27,10 @@ def fitted(source: Floats, target: Floats, tolerances: Sequence[float] = ()) -> 
     one, zero = np.ones_like(x), np.zeros_like(x)
     design = np.array([[x, y, one, zero, zero, zero, -u * x, -u * y], [zero, zero, zero, x, y, one, -v * x, -v * y]])
     design, wanted = np.hstack([*design]).T, np.concatenate([u, v])
-    priors = np.zeros((4, 8))
-    priors[0, [0, 4]], priors[1, [1, 3]] = (SHEAR_COST, -SHEAR_COST), SHEAR_COST
-    priors[2, 6] = priors[3, 7] = PERSPECTIVE_COST
 
     def solved(weights: Floats) -> Floats:
         weighted = design.T * weights**2
-        return np.linalg.lstsq(weighted @ design + priors.T @ priors, weighted @ wanted)[0]
+        return np.linalg.solve(weighted @ design + _PRIOR, weighted @ wanted)
 
     solution = solved(np.ones_like(wanted))
     for tolerance in tolerances:

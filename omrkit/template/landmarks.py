@@ -59,7 +59,7 @@ class Landmarks:
         scale, theirs = np.divmod(partner[turn, mine], len(copy.points))
         source, target = self.points[mine], copy.points[theirs]
         similarity = np.array(scales)[scale] * np.exp(1j * (copy.skew - self.skew + turn * np.pi / 2))
-        apart = (source - source[:, None]) * similarity[:, None]
+        apart = (source - source[:, None]) * similarity[:, None].astype(np.complex64)
         agree = np.abs(target - target[:, None] - apart) < SLACK + SLACK_A_PIXEL * np.abs(apart)
         agree &= turn == turn[:, None]
         pairs = np.stack([source.real, source.imag], axis=1), np.stack([target.real, target.imag], axis=1)
@@ -86,7 +86,7 @@ def _corners(across: Floats, down: Floats) -> np.ndarray:
     chosen = np.argsort(-cells.max(1))[:MAX_LANDMARKS]
     chosen = chosen[cells.max(1)[chosen] > 0.03 * cells.max()]
     (row, column), (y, x) = np.divmod(chosen, columns), np.divmod(cells[chosen].argmax(1), CELL)
-    return column * CELL + x + 0.5 + 1j * (row * CELL + y + 0.5)
+    return (column * CELL + x + 0.5 + 1j * (row * CELL + y + 0.5)).astype(np.complex64)
 
 
 def _summed(values: Floats) -> Floats:

@@ -66,12 +66,13 @@ def match_page(form: Sequence[ReferencePage], page: SourcePage, detector: Detect
         if changed := way.changed(ink):
             note = f"on page {page.number}, the words at some boxes are not the reference's: it may be another edition"
             doubts[note] = _with_neighbours(known.boxes, changed)
-        explained = {*partners_of(expected, own), *partners_of(way.boxes(known.left_out), own)}
+        partners = partners_of(expected, own)
+        explained = {*partners, *partners_of(way.boxes(known.left_out), own)}
         extra = [box for box in own if box not in explained]
-        if (beside := _beside_marks(expected, extra)) is not None:
-            doubts[f"page {page.number} has a checked box that the reference has no column for"] = beside
-        cells = read_cells(page, raster, way, own, detector.model)
         on_reference = carried(as_boxes([box.bbox for box in extra]), way.transform.inverse())
+        if (beside := _beside_marks(known.boxes, extra, on_reference)) is not None:
+            doubts[f"page {page.number} has a checked box that the reference has no column for"] = beside
+        cells = read_cells(page, raster, way, partners, detector.model)
         return Reading(way.transform, expected, cells, doubts, on_reference.tolist())
 
     readings = []
@@ -106,11 +107,21 @@ def _with_neighbours(boxes: Floats, chosen: list[int]) -> list[int]:
     return np.flatnonzero(gaps <= NEIGHBOUR_REACH * sizes(boxes).max(1)).tolist()
 
 
-def _beside_marks(expected: Floats, extra: Sequence[Checkbox]) -> list[int] | None:
-    """The expected boxes nearest to the checked ones that the reference lacks. None if there are no such marks."""
-    added = as_boxes([box.bbox for box in extra if box.checked])
-    if not len(added) or not len(expected):
-        return [] if len(added) else None
-    beside = [int(np.linalg.norm(centres(expected) - middle, axis=1).argmin()) for middle in centres(added)]
-    ratios = np.sqrt(sizes(added).prod(1) / sizes(expected[beside]).prod(1))
-    return [at for at, ratio in zip(beside, ratios, strict=True) if max(ratio, 1 / ratio) < MAX_SIZE_RATIO] or None
+def _beside_marks(boxes: Floats, extra: Sequence[Checkbox], places: Floats) -> list[int] | None:
+    """The reference's boxes nearest to the checked ones that it lacks, or None if there are no such marks.
+
+    `places` are those of `extra` on the reference. A doubtful box is mostly handwriting, unless it continues a row or
+    a column.
+    """
+    beside = []
+    for box, place in zip(extra, places[:, None], strict=True):
+        if box.checked and not len(boxes):
+            return []
+        if box.checked:
+            offsets = np.abs(centres(boxes) - centres(place))
+            at = int(np.linalg.norm(offsets, axis=1).argmin())
+            is_in_line = (offsets[at] < sizes(boxes)[at] / 2).any()
+            ratio = np.sqrt(sizes(place).prod() / sizes(boxes)[at].prod())
+            if max(ratio, 1 / ratio) < MAX_SIZE_RATIO and (is_in_line or not box.needs_review):
+                beside.append(at)
+    return beside or None

@@ -14,7 +14,7 @@ from omrkit.results import Checkbox, Page
 from omrkit.template.editions import Wording
 from omrkit.template.ink import Ink
 from omrkit.template.landmarks import Landmarks
-from omrkit.template.pair_crops import Blank, blanks
+from omrkit.template.pair_crops import Blanks, blanks
 from omrkit.template.patches import Patches
 from omrkit.template.point_sets import Size
 
@@ -35,7 +35,8 @@ class Print:
     landmarks: Landmarks
     patches: Patches
     wording: Wording
-    blanks: Sequence[Blank]
+    looks: Sequence[Blanks]
+    """Of its boxes. A fillable form has two, as it may be printed with its fields or without."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,15 +58,38 @@ class ReferencePage:
 
     @classmethod
     def of(cls, page: Page, shown: SourcePage, drawn: Raster | None, seen: Page) -> Self:
-        """`page` holds the columns of `shown`. `drawn` is its picture, and `seen` what detection makes of it now."""
-        ink, size = Ink.of(whole_page(shown, drawn)), (page.width, page.height)
-        if len(patches := Patches(ink)) < MIN_PATCHES:
-            return cls.of_boxes(page)
-        boxes, landmarks = as_boxes([box.bbox for box in page.checkboxes]), Landmarks(ink)
+        """`page` holds the columns of `shown`. `drawn` is its picture, and `seen` what detection makes of it now.
+
+        From then on, `shown` is drawn without its form fields.
+        """
+        boxes, size = as_boxes([box.bbox for box in page.checkboxes]), (page.width, page.height)
         checked = [box.checked for box in page.checkboxes] if is_filled(page.checkboxes) else [False] * len(boxes)
-        empty = blanks(shown, boxes, checked) if checked else ()
-        known = Print(landmarks, patches, Wording(ink, boxes, checked, landmarks.skew), empty)
+        looks = [blanks(shown, boxes, checked)] if checked else []
+        if _hide_fields(shown):  # only the page's own print is sure to be on the paper
+            drawn = None
+            looks += [blanks(shown, boxes, checked)] if checked else []
+        if len(patches := Patches(ink := Ink.of(whole_page(shown, drawn)))) < MIN_PATCHES:
+            return cls.of_boxes(page)
+        landmarks = Landmarks(ink)
+        known = Print(landmarks, patches, Wording(ink, boxes, checked, landmarks.skew), looks)
         printed = np.vstack([patches.extent, boxes])
         (x0, top), (x1, bottom) = printed[:, :2].min(0).tolist(), printed[:, 2:].max(0).tolist()
         others = as_boxes([box.bbox for box in seen.checkboxes])
         return cls(boxes, size, (x0, top, x1, bottom), known, others[~(overlaps(others, boxes) > SAME_BOX).any(1)])
+
+
+def _hide_fields(page: SourcePage) -> bool:
+    """Hide an open page's form fields, and say whether it has any. Its file is not changed."""
+    if (pdfium := getattr(page, "pdfium", None)) is None:
+        return False
+    from pypdfium2 import raw
+
+    from omrkit.reading.pdfium import PDFIUM_LOCK
+
+    has_fields = False
+    with PDFIUM_LOCK:
+        for index in range(raw.FPDFPage_GetAnnotCount(pdfium)):
+            if raw.FPDFAnnot_GetSubtype(annotation := raw.FPDFPage_GetAnnot(pdfium, index)) == raw.FPDF_ANNOT_WIDGET:
+                has_fields |= bool(raw.FPDFAnnot_SetFlags(annotation, raw.FPDF_ANNOT_FLAG_HIDDEN))
+            raw.FPDFPage_CloseAnnot(annotation)
+    return has_fields

@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 from PIL import Image, ImageChops, ImageDraw
+from reportlab.lib.colors import black, white
 
 import omrkit
 from omrkit.geometry import Transform, as_boxes
 from omrkit.reading import open_source
 from omrkit.template.pair_crops import blanks, pairs
-from tests.questions.paper import Paper
+from tests.questions.paper import HEIGHT, Paper
 
 OPTIONS = ("Cash at the desk", "Card by telephone", "Cheque in the post", "Standing order", "Employer pays")
 
@@ -89,11 +90,37 @@ def test_a_reference_whose_boxes_are_drawn_otherwise_does_not_check_them_all(det
     assert list(copy.answers.values()) == [False] * 5
 
 
+def fillable(printed_boxes, fields):
+    """A form whose fields are larger than its printed boxes, and hide them."""
+    paper = Paper().lines(72, 90, *["Please answer every question, and send this page back to the office."] * 6)
+    paper.lines(72, 520, *["We keep your answers for one year and show them to nobody else."] * 9, pitch=22)
+    for y, option in zip(range(290, 440, 30), OPTIONS, strict=True):
+        paper.write(167, y, option)
+        if printed_boxes:
+            paper.box(150, y, side=8)
+        if fields:
+            paper.canvas.acroForm.checkbox(x=147, y=HEIGHT - y - 4, size=14, borderColor=black, fillColor=white)
+    return paper
+
+
+@pytest.mark.parametrize(
+    ("printed_boxes", "fields"),
+    [(True, False), (True, True), (False, True)],
+    ids=["printed without its fields", "printed with them", "only the fields draw boxes"],
+)
+def test_a_fillable_reference_reads_paper_however_it_was_printed(detector, printed_boxes, fields):
+    reference = omrkit.Reference.load(fillable(printed_boxes, fields=True).pdf(), detector)
+    picture, _ = fillable(printed_boxes, fields).scanned()
+    TICK(ImageDraw.Draw(picture), np.array([154, 317]) * 200 / 72, 26)
+    (copy,) = reference.read(picture, detector)
+    assert (list(copy.answers.values()), copy.needs_review) == ([False, True, False, False, False], False)
+
+
 @pytest.mark.parametrize("error", [(0, 0), (0.15, -0.2), (-0.2, 0.1)])
 def test_a_copy_that_is_placed_a_little_out_is_shown_in_register(form, error):
     _, picture, boxes = form
     boxes = as_boxes(boxes)
     way = Transform.shift(*np.multiply(error, boxes[0, 2] - boxes[0, 0]))
     with open_source(picture) as file, file.page(1) as page:
-        views = pairs(page, boxes, blanks(page, boxes, [False] * 5), [way] * 5).reshape(5, 2, -1)
+        views = pairs(page, boxes, [blanks(page, boxes, [False] * 5)], way.points).reshape(5, 2, -1)
     assert min(np.corrcoef(pair)[0, 1] for pair in views) > 0.9
