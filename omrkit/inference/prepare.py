@@ -14,7 +14,8 @@ SMALLEST_PAPER = 100  # pt: the long side of a Letter page whose file claims eig
 MIN_SPARE_DETAIL = 1.8  # an image's pixels for each working pixel, from which it can hold print too small to see
 FULL_CONTRAST = 128  # tones between ink and paper, under which they are stretched
 MIN_CONTRAST = 0.1  # of the paper's tone: anything fainter is noise, or shows through from the back
-MIN_LIGHT_STROKES = 0.15  # skewness: 0.6 where all detail is thin light strokes, and 0 for the edges of solid shapes
+MIN_LIGHT_STROKES = 0.03  # of all contrast, and beyond that of dark strokes
+RUN_LENGTH = 24  # px of a row: several strokes' width
 SAMPLED_ROWS = 7  # one in this many
 LARGEST_PAPER = 1730  # pt: the long side of A2 and ANSI C; a "larger" scan has its pixel count for a size
 TRUSTED_DPI = 100  # cameras and screenshots state 72 or 96 whatever they show
@@ -55,9 +56,10 @@ def dark_on_light(pixels: Pixels) -> Pixels:
     rows = pixels[::SAMPLED_ROWS].astype(np.int16)
     if 2 * np.count_nonzero(rows > PAPER // 2) > rows.size:
         return pixels
-    ridges = (2 * rows[:, 2:-2] - rows[:, :-4] - rows[:, 4:]).astype(np.float32)  # positive on a light stroke
-    cubes = ridges * ridges * ridges
-    return PAPER - pixels if cubes.sum() > MIN_LIGHT_STROKES * np.abs(cubes).sum() else pixels
+    runs = rows[:, : rows.shape[1] // RUN_LENGTH * RUN_LENGTH].swapaxes(1, -1).reshape(-1, RUN_LENGTH)
+    ground = np.stack([runs[:, 0], np.median(runs, axis=1), runs[:, -1]])  # so the edge of a solid shape is no stroke
+    light, dark = runs.max(1) - ground.max(0), ground.min(0) - runs.min(1)
+    return PAPER - pixels if (light - dark).sum() > MIN_LIGHT_STROKES * np.ptp(runs, axis=1).sum() else pixels
 
 
 def full_contrast(pixels: Pixels) -> Pixels:

@@ -16,6 +16,13 @@ def test_dark_mode_is_inverted():
     assert np.array_equal(dark_on_light(printed(230, 25)), 255 - printed(230, 25))
 
 
+def test_dark_mode_is_inverted_where_strokes_are_bold():
+    picture = Image.new("L", (400, 300), 25)
+    for top in range(10, 250, 60):
+        ImageDraw.Draw(picture).text((20, top), "Y e s   N o", 230, font_size=44, stroke_width=1)
+    assert dark_on_light(np.asarray(picture))[0, 0] == 230
+
+
 @pytest.mark.parametrize(
     "pixels",
     [
