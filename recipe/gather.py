@@ -28,7 +28,7 @@ HELD_ASIDE = 7  # one in this many
 PAGES_READ = 40  # of a document, evenly spaced
 PAGES_TAKEN = 7  # of those
 SCREENSHOTS = 10  # their icons outnumber those of real forms, and more of them cost marks
-MIN_LIKENESS = 0.3  # the probability from which a look-alike is worth learning
+MIN_LIKENESS = 0.02  # the probability from which a look-alike is worth learning
 
 
 def tune_files(folder: Path) -> list[Path]:

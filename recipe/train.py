@@ -5,11 +5,9 @@ python recipe/train.py DATA WORK --start CHECKPOINT [--longer N]
 
 import argparse
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import torch
-from whole_pages import embedded, train_context, whole_pages
 
 import omrkit
 from omrkit.datasets.coco import Dataset, read_dataset
@@ -35,21 +33,26 @@ ROUNDS = (
     (SECOND_STAGE, 12_000, 416, 32, 1.1e-3, 0.62),
     (SECOND_STAGE, 30_000, 448, 28, 8e-4, 0.6),
     (SECOND_STAGE, 90_000, 448, 24, 1.4e-3, 0.62),
+    (SECOND_STAGE, 130_000, 448, 24, 1.2e-3, 0.66),
+    (SECOND_STAGE, 6_000, 1024, 8, 3e-4, 0.66),  # only a large crop shows a long column, or a far neighbour
 )
-WHOLE_PAGES = 9500  # on which the context stage learns last
+FIRST_CASCADE_ROUND = 14
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path, help="gets each round's files, and the two for omrkit/weights")
-    parser.add_argument("--start", type=Path, required=True, help="a yolo-nas-n checkpoint, for its proposal stage")
+    parser.add_argument("--start", type=Path, required=True, help="a checkpoint of version 0.1.0, for both networks")
     parser.add_argument("--longer", type=float, default=1, metavar="N", help="train on N times as much")
     args = parser.parse_args()
     dataset = read_dataset(args.data / "pages")
     torch.manual_seed(0)
-    model = replace(read_checkpoint(args.start), judge=None, refiner=Refiner().state_dict())
+    released = read_checkpoint(args.start)
+    model = replace(released, judge=None, refiner=Refiner(cascade=False).state_dict())
     for number, (learning, crops, crop_size, batch_size, rate, generated_share) in enumerate(ROUNDS, 1):
+        if number == FIRST_CASCADE_ROUND:
+            model = with_cascade(model, released)
         start = args.work / f"start-{number}.pt"
         (replace(model, refiner=None) if learning == PROPOSALS else model).save(start)
         run = omrkit.train(
@@ -71,16 +74,15 @@ def main() -> None:
         )
         trained = read_checkpoint(run)
         model = replace(trained, refiner=trained.refiner or model.refiner)
-    finish(with_page_context(model, dataset, args.data / "forms", round(WHOLE_PAGES * args.longer)), dataset, args.work)
+    finish(model, dataset, args.work)
 
 
-def with_page_context(trained: Checkpoint, dataset: Dataset, forms: Path, count: int) -> Checkpoint:
-    model = trained.model().eval()
-    model.backend.fuse()
-    contract = trained.contract(model.backend)
-    pages = islice(whole_pages(dataset.train, forms, contract.long_side, seed=0), count)
-    train_context(model, [embedded(model, contract, page) for page in pages], epochs=2, batch_size=16, rate=5e-4)
-    return trained.with_second_stage(model.second_stage)
+def with_cascade(trained: Checkpoint, released: Checkpoint) -> Checkpoint:
+    """Its large classifier starts from the released one."""
+    stage = Refiner()
+    stage.load_state_dict(trained.refiner, strict=False)
+    stage.cascade.classifier.load_state_dict(released.judge)
+    return trained.with_second_stage(stage)
 
 
 def finish(trained: Checkpoint, dataset: Dataset, work: Path) -> None:

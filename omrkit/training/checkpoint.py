@@ -56,7 +56,7 @@ class Checkpoint:
     def second_stage(self) -> SecondStage:
         if not (weights := self.refiner or self.judge):
             return read_checkpoint(BUNDLED_CHECKPOINT).second_stage()
-        stage = Refiner() if self.refiner else Judge()
+        stage = Refiner(any(name.startswith("cascade.") for name in weights)) if self.refiner else Judge()
         stage.load_state_dict(weights)
         return stage
 

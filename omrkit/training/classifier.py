@@ -1,5 +1,6 @@
 """The crop classifier: what each candidate looks like, whatever its size, lighting and contrast."""
 
+from collections.abc import Callable
 from functools import partial
 
 import torch
@@ -17,7 +18,9 @@ WIDE_SPAN = 10  # box sides
 WIDE_POOLING = 4  # px averaged for the wide crop, whose samples are too far apart to meet a thin line
 MIN_SPREAD = 4  # tones: the noise of bare paper must not be stretched into ink
 EMBEDDING = 128  # channels
-GPU_ROUNDING = 1024  # crops: cuDNN plans its kernels anew for each batch size
+# Of the number of crops. Kernels are planned anew for each batch size, and batch norm cannot train on one crop.
+GPU_ROUNDING = 1024
+CPU_ROUNDING = 8
 
 Crops = tuple[Tensor, ...]  # all that a classifier is shown of N candidates: pictures [N, 1, S, S] and sizes [N, 2]
 
@@ -30,19 +33,23 @@ def sample_crops(ink: Tensor, found: Candidates, offsets: Tensor, stride: int = 
     # grid_sample would do, but onnxruntime's is several times slower on a crowded page.
     height, width, side = ink.shape[2], ink.shape[3], int(offsets.shape[-1])
     x, y = ((found.centres[:, :, None] + offsets) / stride - 0.5).unbind(1)  # [N, S] each
-    (columns, across), (rows, down) = _taps(x, width), _taps(y, height)
-    index = ((rows + found.images[:, None] * height) * width)[:, :, None] + columns[:, None]  # [N, 2S, 2S]
-    taps = ink.flatten().gather(0, index.flatten()).reshape(-1, 2 * side, 2 * side) * down[:, :, None]
-    lines = (taps[:, :side] + taps[:, side:]) * across[:, None]
-    return (lines[:, :, :side] + lines[:, :, side:]).reshape(-1, 1, side, side)
+    flat, column_taps, lines = ink.flatten(), _taps(x, width), []
+    for rows, down in _taps(y, height):  # a tap at a time: all four at once take twice the memory
+        starts = ((rows + found.images[:, None] * height) * width)[:, :, None]
+        left, right = (
+            flat.gather(0, (starts + columns[:, None]).flatten()).reshape(-1, side, side) * across[:, None]
+            for columns, across in column_taps
+        )
+        lines.append((left + right) * down[:, :, None])
+    return (lines[0] + lines[1]).reshape(-1, 1, side, side)
 
 
-def _taps(positions: Tensor, length: int) -> tuple[Tensor, Tensor]:
-    """For positions [N, S], the pixels before each and then those after it, [N, 2S], and their weights."""
+def _taps(positions: Tensor, length: int) -> list[tuple[Tensor, Tensor]]:
+    """For positions [N, S], the pixel before each with its weight, and then the pixel after it with its weight."""
     before = positions.floor()
-    pixels, share = torch.cat([before, before + 1], dim=1).long(), positions - before
+    pixels, share = torch.stack([before, before + 1]).long(), positions - before
     inside = (pixels >= 0) & (pixels < length)
-    return pixels * inside, torch.cat([1 - share, share], dim=1) * inside
+    return list(zip((pixels * inside).unbind(), (torch.stack([1 - share, share]) * inside).unbind(), strict=True))
 
 
 def standardise(crops: Tensor, min_spread: float = MIN_SPREAD) -> tuple[Tensor, Tensor]:
@@ -85,19 +92,21 @@ class CropClassifier(nn.Module):
             # Halfway to the box's own shape, so that a flat one fills more of its crop and still looks flat.
             sides = (found.sizes * (found.sizes[:, :1] * found.sizes[:, 1:]).sqrt()).sqrt()[:, :, None]
             near = sample_crops(ink, found, sides * self.near_offsets)
-            coarse = functional.avg_pool2d(ink, WIDE_POOLING)
+            # Rows first: onnxruntime pools with vector instructions only at a stride of 1 or 2 across.
+            coarse = functional.avg_pool2d(functional.avg_pool2d(ink, (WIDE_POOLING, 2)), (1, WIDE_POOLING // 2))
             return near, sample_crops(coarse, found, sides * self.wide_offsets, WIDE_POOLING), found.sizes
 
     def forward(self, crops: Crops) -> Tensor:
         """Embeddings [N, EMBEDDING]."""
         (near, near_tones), (wide, wide_tones) = standardise(crops[0]), standardise(crops[1])
-        looks = [_features(self.near, near), _features(self.wide, wide)]
+        looks = [in_round_batches(self.near, near), in_round_batches(self.wide, wide)]
         return self.embed(torch.cat([*looks, near_tones, wide_tones, (crops[2] / 16).log()], dim=1))
 
 
-def _features(network: nn.Module, crops: Tensor) -> Tensor:
-    if not crops.is_cuda:
+def in_round_batches(network: Callable[[Tensor], Tensor], crops: Tensor) -> Tensor:
+    """The network's outputs, flattened to [N, C]."""
+    if not (crops.is_cuda or torch.is_grad_enabled()):
         return network(crops).flatten(1)
-    count = len(crops)
-    repeated = crops[torch.arange(count + -count % GPU_ROUNDING, device=crops.device) % count]
+    count, rounding = len(crops), GPU_ROUNDING if crops.is_cuda else CPU_ROUNDING
+    repeated = crops[torch.arange(count + -count % rounding, device=crops.device) % count]
     return network(repeated).flatten(1)[:count]

@@ -3,6 +3,8 @@
 Only the page tells a chosen ■ beside □ from a bullet, or a shaded bubble from a timing mark.
 """
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -17,6 +19,13 @@ MESSAGE_WIDTH = 64  # channels
 SLOTS = 16  # kinds of candidate that a page is summed up as
 FAR = 1e9  # px squared: the distance to a candidate of another image
 FADE = 4  # a neighbour fades out over the last 1 / FADE of the squared distance to the first that is left out
+
+
+class Neighbourhood(NamedTuple):
+    others: Tensor  # int64 [N, K]
+    weights: Tensor  # [N, K]
+    edges: Tensor  # [N, K, EDGE_WIDTH]
+    in_image: Tensor  # [N, B], one-hot
 
 
 def nearest(found: Candidates, in_image: Tensor) -> tuple[Tensor, Tensor]:
@@ -76,20 +85,26 @@ class Block(nn.Module):
         return states + self.update(torch.cat([x, local, page, plenty], dim=1))
 
 
+def class_head() -> nn.Sequential:
+    """From states to logits [N, 3]: checked, unchecked, no box."""
+    return nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 3))
+
+
 class Context(nn.Module):
     def __init__(self, inputs: int) -> None:
         super().__init__()
         self.project = nn.Linear(inputs, WIDTH)
         self.edges = nn.Sequential(nn.Linear(9, EDGE_WIDTH), nn.ReLU())
         self.blocks = nn.ModuleList(Block() for _ in range(BLOCKS))
-        self.classes = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 3))
+        self.classes = class_head()
 
-    def forward(self, embeddings: Tensor, found: Candidates, batch: int) -> Tensor:
-        """From embeddings [N, inputs] to logits [N, 3]: checked, unchecked, no box."""
+    def forward(self, embeddings: Tensor, found: Candidates, batch: int) -> tuple[Tensor, Tensor, Neighbourhood]:
+        """From embeddings [N, inputs] to logits [N, 3], the states [N, WIDTH] behind them, and who was heard."""
         with torch.autocast(embeddings.device.type, enabled=False):
             in_image = (found.images[:, None] == torch.arange(batch, device=embeddings.device)).float()
             others, weights = nearest(found, in_image)
-            states, edges = self.project(embeddings.float()), self.edges(_edge_features(found, others))
+            around = Neighbourhood(others, weights, self.edges(_edge_features(found, others)), in_image)
+            states = self.project(embeddings.float())
             for block in self.blocks:
-                states = block(states, others, weights, edges, in_image)
-            return self.classes(states)
+                states = block(states, *around)
+            return self.classes(states), states, around

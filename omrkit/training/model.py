@@ -1,4 +1,4 @@
-"""The whole model, as it is trained, validated and exported: proposals, crop classifier, context and calibration."""
+"""The whole model, as trained, validated and exported: proposals, crop classifier, context, cascade and calibration."""
 
 from abc import ABC, abstractmethod
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from torch.nn import functional
 from omrkit.inference.contract import MAX_CANDIDATES
 from omrkit.training.backends.protocol import Backend
 from omrkit.training.candidates import Candidates, select
+from omrkit.training.cascade import Cascade
 from omrkit.training.classifier import EMBEDDING, CropClassifier, Crops
 from omrkit.training.context import Context
 
@@ -38,15 +39,17 @@ class SecondStage(nn.Module, ABC):
         """What each candidate looks like, [N, E]."""
 
     @abstractmethod
-    def decide(self, embeddings: Tensor, found: Candidates, batch: int) -> Refined: ...
+    def decide(self, ink: Tensor, embeddings: Tensor, found: Candidates, thorough: bool = True) -> Refined:
+        """Unless `thorough`, without the stages that look at the ink again."""
 
 
 class Refiner(SecondStage):
     """It sees only pixels, boxes and scores, so the same one serves every backend."""
 
-    def __init__(self) -> None:
+    def __init__(self, cascade: bool = True) -> None:
         super().__init__()
         self.classifier, self.context = CropClassifier(), Context(EMBEDDING + 2)
+        self.cascade = Cascade() if cascade else None  # older checkpoints have none
         self.classes, self.shifts = nn.Linear(EMBEDDING, 3), nn.Linear(EMBEDDING, 4)
         self.register_buffer("calibration", torch.tensor([1.0, 0, 0, 1, 0]))
 
@@ -56,9 +59,11 @@ class Refiner(SecondStage):
     def embed(self, crops: Crops) -> Tensor:
         return self.classifier(crops).float()
 
-    def decide(self, embeddings: Tensor, found: Candidates, batch: int) -> Refined:
-        in_context = self.context(torch.cat([embeddings, found.logits], dim=1), found, batch)
+    def decide(self, ink: Tensor, embeddings: Tensor, found: Candidates, thorough: bool = True) -> Refined:
+        in_context, states, around = self.context(torch.cat([embeddings, found.logits], dim=1), found, ink.shape[0])
         logits = {"crop": self.classes(embeddings).float(), "context": in_context}
+        if self.cascade and thorough:
+            logits |= self.cascade(ink, found, states, around, logits)
         return Refined(logits, self.shifts(embeddings).float() / 10)
 
 
@@ -93,8 +98,8 @@ class CheckboxModel(nn.Module):
     def weigh(self, pixels: Tensor, boxes: Tensor, scores: Tensor) -> Evidence:
         """`boxes` and `scores` are the backend's proposals for `pixels`."""
         found, rows = select(boxes, scores, MIN_SCORE, MAX_CANDIDATES)
-        stage = self.second_stage
-        refined = stage.decide(stage.embed(stage.cut(as_ink(pixels), found)), found, pixels.shape[0])
+        stage, ink = self.second_stage, as_ink(pixels)
+        refined = stage.decide(ink, stage.embed(stage.cut(ink, found)), found)
         checked, unchecked, nothing = refined.final.unbind(1)
         either = unchecked + functional.softplus(checked - unchecked)
         presence = torch.stack([either - nothing, found.logits[:, 0], torch.ones_like(either)], dim=1)

@@ -50,8 +50,8 @@ class SecondStageLoss:
             weights = candidate_weights(found, classes)
             weights /= weights.sum().clamp(min=1)
             weights *= torch.where(batch.generated[found.images], DISTILLED_WEIGHT if self.teacher else 1, 1)
-        crops = stage.cut(as_ink(pixels), found)
-        wanted = self._wanted(classes, crops, found, batch.generated)
+        crops = stage.cut(ink := as_ink(pixels), found)
+        wanted = self._wanted(classes, ink, crops, found, batch.generated)
 
         def losses(refined: Refined) -> dict[str, Tensor]:
             """[N] by stage. Against a true label, the divergence is the cross-entropy."""
@@ -63,29 +63,29 @@ class SecondStageLoss:
         if pixels.device.type == "cpu":  # hard example mining: a backward pass costs three times a forward one
             embeddings = embed_unseen(stage, crops)
             with torch.no_grad():
-                hardness = torch.stack([*losses(stage.decide(embeddings, found, len(pixels))).values()]).mean(0)
+                hardness = torch.stack([*losses(stage.decide(ink, embeddings, found, False)).values()]).mean(0)
             odds = (hardness.minimum(MAX_LOSS * weights) + EASY_LOSS * weights).nan_to_num(1, 1)
             chosen = odds.multinomial(int(HARD_SHARE * len(odds)) + 1)
-            rows = chosen.repeat(1 + (len(chosen) == 1))  # batch norm needs two
-            again = stage.embed(tuple(part[rows] for part in crops))
-            embeddings = embeddings.index_copy(0, chosen, again[: len(chosen)])
+            embeddings = embeddings.index_copy(0, chosen, stage.embed(tuple(part[chosen] for part in crops)))
         else:
             embeddings = stage.embed(crops)
-        refined = stage.decide(embeddings, found, len(pixels))
+        refined = stage.decide(ink, embeddings, found)
         parts = {name: CLASS_WEIGHT * loss.sum() for name, loss in losses(refined).items()}
         misplaced = (refined.shifts - (true_boxes - found.boxes) / found.sizes.repeat(1, 2)).abs().mean(1)
         is_box = (classes != IGNORED) & (classes != NO_BOX)
         return parts | {"outline": OUTLINE_WEIGHT * (misplaced * weights * is_box).sum()}
 
     @torch.no_grad()
-    def _wanted(self, classes: Tensor, crops: Crops, found: Candidates, generated: Tensor) -> dict[str, Tensor]:
+    def _wanted(
+        self, classes: Tensor, ink: Tensor, crops: Crops, found: Candidates, generated: Tensor
+    ) -> dict[str, Tensor]:
         """For each stage, the probabilities [N, 3] that it should give; all 0 where a candidate counts neither way."""
         true = (classes[:, None] == torch.arange(3, device=classes.device)).float()
         wanted: dict[str, Tensor] = defaultdict(true.clone)
         kept = generated[found.images]
         if self.teacher and kept.any():
             embeddings = embed_unseen(self.teacher.to(classes.device), tuple(part[kept] for part in crops))
-            for name, logits in self.teacher.decide(embeddings, found.taken(kept), len(generated)).logits.items():
+            for name, logits in self.teacher.decide(ink, embeddings, found.taken(kept)).logits.items():
                 wanted[name][kept] = logits.softmax(1)
         return wanted
 

@@ -15,7 +15,7 @@ BIAS = "heads.head2.cls_pred.bias"
 
 def test_a_checkpoint_is_plain_data_with_a_version(short_run):
     assert torch.load(short_run.checkpoint, weights_only=True)["omrkit"]["version"] == 1
-    assert short_run.checkpoint.stat().st_size < 5e6
+    assert short_run.checkpoint.stat().st_size < 9e6
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """The stages after the proposals, and that each has its say."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -34,7 +36,14 @@ def pixels(samples):
 
 @pytest.mark.parametrize(
     "stage",
-    ["classifier.near.1.conv", "classifier.wide.1.conv", "context.blocks.0.other", "context.blocks.0.key", "shifts"],
+    [
+        "classifier.near.1.conv",
+        "classifier.wide.1.conv",
+        "context.blocks.0.other",
+        "context.blocks.0.key",
+        "cascade.blocks.0.other",
+        "shifts",
+    ],
 )
 @torch.no_grad()
 def test_no_stage_is_disconnected(pixels, stage):
@@ -42,6 +51,27 @@ def test_no_stage_is_disconnected(pixels, stage):
     before = torch.cat(model(pixels), 2)
     model.second_stage.get_submodule(stage).weight.zero_()
     assert (torch.cat(model(pixels), 2) - before).abs().max() > 1e-5
+
+
+@pytest.mark.parametrize(("size", "consulted"), [(1, False), (0, True)], ids=["sure", "in doubt"])
+@torch.no_grad()
+def test_the_large_classifier_has_a_say_only_where_the_context_stage_doubts(pixels, size, consulted):
+    model = CHECKPOINT.model().eval()
+    head = model.second_stage.context.classes[-1]
+    head.weight.zero_()
+    head.bias.copy_(size * torch.tensor([0, 9, 0]))
+    before = model(pixels)[1]
+    model.second_stage.cascade.classifier.narrow.conv.weight.zero_()
+    assert ((model(pixels)[1] - before).abs().max() > 1e-6) == consulted
+
+
+@torch.no_grad()
+def test_a_checkpoint_from_before_the_cascade_gives_its_own_answers(pixels, tmp_path):
+    older = {name: weights for name, weights in CHECKPOINT.refiner.items() if not name.startswith("cascade.")}
+    replace(CHECKPOINT, refiner=older).save(tmp_path / "older.pt")
+    model = read_checkpoint(tmp_path / "older.pt").model().eval()
+    assert model.second_stage.state_dict().keys() == older.keys()
+    assert (model(pixels)[1] > 0.5).sum() == (CHECKPOINT.model().eval()(pixels)[1] > 0.5).sum() > 1
 
 
 @torch.no_grad()

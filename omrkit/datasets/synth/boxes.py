@@ -133,6 +133,8 @@ class BoxStyle:
             outline = ((depth < line) | (np.abs(depth - 2.5 * line - 0.5) < line / 2)).astype(np.float32)
         elif self.shape == "tint":
             outline *= 0
+        if self.shape in GLYPHS and not self.bubble and detail > 0.92:  # typed with an underscore
+            outline = np.maximum(outline, (y > half_height - line) & (np.abs(x) < half_width - 0.3 * least))
         size = (self.width, self.height)
         small = [
             cv2.resize(mask.astype(np.float32), size, interpolation=cv2.INTER_AREA) for mask in (outline, depth >= 0)

@@ -140,16 +140,17 @@ def _fill_cell(press: Press, cell: Box, content: str, habit: Habit, rng: Rng) ->
 def amounts(press: Press, x0: float, top: float, x1: float) -> float:
     """Sums of money to fill in, which are mostly a written zero."""
     rng, em = press.rng, press.em
-    pitch, rows, width = em * rng.uniform(1.3, 2.4), rng.randint(3, 8), em * rng.uniform(3.5, 9)
+    pitch, rows, width = em * rng.uniform(1.3, 2.4), rng.randint(3, rng.choice((8, 20))), em * rng.uniform(3.5, 9)
     hand, columns = Hand.random(rng), max(1, min(rng.randint(1, 3), int((x1 - x0) * 0.7 / width)))
     left, sign, framed = x1 - columns * width, rng.choice(("$", "$", "£", "")), rng.chance(0.75)
+    size = rng.uniform(0.4, 0.85)  # of the row: one person's zeros are much alike
     for row in range(rows):
         y = top + row * pitch
         press.text(press.phrase(2, 6), x0, y + pitch / 2, left - em / 2)
         for x in (left + column * width for column in range(columns)):
             press.text(sign, x + 4, y + pitch / 2, x1)
             press.frame(x, y, x + width, y + pitch) if framed else press.rule(x, y + pitch, x + width - em, y + pitch)
-            height, text = pitch * rng.uniform(0.4, 0.85), rng.pick({"0": 8, "": 1, words.digits(rng, 3): 1})
+            height, text = pitch * size * rng.uniform(0.85, 1.15), rng.pick({"0": 8, "": 1, words.digits(rng, 3): 1})
             hand.write(press.sheet, text, x + width * rng.uniform(0.3, 0.45), y + (pitch - height) / 2, height, rng)
     return top + rows * pitch
 

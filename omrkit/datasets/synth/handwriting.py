@@ -64,7 +64,7 @@ class Hand:
             if letter in "0O":
                 wide = tall * self.width * rng.uniform(1, 1.8)
                 sheet.decoys.append((x + wide / 2, top + tall / 2))
-                parts = [turned(loop(rng, rng.uniform(0.92, 1.25)), rng.gauss(0, 14)) / 2 + 0.5]
+                parts = [turned(loop(rng, rng.uniform(0.92, rng.choice((1.25, 1.25, 2)))), rng.gauss(0, 14)) / 2 + 0.5]
                 if rng.chance(0.4):  # lumpier: an egg, a D or a drop
                     parts = [smooth(parts[0][::3] + rng.arrays.normal(0, 0.07, parts[0][::3].shape))]
                 if rng.chance(self.slashed_zeros):

@@ -35,12 +35,25 @@ ALPHABETS = {
 UNSPACED = ("chinese", "japanese")
 
 
+def _standard_letters(encoding: str, *rows: int) -> str:
+    return b"".join(bytes([row, cell]) for row in rows for cell in range(0xA1, 0xF4)).decode(encoding)
+
+
+# Thousands of common letters, from the rows of each national character set. A few would be learned by heart.
+LARGE_ALPHABETS = {
+    "chinese": _standard_letters("gb2312", *range(0xB0, 0xD7)),
+    "japanese": _standard_letters("euc_jp", *[0xA4, 0xA5] * 8, *range(0xB0, 0xCF)),
+    "korean": _standard_letters("euc_kr", *range(0xB0, 0xC9)),
+}
+
+
 def word(rng: Rng, script: str = "english") -> str:
     if rng.chance(0.06):
         return number(rng)
     if script == "english":
         return rng.choice(ENGLISH)
-    letters = "".join(rng.choices(ALPHABETS[script], k=rng.randint(2, 4 if script in (*UNSPACED, "korean") else 8)))
+    alphabet = rng.choice((ALPHABETS[script], LARGE_ALPHABETS.get(script, ALPHABETS[script])))
+    letters = "".join(rng.choices(alphabet, k=rng.randint(2, 4 if script in LARGE_ALPHABETS else 8)))
     if script in UNSPACED and rng.chance(0.04):  # where a box would stand too
         return rng.choice("。，、： ") + ("ロ" if script == "japanese" else "口") + letters
     return letters.capitalize() if rng.chance(0.2) else letters

@@ -2,6 +2,7 @@
 
 import math
 from collections import OrderedDict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -42,9 +43,12 @@ class Predictions:
     classes: Tensor  # logits [B, 2, A]
     sides: Tensor  # logits [B, 4 * bins, A]
     anchors: Tensor  # [A, 3]: x, y and stride, in pixels
+    maps: Sequence[Tensor]  # the backbone's features at strides 8, 16 and 32, and then the neck's at stride 8
 
 
-def gather_levels(levels: list[tuple[Tensor, Tensor]], strides: tuple[int, ...]) -> Predictions:
+def gather_levels(
+    levels: list[tuple[Tensor, Tensor]], strides: tuple[int, ...], maps: Sequence[Tensor] = ()
+) -> Predictions:
     """Flatten each level's class and side maps, and place an anchor at the centre of each cell."""
     anchors = []
     for (classes, _), stride in zip(levels, strides, strict=True):
@@ -55,6 +59,7 @@ def gather_levels(levels: list[tuple[Tensor, Tensor]], strides: tuple[int, ...])
         classes=_joined([classes.flatten(2) for classes, _ in levels], dim=2),
         sides=_joined([sides.flatten(2) for _, sides in levels], dim=2),
         anchors=_joined(anchors, dim=0),
+        maps=maps,
     )
 
 
