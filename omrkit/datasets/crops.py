@@ -18,7 +18,9 @@ from omrkit.geometry import Floats, Transform, as_boxes, centres, sizes
 
 CROPS_A_SHEET = 18  # of 256 px; making a sheet costs far more than cutting a crop
 SHUFFLED_SHEETS = 40  # whose crops are held back, so that a batch comes from many pages
-SMALLEST_BOX, LARGEST_BOX = 5, 110  # px in a crop: others count neither way
+# In px of a crop. Other boxes count neither way.
+SMALLEST_BOX = 5
+LARGEST_BOX = 110
 AIMS = {"box": 32, "mark": 28, "decoy": 20, "anywhere": 15, "alone": 7}  # chance alone would seldom show a look-alike
 QUARTER_AIMS = {"box": 38, "mark": 25, "decoy": 24, "anywhere": 13}  # marked boxes vary the most, and are the fewer
 HARD_AIM = 160  # in the place of "decoy", on a real page whose hard places are known

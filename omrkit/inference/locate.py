@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from omrkit.inference.candidates import Candidates
+from omrkit.inference.detections import Detections
 from omrkit.inference.findings import Finding, PageFindings
 from omrkit.inference.model import Model
 from omrkit.inference.views import read_page
@@ -20,7 +20,7 @@ def find_boxes(page: SourcePage, model: Model, threshold: float) -> PageFindings
     return PageFindings(findings, list(map(tuple, weak_candidates.tolist())), view.raster, view.skew)
 
 
-def _findings(found: Candidates, model: Model) -> list[Finding]:
+def _findings(found: Detections, model: Model) -> list[Finding]:
     calibration = model.contract.final_calibration
     checked = calibration.checked(found.scores)
     presence = calibration.presence(found.scores)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from omrkit.geometry import Floats, Pixels, centres
-from omrkit.inference.candidates import Candidates
 from omrkit.inference.contract import logit, presence_logit, sigmoid
+from omrkit.inference.detections import Detections
 from omrkit.inference.model import Model
 from omrkit.inference.prepare import PAPER, box_sides
 from omrkit.reading.page import SourcePage
@@ -19,7 +19,7 @@ MAX_OTHER_STATE = 0.1  # the score of a sure candidate's other state
 BATCH = 32  # crops
 
 
-def reclassified(page: SourcePage, model: Model, found: Candidates) -> Candidates:
+def reclassified(page: SourcePage, model: Model, found: Detections) -> Detections:
     """The same candidates, the doubtful ones with the joint scores of the file's two networks."""
     doubtful = (found.score < SURE_SCORE) | (found.scores.min(1) > MAX_OTHER_STATE)
     chosen, scores = np.flatnonzero(doubtful & (found.score >= MIN_SCORE)), found.scores.copy()
@@ -29,7 +29,7 @@ def reclassified(page: SourcePage, model: Model, found: Candidates) -> Candidate
         terms = [np.logaddexp(checked, unchecked) - nothing, presence_logit(first), np.ones(len(batch))]
         state = sigmoid(np.dot(WEIGHTS[3:], [checked - unchecked, logit(first[:, 0] / first.sum(1))]))
         scores[batch] = (sigmoid(np.dot(WEIGHTS[:3], terms)) * [state, 1 - state]).T
-    return Candidates(found.boxes, scores)
+    return Detections(found.boxes, scores)
 
 
 def _crops(page: SourcePage, page_boxes: Floats) -> Pixels:

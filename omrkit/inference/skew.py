@@ -10,7 +10,8 @@ from omrkit.geometry import Floats, Pixels, Transform, centres, sizes
 from omrkit.reading.limits import MAX_PIXELS
 
 SIDE = 256  # px of the thumbnail, in which lines of text are still told apart
-LOWEST, HIGHEST = 12, 120  # waves across it: longer ones are light and shade
+MIN_WAVES = 12  # across it: longer ones are light and shade
+MAX_WAVES = 120
 SPREAD = np.array([1, 2, 3, 2, 1])  # over neighbouring degrees, since perspective fans the lines out
 STEEP = 8  # degrees from which the model begins to miss boxes
 MAX_GROWTH = 3  # of a picture's area as it is turned: a long strip holds no steep page
@@ -53,5 +54,5 @@ def skew_of_print(pixels: Pixels) -> int:
 @cache
 def _rays() -> NDArray[np.intp]:
     """For each degree from -90, the places along it in a flattened half spectrum."""
-    waves = np.exp(1j * np.radians(np.arange(-90, 90)))[:, None] * np.arange(LOWEST, HIGHEST)
+    waves = np.exp(1j * np.radians(np.arange(-90, 90)))[:, None] * np.arange(MIN_WAVES, MAX_WAVES)
     return np.asarray(np.rint(waves.imag) % SIDE * (SIDE // 2 + 1) + np.rint(waves.real), np.intp)

@@ -6,8 +6,8 @@ import math
 import numpy as np
 
 from omrkit.geometry import Pixels, Transform, centres, holds
-from omrkit.inference.candidates import MIN_SCORE, Candidates
 from omrkit.inference.contract import MAX_CANDIDATES, Contract
+from omrkit.inference.detections import MIN_SCORE, Detections
 from omrkit.inference.model import Model
 from omrkit.inference.prepare import PAPER
 
@@ -17,7 +17,7 @@ TILE_OVERLAP = 128  # px: more than a box, so that each is whole in the tile tha
 TUTORIAL_PADDING = 114  # what the colour models were trained to see beyond the page
 
 
-def scan(pixels: Pixels, model: Model, side: int = MAX_TILE) -> Candidates:
+def scan(pixels: Pixels, model: Model, side: int = MAX_TILE) -> Detections:
     """The candidates in a grey or RGB picture, in its pixels, from tiles of at most `side` px."""
     side = model.contract.input_size or side
     found = []
@@ -31,12 +31,12 @@ def scan(pixels: Pixels, model: Model, side: int = MAX_TILE) -> Candidates:
         if boxes.any(1).sum() == MAX_CANDIDATES and side > MIN_TILE and not model.contract.input_size:
             seen = scan(tile, model, (max(tile.shape[:2]) + TILE_OVERLAP) // 2 + 1)
         else:
-            seen = Candidates(boxes, scores)
+            seen = Detections(boxes, scores)
         seen = seen[seen.score >= MIN_SCORE].mapped(Transform.shift(x0, top))
         # Tiles share a few pixels of their own parts, lest each should leave a box on the border to the other.
         own = np.array([[own_x0 - 2, own_top - 2, own_x1 + 2, own_bottom + 2]])
         found.append(seen[holds(own, centres(seen.boxes))[0]])
-    return Candidates.joined(found).suppressed()
+    return Detections.joined(found).suppressed()
 
 
 def as_input(picture: Pixels, contract: Contract) -> Pixels:

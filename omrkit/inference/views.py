@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from omrkit.geometry import Floats
-from omrkit.inference.candidates import Candidates
+from omrkit.inference.detections import Detections
 from omrkit.inference.model import Model
 from omrkit.inference.prepare import (
     A4_LONG_SIDE,
@@ -45,7 +45,7 @@ class View:
     page: SourcePage
     scale: float  # pixels a page unit
     raster: Raster
-    found: Candidates  # in page units
+    found: Detections  # in page units
     sides: Floats  # of each candidate, in pixels at the usual working scale
     skew: float = 0  # the clockwise degrees that were undone to read it
 

@@ -15,7 +15,8 @@ ROUNDS = 5  # of it
 ADAM_SIZE = 0.2  # the root mean square of a usual AdamW step (Liu et al., 2025), so that one rate suits both
 # Of a kernel's rows or columns, whichever are fewer. A predictor's few outputs have no directions to even out, and on a
 # CPU the widest kernels would cost as much as the rest of the step.
-NARROWEST, WIDEST = 16, 256
+NARROWEST = 16
+WIDEST = 256
 
 
 class Muon(torch.optim.AdamW):

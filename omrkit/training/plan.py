@@ -22,8 +22,8 @@ FINE_TUNING_BATCH = 5  # crops, on a CPU: a short run needs many steps more than
 CROPS_A_MINED_PAGE = 50
 SECONDS_A_MINED_PAGE = 3
 MIN_EPOCH = 1024  # crops: an epoch of a tiny dataset is still some tens of steps
-# Of the crops. A checkpoint has other forms to remember, and half was too little for that.
-GENERATED_SHARE, FINE_TUNING_SHARE = 0.5, 0.7
+GENERATED_SHARE = 0.5  # of the crops
+FINE_TUNING_SHARE = 0.7  # likewise: a checkpoint has other forms to remember
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from omrkit.datasets.coco import DatasetPage
 from omrkit.datasets.labelled import LabelledImage
 from omrkit.evaluation.errors import Comparison, ErrorCounts, compare_boxes
 from omrkit.geometry import Floats, Pixels
-from omrkit.inference.candidates import Candidates
 from omrkit.inference.contract import Contract
+from omrkit.inference.detections import Detections
 from omrkit.inference.model import Model
 from omrkit.inference.views import read_page
 from omrkit.reading import open_source
@@ -34,7 +34,7 @@ class LiveModel(Model):
         return boxes.cpu().numpy(), scores.cpu().numpy()
 
 
-def compared(model: Model, page: DatasetPage | LabelledImage, min_score: float) -> tuple[Candidates, Comparison]:
+def compared(model: Model, page: DatasetPage | LabelledImage, min_score: float) -> tuple[Detections, Comparison]:
     """What the model finds on a page, and how that pairs up with the page's labels."""
     source, complete = (page.path, page.complete) if isinstance(page, DatasetPage) else (page.pixels, True)
     with open_source(source) as file, file.page(1) as opened:

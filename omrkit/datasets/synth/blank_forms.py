@@ -22,7 +22,8 @@ from omrkit.reading.pdfium import PDFIUM_LOCK
 
 CHOICE_FIELDS = (pdfium.FPDF_FORMFIELD_CHECKBOX, pdfium.FPDF_FORMFIELD_RADIOBUTTON)
 TYPED_BOX = re.compile(r"\[[ _\xa0]{0,5}\]|\([ _\xa0]{1,4}\)|[□☐❏❐❑❒◻○◯❍☑☒\uf06f-\uf072\uf0a8\uf0a1\uf06d]")
-SMALLEST_HOLE, LARGEST_HOLE = 3.2 * POINT, 30 * POINT  # px
+SMALLEST_HOLE = 3.2 * POINT  # px
+LARGEST_HOLE = 30 * POINT  # px
 LONGEST_SIDE = 1300  # pt: larger sheets are rare, and cost too much to draw
 PAGES_KEPT = 600  # as PNG, about 200 kB each
 

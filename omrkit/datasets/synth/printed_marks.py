@@ -10,7 +10,8 @@ from omrkit.datasets.synth.sheet import SQUARE, Sheet, Spot, ellipse
 
 BY_PROGRAM = {"typed": 12, "corners": 5, "pip": 2.5, "solid": 7, "reversed": 4, "inner outline": 1.2}
 IN_RADIO_BUTTONS = {"pip": 12, "solid": 3, "typed": 2, "corners": 1, "reversed": 1, "thick ring": 1.5}
-LETTERS, SIGNS = [*"XXXXXXXXXxxxVv", "XX", "XX", "xx", "XXX"], "✓✓✓✓✔✔✔✔✗✘✕✖×√√√√√★✱◆"
+LETTERS = [*"XXXXXXXXXxxxVv", "XX", "XX", "xx", "XXX"]
+SIGNS = "✓✓✓✓✔✔✔✔✗✘✕✖×√√√√√★✱◆"
 ROUNDED_CORNERS = np.array([[0.85, 0.15], [0.15, 0.85]])  # two points on each edge, as shares of its ends
 
 

@@ -1,4 +1,4 @@
-"""The pretrained backbone of RetinaNet, DETR and `released_judge`: a grey ResNet that stops at stride 16."""
+"""The pretrained backbone of RetinaNet, DETR and the cascade: a grey ResNet that stops at stride 16."""
 
 from collections.abc import Mapping
 from typing import Self
@@ -10,7 +10,8 @@ from torchvision import models
 from omrkit.errors import ModelError, needs_extra
 
 RESNETS = {"resnet18": models.resnet18, "resnet50": models.resnet50, "resnet101": models.resnet101}
-GREY_MEAN, GREY_SPREAD = 114.5, 57.6  # of ImageNet's pixels, as the mean over its three channels
+GREY_MEAN = 114.5  # of ImageNet's pixels, over its three channels
+GREY_SPREAD = 57.6
 
 
 class GreyResNet(nn.Module):

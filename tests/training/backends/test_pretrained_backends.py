@@ -8,8 +8,7 @@ from omrkit.datasets.labelled import CHECKED, IGNORED, UNCHECKED
 from omrkit.errors import UsageError
 from omrkit.training.backends import build_backend
 from omrkit.training.backends.detr.loss import set_loss
-from omrkit.training.backends.detr.network import NO_OBJECT, Guess
-from omrkit.training.backends.detr.network import Predictions as DetrPredictions
+from omrkit.training.backends.detr.network import NO_OBJECT, DetrOutputs, Guess
 from omrkit.training.backends.protocol import NetworkSpec, Targets
 from omrkit.training.backends.retinanet.sizing import anchor_sizes
 
@@ -98,6 +97,6 @@ def test_the_backbone_phase_learns_which_states_a_crop_holds():
 def test_detr_wants_a_box_between_two_cells_from_exactly_one(answers, right):
     anchors = torch.tensor([[8.0, 8, 16, 16], [24, 8, 16, 16]])
     guess = Guess(20 * torch.eye(3)[None, answers], torch.tensor([[[0.5, 0, 0, 0], [-0.5, 0, 0, 0]]]))
-    losses = set_loss(DetrPredictions(guess, [guess], anchors), targets([[8, 0, 24, 16]], [CHECKED]))
+    losses = set_loss(DetrOutputs(guess, [guess], anchors), targets([[8, 0, 24, 16]], [CHECKED]))
     assert (losses["l1"].item(), losses["giou"].item()) == pytest.approx((0, 0), abs=1e-5)
     assert (losses["class"] < 1e-3) == right

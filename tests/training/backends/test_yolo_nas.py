@@ -22,7 +22,7 @@ def targets(boxes, states):
 
 
 def grid(score=-2.0):
-    """Predictions on 8 x 8 cells, each for a box that reaches one stride to every side."""
+    """YoloOutputs on 8 x 8 cells, each for a box that reaches one stride to every side."""
     sides = torch.zeros(1, 4, BINS.count, 8, 8)
     sides[:, :, 2] = 30
     return gather_levels([(torch.full((1, 2, 8, 8), score), sides.flatten(1, 2))], (8,))

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from omrkit.geometry import Floats
 from omrkit.training.backends.anchors import shifted_boxes
 from omrkit.training.backends.detr.loss import set_loss
-from omrkit.training.backends.detr.network import NO_OBJECT, DetrNetwork, Predictions
+from omrkit.training.backends.detr.network import NO_OBJECT, DetrNetwork, DetrOutputs
 from omrkit.training.backends.protocol import Backend, NetworkSpec, Profile, Targets
 from omrkit.training.backends.resnet import pretrained_weights
 
@@ -37,13 +37,13 @@ class Detr(Backend):
             layers = self.network.get_submodule(part)
             layers.load_state_dict({name: weights[_published_name(part, name)] for name in layers.state_dict()})
 
-    def forward(self, pixels: Tensor) -> Predictions:
+    def forward(self, pixels: Tensor) -> DetrOutputs:
         return self.network(pixels)
 
-    def loss(self, raw: Predictions, targets: Targets) -> dict[str, Tensor]:
+    def loss(self, raw: DetrOutputs, targets: Targets) -> dict[str, Tensor]:
         return set_loss(raw, targets)
 
-    def decode(self, raw: Predictions) -> tuple[Tensor, Tensor]:
+    def decode(self, raw: DetrOutputs) -> tuple[Tensor, Tensor]:
         last = raw.refined[-1]
         return shifted_boxes(raw.anchors, last.shifts), last.classes.softmax(-1)[..., :NO_OBJECT]
 

@@ -11,7 +11,7 @@ from torchvision.ops import generalized_box_iou_loss
 
 from omrkit.datasets.labelled import IGNORED
 from omrkit.training.backends.anchors import shifted_boxes
-from omrkit.training.backends.detr.network import CELL, NO_OBJECT, Guess, Predictions
+from omrkit.training.backends.detr.network import CELL, NO_OBJECT, DetrOutputs, Guess
 from omrkit.training.backends.protocol import Targets
 
 CLASS_WEIGHT, L1_WEIGHT, GIOU_WEIGHT = 2.0, 1.0, 2.0  # in the matching as in the loss; L1 is in cells
@@ -23,7 +23,7 @@ Pairs = tuple[Tensor, Tensor]
 """Indices of true boxes, and of the query that answers for each in its image."""
 
 
-def set_loss(raw: Predictions, targets: Targets) -> dict[str, Tensor]:
+def set_loss(raw: DetrOutputs, targets: Targets) -> dict[str, Tensor]:
     centres = (targets.boxes[:, None, :2] + targets.boxes[:, None, 2:]) / 2
     distances = (centres - raw.anchors[:, :2]).abs().amax(-1)  # [G, Q]
     known = targets.states != IGNORED

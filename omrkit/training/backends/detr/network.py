@@ -33,7 +33,7 @@ class Guess:
 
 
 @dataclass
-class Predictions:
+class DetrOutputs:
     first: Guess  # from the backbone alone, where several cells may report one box
     refined: list[Guess]  # after each decoder layer
     anchors: Tensor  # [Q, 4]: each query's cell, as centre x, y, width, height
@@ -60,7 +60,7 @@ class DetrNetwork(nn.Module):
             self.first_head.get_parameter("layers.1.bias")[NO_OBJECT] = math.log((1 - 2 * PRIOR) / PRIOR)
         self._heads = config.encoder_attention_heads
 
-    def forward(self, pixels: Tensor) -> Predictions:
+    def forward(self, pixels: Tensor) -> DetrOutputs:
         fine, coarse = self.backbone(pixels)
         cells = self.token_norm(self.from_fine(fine) + self.from_coarse(coarse))
         anchors = grid_anchors(cells, CELL, torch.full((1, 2), float(CELL), device=cells.device))
@@ -76,7 +76,7 @@ class DetrNetwork(nn.Module):
         for layer in self.decoder["layers"].children():
             queries = layer(queries, nearness, positions, positions, memory, encoder_attention_mask=nearness)
             refined.append(_guess(first + self.refining_head(queries).float()))
-        return Predictions(_guess(first), refined, anchors)
+        return DetrOutputs(_guess(first), refined, anchors)
 
     def _nearness(self, anchors: Tensor) -> Tensor:
         """What is added to the attention logits, [1, heads, Q, Q]."""

@@ -10,7 +10,7 @@ from omrkit.geometry import Floats
 from omrkit.training.backends.anchors import grid_anchors, shifted_boxes
 from omrkit.training.backends.protocol import Backend, NetworkSpec, Profile, Targets
 from omrkit.training.backends.resnet import RESNETS, GreyResNet, pretrained_weights
-from omrkit.training.backends.retinanet.loss import Predictions, detection_loss, presence_loss
+from omrkit.training.backends.retinanet.loss import RetinaOutputs, detection_loss, presence_loss
 from omrkit.training.backends.retinanet.sizing import USUAL_SIZES, anchor_sizes
 
 DEFAULT_BACKBONE = "resnet18"
@@ -44,7 +44,7 @@ class RetinaNet(Backend):
         self.backbone.load_pretrained(pretrained_weights(f"timm/{self._resnet}.a1_in1k"))
         self.anchor_sizes.copy_(torch.from_numpy(anchor_sizes(box_sizes)))
 
-    def forward(self, pixels: Tensor) -> Predictions:
+    def forward(self, pixels: Tensor) -> RetinaOutputs:
         fine, coarse = self.backbone(pixels)
         levels = list(self.pyramid({"fine": fine, "coarse": coarse}).values())
         outputs = self.head(levels)
@@ -52,15 +52,15 @@ class RetinaNet(Backend):
             grid_anchors(level, stride, self.anchor_sizes * (stride / STRIDES[0]))
             for level, stride in zip(levels, STRIDES, strict=True)
         ]
-        return Predictions(outputs["cls_logits"].float(), outputs["bbox_regression"].float(), torch.cat(anchors))
+        return RetinaOutputs(outputs["cls_logits"].float(), outputs["bbox_regression"].float(), torch.cat(anchors))
 
-    def loss(self, raw: Predictions, targets: Targets) -> dict[str, Tensor]:
+    def loss(self, raw: RetinaOutputs, targets: Targets) -> dict[str, Tensor]:
         return detection_loss(raw, targets)
 
     def presence_loss(self, pixels: Tensor, targets: Targets) -> dict[str, Tensor]:
         return presence_loss(self.presence(self.backbone(pixels)[-1]).float().amax((2, 3)), targets)
 
-    def decode(self, raw: Predictions) -> tuple[Tensor, Tensor]:
+    def decode(self, raw: RetinaOutputs) -> tuple[Tensor, Tensor]:
         return shifted_boxes(raw.anchors, raw.shifts), raw.classes.sigmoid()
 
     def backbone_module(self) -> nn.Module:

@@ -13,19 +13,20 @@ from omrkit.training.backends.protocol import Targets
 
 # An anchor's overlap with a box, as a share of the best that any anchor has with that box. The usual fixed IoU of 0.5
 # would give none to a box of 10 px that lies between anchors 8 px apart.
-POSITIVE_FROM, NEGATIVE_BELOW = 0.7, 0.45
+POSITIVE_FROM = 0.7
+NEGATIVE_BELOW = 0.45
 POSITIVE_WEIGHT = 0.5  # focal loss's alpha; the usual 0.25 leaves the scores of a short run too low
 BOX_WEIGHT = 1.0
 
 
 @dataclass
-class Predictions:
+class RetinaOutputs:
     classes: Tensor  # logits [B, A, 2]
     shifts: Tensor  # [B, A, 4]
     anchors: Tensor  # [A, 4]: centre x, y, width, height
 
 
-def detection_loss(raw: Predictions, targets: Targets) -> dict[str, Tensor]:
+def detection_loss(raw: RetinaOutputs, targets: Targets) -> dict[str, Tensor]:
     owner, fit = _assign(raw, targets)
     near = fit >= NEGATIVE_BELOW
     states = torch.full_like(owner, IGNORED)
@@ -54,7 +55,7 @@ def presence_loss(logits: Tensor, targets: Targets) -> dict[str, Tensor]:
 
 
 @torch.no_grad()
-def _assign(raw: Predictions, targets: Targets) -> tuple[Tensor, Tensor]:
+def _assign(raw: RetinaOutputs, targets: Targets) -> tuple[Tensor, Tensor]:
     """For each anchor of each image, [B, A]: the box that it fits best, and how well, from 0 to 1."""
     overlap = box_iou(targets.boxes, box_convert(raw.anchors, "cxcywh", "xyxy"))  # [G, A]
     shares = overlap / overlap.amax(1, keepdim=True).clamp(min=1e-6)

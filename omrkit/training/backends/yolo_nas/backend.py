@@ -7,13 +7,14 @@ from torch import Tensor, nn
 
 from omrkit.training.backends.protocol import Backend, NetworkSpec, Profile, Targets
 from omrkit.training.backends.yolo_nas.blocks import QARepVGG
-from omrkit.training.backends.yolo_nas.heads import Predictions
+from omrkit.training.backends.yolo_nas.heads import YoloOutputs
 from omrkit.training.backends.yolo_nas.loss import ppyoloe_loss
 from omrkit.training.backends.yolo_nas.nano import NanoNetwork, Stem
 from omrkit.training.backends.yolo_nas.standard import SIZES, StandardNetwork
 
 # Only the best anchors are decoded. Their number grows with the input, so the number of boxes has no cap.
-KEPT_AT_LEAST, KEPT_ONE_IN = 4096, 4
+KEPT_AT_LEAST = 4096
+KEPT_ONE_IN = 4
 FUSED_NAME = "rbr_reparam"  # super-gradients stores room for each block's fused kernel, and wants it back
 
 
@@ -36,13 +37,13 @@ class YoloNas(Backend):
             self.network = NanoNetwork()
             self.profile = Profile(learning_rate=5e-3, fine_tuning_rate=1e-4, muon=True, mosaic_share=0.5)
 
-    def forward(self, pixels: Tensor) -> Predictions:
+    def forward(self, pixels: Tensor) -> YoloOutputs:
         return self.network(pixels)
 
-    def loss(self, raw: Predictions, targets: Targets) -> dict[str, Tensor]:
+    def loss(self, raw: YoloOutputs, targets: Targets) -> dict[str, Tensor]:
         return ppyoloe_loss(raw, targets, self.network.bins)
 
-    def decode(self, raw: Predictions) -> tuple[Tensor, Tensor]:
+    def decode(self, raw: YoloOutputs) -> tuple[Tensor, Tensor]:
         count = raw.classes.shape[2]
         if torch.jit.is_tracing():  # where a size is a tensor, and must stay one to remain free
             kept = (count // KEPT_ONE_IN).clamp(min=KEPT_AT_LEAST).minimum(count)  # type: ignore[attr-defined]

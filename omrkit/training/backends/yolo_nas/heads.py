@@ -37,7 +37,7 @@ class Bins:
 
 
 @dataclass
-class Predictions:
+class YoloOutputs:
     """The heads' outputs, level after level."""
 
     classes: Tensor  # logits [B, 2, A]
@@ -48,14 +48,14 @@ class Predictions:
 
 def gather_levels(
     levels: list[tuple[Tensor, Tensor]], strides: tuple[int, ...], maps: Sequence[Tensor] = ()
-) -> Predictions:
+) -> YoloOutputs:
     """Flatten each level's class and side maps, and place an anchor at the centre of each cell."""
     anchors = []
     for (classes, _), stride in zip(levels, strides, strict=True):
         rows, columns = (torch.arange(side, device=classes.device).float() + 0.5 for side in classes.shape[2:])
         y, x = torch.meshgrid(rows, columns, indexing="ij")
         anchors.append(torch.stack([x, y, torch.ones_like(x)], dim=-1).reshape(-1, 3) * stride)
-    return Predictions(
+    return YoloOutputs(
         classes=_joined([classes.flatten(2) for classes, _ in levels], dim=2),
         sides=_joined([sides.flatten(2) for _, sides in levels], dim=2),
         anchors=_joined(anchors, dim=0),

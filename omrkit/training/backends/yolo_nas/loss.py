@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from omrkit.training.backends.protocol import Targets
 from omrkit.training.backends.yolo_nas.assignment import Assignment, area, assign, shared_and_union
-from omrkit.training.backends.yolo_nas.heads import Bins, Predictions
+from omrkit.training.backends.yolo_nas.heads import Bins, YoloOutputs
 
 # The outline counts for half of what it does on COCO: boxes are easy to place, and hard to tell from their look-alikes.
 CLASS_WEIGHT = 1.0
@@ -18,7 +18,7 @@ NEGATIVE_WEIGHT = 0.75
 NEGATIVE_POWER = 1.5  # an empty anchor counts as much as it is wrong
 
 
-def ppyoloe_loss(raw: Predictions, targets: Targets, bins: Bins) -> dict[str, Tensor]:
+def ppyoloe_loss(raw: YoloOutputs, targets: Targets, bins: Bins) -> dict[str, Tensor]:
     classes, sides = raw.classes.float(), raw.sides.transpose(1, 2)
     boxes = bins.boxes(sides.detach().float(), raw.anchors)
     chosen = assign(classes.detach(), boxes, raw.anchors[:, :2], targets)
@@ -35,7 +35,7 @@ def ppyoloe_loss(raw: Predictions, targets: Targets, bins: Bins) -> dict[str, Te
     }
 
 
-def hint_loss(raw: Predictions, teacher: Predictions) -> Tensor:
+def hint_loss(raw: YoloOutputs, teacher: YoloOutputs) -> Tensor:
     """Distillation (Romero et al., 2015): each map's first channels are to be like those of a narrower network."""
     pairs = ((own[:, : hint.shape[1]].float(), hint.float()) for own, hint in zip(raw.maps, teacher.maps, strict=True))
     return HINT_WEIGHT * torch.stack([functional.mse_loss(own, hint) / hint.var() for own, hint in pairs]).mean()

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from omrkit.training.backends.yolo_nas.blocks import Conv, QARepVGG, fixed_conv, stage
-from omrkit.training.backends.yolo_nas.heads import Bins, Predictions, class_predictor, gather_levels, side_predictor
+from omrkit.training.backends.yolo_nas.heads import Bins, YoloOutputs, class_predictor, gather_levels, side_predictor
 
 
 class Stem(nn.Module):
@@ -69,7 +69,7 @@ class NanoNetwork(nn.Module):
         self.cls_pred = class_predictor(32)
         self.reg_pred = side_predictor(32, self.bins)
 
-    def forward(self, pixels: Tensor) -> Predictions:
+    def forward(self, pixels: Tensor) -> YoloOutputs:
         maps = [pixels]
         for layer in self.backbone.values():
             maps.append(layer(maps[-1]))

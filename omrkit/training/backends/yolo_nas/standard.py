@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from omrkit.training.backends.yolo_nas.blocks import Conv, CSPLayer, QARepVGG, stage
-from omrkit.training.backends.yolo_nas.heads import Bins, Head, Predictions, gather_levels
+from omrkit.training.backends.yolo_nas.heads import Bins, Head, YoloOutputs, gather_levels
 
 Four = tuple[int, int, int, int]
 WIDTHS = (48, 96, 192, 384, 768)  # channels at strides 2 to 32, in every size
@@ -108,7 +108,7 @@ class StandardNetwork(nn.Module):
             {f"head{i + 1}": Head(WIDTHS[i + 1], size.head_hidden * 2**i, self.bins) for i in range(3)}
         )
 
-    def forward(self, pixels: Tensor) -> Predictions:
+    def forward(self, pixels: Tensor) -> YoloOutputs:
         """From grey or RGB uint8 pixels. The weights expect BGR from 0 to 1."""
         x = pixels.float() / 255
         maps = [x.expand(-1, 3, -1, -1) if pixels.shape[1] == 1 else x[:, [2, 1, 0]]]

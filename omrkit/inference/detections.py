@@ -14,18 +14,18 @@ SAME_OUTLINE = 0.6  # IoU from which a weaker box helps to place the strongest
 
 
 @dataclass(frozen=True, eq=False)
-class Candidates:
+class Detections:
     boxes: Floats  # [N, 4]
     scores: Floats  # [N, 2]: checked, unchecked
 
     def __len__(self) -> int:
         return len(self.boxes)
 
-    def __getitem__(self, chosen: NDArray[Any]) -> "Candidates":
-        return Candidates(self.boxes[chosen], self.scores[chosen])
+    def __getitem__(self, chosen: NDArray[Any]) -> "Detections":
+        return Detections(self.boxes[chosen], self.scores[chosen])
 
     @classmethod
-    def joined(cls, parts: list["Candidates"]) -> Self:
+    def joined(cls, parts: list["Detections"]) -> Self:
         return cls(
             np.concatenate([np.empty((0, 4)), *(part.boxes for part in parts)]),
             np.concatenate([np.empty((0, 2)), *(part.scores for part in parts)]),
@@ -35,10 +35,10 @@ class Candidates:
     def score(self) -> Floats:
         return self.scores[:, 0] + self.scores[:, 1]
 
-    def mapped(self, transform: Transform) -> "Candidates":
-        return Candidates(transform.boxes(self.boxes), self.scores)
+    def mapped(self, transform: Transform) -> "Detections":
+        return Detections(transform.boxes(self.boxes), self.scores)
 
-    def suppressed(self) -> "Candidates":
+    def suppressed(self) -> "Detections":
         """One box for each cluster: as strong as its strongest member, placed and read by the members' vote."""
         ordered = self[np.argsort(-self.score, kind="stable")]
         ordered = ordered[sizes(ordered.boxes).min(1) > 0]
@@ -56,7 +56,7 @@ class Candidates:
         ballots *= ordered.score[:, None] ** 2
         np.add.at(ballots, strong[voting], ballots[weak[voting]])
         votes = ballots[kept, :6] / ballots[kept, 6:]
-        return Candidates(votes[:, :4], votes[:, 4:] * (ordered.score[kept] / votes[:, 4:].sum(1))[:, None])
+        return Detections(votes[:, :4], votes[:, 4:] * (ordered.score[kept] / votes[:, 4:].sum(1))[:, None])
 
 
 def _rivals(boxes: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
