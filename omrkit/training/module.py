@@ -17,9 +17,7 @@ from torch.utils.data import DataLoader
 
 from omrkit.datasets.coco import DatasetPage
 from omrkit.training.backends.protocol import Backend
-from omrkit.training.backends.yolo_nas.loss import hint_loss
 from omrkit.training.batches import Batch, Batches
-from omrkit.training.checkpoint import BUNDLED_CHECKPOINT, read_checkpoint
 from omrkit.training.model import CheckboxModel
 from omrkit.training.muon import Muon
 from omrkit.training.plan import Plan
@@ -49,9 +47,9 @@ class TrainingModule(LightningModule):
             model.backend.backbone_module().requires_grad_(False).eval()
         self.frozen: Backend | None = None  # fused, as proposals that do not learn can be
         if plan.settings.freeze_proposals:
-            self.frozen = _fixed(copy.deepcopy(model.backend.requires_grad_(False).eval()))
-        hinted = plan.profile.hinted and not plan.from_checkpoint
-        self.teacher = _fixed(read_checkpoint(BUNDLED_CHECKPOINT).model().backend) if hinted else None
+            self.frozen = copy.deepcopy(model.backend.requires_grad_(False).eval())
+            self.frozen.fuse()
+            self.frozen.requires_grad_(False).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         if not plan.trains_second_stage:
             model.second_stage.requires_grad_(False).eval()
 
@@ -101,9 +99,8 @@ class TrainingModule(LightningModule):
     def _losses(self, batch: Batch) -> dict[str, Tensor]:
         backend = self.frozen or self.model.backend
         raw = backend(batch.pixels)
-        parts = {"hint": hint_loss(raw, self.teacher(batch.pixels))} if self.teacher else {}
         with torch.autocast(self.device.type, enabled=False):
-            parts |= {} if self.frozen else backend.loss(raw, batch.targets)
+            parts = {} if self.frozen else backend.loss(raw, batch.targets)
             if not self.plan.trains_second_stage:
                 return parts
             with torch.no_grad():
@@ -126,12 +123,6 @@ class TrainingModule(LightningModule):
         for norm, usual in self._unsettled:
             norm.momentum = max(usual, plain)
         self._unsettled = [(norm, usual) for norm, usual in self._unsettled if plain > usual]
-
-
-def _fixed(backend: Backend) -> Backend:
-    """In place, for speed alone."""
-    backend.eval().fuse()
-    return backend.requires_grad_(False).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 def fit(module: TrainingModule, callbacks: list[Callback], state: Path | None = None) -> None:

@@ -3,15 +3,20 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
+import numpy as np
 import torch
 
 from omrkit.datasets.coco import DatasetPage
+from omrkit.datasets.crops import CropSettings, crop_stream
 from omrkit.errors import UsageError
 from omrkit.geometry import Floats
 from omrkit.inference.contract import fingerprint
 from omrkit.training.backends import BUNDLED_ARCH, build_backend
 from omrkit.training.backends.protocol import NetworkSpec, Profile
+from omrkit.training.backends.yolo_nas.standard import SIZES
+from omrkit.training.backends.yolo_nas.widening import widen
 from omrkit.training.checkpoint import BUNDLED_CHECKPOINT, Checkpoint, read_checkpoint
 from omrkit.training.machine import choose_device, choose_precision, choose_workers
 from omrkit.training.model import CheckboxModel
@@ -21,6 +26,7 @@ GPU_BATCH_FACTOR = 4
 FINE_TUNING_BATCH = 5  # crops, on a CPU: a short run needs many steps more than it needs steady ones
 CROPS_A_MINED_PAGE = 50
 SECONDS_A_MINED_PAGE = 3
+CROPS_FOR_NORMS = 32
 MIN_EPOCH = 1024  # crops: an epoch of a tiny dataset is still some tens of steps
 GENERATED_SHARE = 0.5  # of the crops
 FINE_TUNING_SHARE = 0.7  # likewise: a checkpoint has other forms to remember
@@ -93,10 +99,11 @@ class Plan:
 
 
 def starting_checkpoint(settings: Settings) -> Checkpoint | None:
-    bundled = not settings.scratch and settings.arch in (None, BUNDLED_ARCH)
-    if settings.init is None and not bundled:
+    if settings.init is None and (settings.scratch or settings.arch not in (None, BUNDLED_ARCH, *SIZES)):
         return None
     start = read_checkpoint(settings.init or BUNDLED_CHECKPOINT, settings.classes)
+    if settings.init is None and settings.arch in SIZES:
+        start = _widened(start, settings.arch, settings.seed)
     for name in ("arch", "backbone", "mish"):
         if (asked := getattr(settings, name)) and asked != getattr(start.spec, name):
             raise UsageError(
@@ -104,6 +111,15 @@ def starting_checkpoint(settings: Settings) -> Checkpoint | None:
                 f"{name}={getattr(start.spec, name)}: leave out --{name}"
             )
     return start
+
+
+def _widened(bundled: Checkpoint, arch: str, seed: int) -> Checkpoint:
+    torch.manual_seed(seed)
+    small, large = bundled.model().backend, build_backend(spec := NetworkSpec(arch))
+    crops = islice(crop_stream((), CropSettings(size := large.profile.crop_size), seed), CROPS_FOR_NORMS)
+    pixels = torch.from_numpy(np.stack([crop.pixels for crop in crops]))[:, None]
+    widen(small.network, large.network, pixels)  # type: ignore[arg-type]
+    return replace(bundled, spec=spec, weights=large.stored_weights(), crop_size=size)
 
 
 def make_plan(settings: Settings, start: Checkpoint | None, pages: Sequence[DatasetPage]) -> tuple[Plan, CheckboxModel]:

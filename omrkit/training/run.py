@@ -13,7 +13,7 @@ from omrkit.errors import UsageError
 from omrkit.files import replacing
 from omrkit.training.settings import Settings
 
-FORMAT = 2  # an unfinished run of format 1 holds the state of another model
+FORMAT = 3  # an unfinished run of an earlier format holds the state of another model
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ from omrkit.training.batches import as_batch
 from omrkit.training.checkpoint import Checkpoint, read_checkpoint
 from omrkit.training.graph import checked_bytes, trace
 from omrkit.training.int8 import quantised
+from omrkit.training.plan import starting_checkpoint
+from omrkit.training.settings import Settings
 from omrkit.training.validation import LiveModel
 
 ARCHITECTURES = ["yolo-nas-n", "yolo-nas-s", "retinanet", "detr"]
@@ -59,6 +61,21 @@ def test_it_trains_exports_agrees_with_torch_and_runs_through_detector(arch, sam
     assert (page.width, page.height) == (48, 48)
     for path in tmp_path.rglob("*.*"):  # hundreds of megabytes, which pytest would keep
         path.unlink()
+
+
+@pytest.mark.parametrize("arch", ["yolo-nas-s", "yolo-nas-m", "yolo-nas-l"])
+@torch.no_grad()
+def test_a_larger_size_starts_with_the_bundled_scores_and_finds_boxes_untrained(arch):
+    small, large = (starting_checkpoint(Settings(arch=name)) for name in (None, arch))
+    model, crop = large.model().eval(), drawn_crop(0)
+    pixels = as_batch([crop]).pixels
+    scores = small.model().backend.eval()(pixels).classes.sigmoid()
+    torch.testing.assert_close(
+        model.backend(pixels).classes[..., : scores.shape[2]].sigmoid(), scores, atol=0.01, rtol=0
+    )
+    found = scan(crop.pixels, LiveModel(model, large.contract(model.backend)))
+    found = found[found.score >= 0.5]
+    assert compare_boxes(crop.boxes, crop.states, found.boxes, found.scores.argmax(1)).counts.errors == 0
 
 
 @pytest.mark.slow

@@ -36,7 +36,6 @@ class Profile:
     # For a run that has much to learn. Fine-tuning uses neither.
     muon: bool = False  # whether kernels learn by Muon, in place of AdamW
     mosaic_share: float = 0.0  # of the crops
-    hinted: bool = False  # whether, from random weights, it also learns the bundled network's feature maps
 
 
 @dataclass

@@ -40,6 +40,9 @@ class Conv(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         return functional.relu(self.bn(self.conv(x)), inplace=True)
 
+    def as_one_kernel(self) -> tuple[Tensor, Tensor]:
+        return _through_norm(self.conv.weight, 0.0, self.bn)
+
 
 class QARepVGG(nn.Module):
     """A 3x3, a 1x1 and an identity branch that fuse into one 3x3 convolution.

@@ -2,7 +2,6 @@
 
 import math
 from collections import OrderedDict
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -43,12 +42,9 @@ class YoloOutputs:
     classes: Tensor  # logits [B, 2, A]
     sides: Tensor  # logits [B, 4 * bins, A]
     anchors: Tensor  # [A, 3]: x, y and stride, in pixels
-    maps: Sequence[Tensor]  # the backbone's features at strides 8, 16 and 32, and then the neck's at stride 8
 
 
-def gather_levels(
-    levels: list[tuple[Tensor, Tensor]], strides: tuple[int, ...], maps: Sequence[Tensor] = ()
-) -> YoloOutputs:
+def gather_levels(levels: list[tuple[Tensor, Tensor]], strides: tuple[int, ...]) -> YoloOutputs:
     """Flatten each level's class and side maps, and place an anchor at the centre of each cell."""
     anchors = []
     for (classes, _), stride in zip(levels, strides, strict=True):
@@ -59,7 +55,6 @@ def gather_levels(
         classes=_joined([classes.flatten(2) for classes, _ in levels], dim=2),
         sides=_joined([sides.flatten(2) for _, sides in levels], dim=2),
         anchors=_joined(anchors, dim=0),
-        maps=maps,
     )
 
 

@@ -13,7 +13,6 @@ CLASS_WEIGHT = 1.0
 STATE_WEIGHT = 1.0
 OVERLAP_WEIGHT = 1.25
 SIDES_WEIGHT = 0.25
-HINT_WEIGHT = 3
 NEGATIVE_WEIGHT = 0.75
 NEGATIVE_POWER = 1.5  # an empty anchor counts as much as it is wrong
 
@@ -33,12 +32,6 @@ def ppyoloe_loss(raw: YoloOutputs, targets: Targets, bins: Bins) -> dict[str, Te
         "overlap": OVERLAP_WEIGHT * (_giou_loss(bins.boxes(logits, anchors), truth) * chosen.quality).sum() / total,
         "sides": SIDES_WEIGHT * (_distribution_focal(logits, anchors, truth, bins) * chosen.quality).sum() / total,
     }
-
-
-def hint_loss(raw: YoloOutputs, teacher: YoloOutputs) -> Tensor:
-    """Distillation (Romero et al., 2015): each map's first channels are to be like those of a narrower network."""
-    pairs = ((own[:, : hint.shape[1]].float(), hint.float()) for own, hint in zip(raw.maps, teacher.maps, strict=True))
-    return HINT_WEIGHT * torch.stack([functional.mse_loss(own, hint) / hint.var() for own, hint in pairs]).mean()
 
 
 def _varifocal(classes: Tensor, chosen: Assignment, targets: Targets) -> Tensor:

@@ -75,4 +75,4 @@ class NanoNetwork(nn.Module):
             maps.append(layer(maps[-1]))
         c3, c4, c5 = maps[2:]
         x = self.neck2(self.neck1(c5, c4), c3)
-        return gather_levels([(self.cls_pred(self.cls_conv(x)), self.reg_pred(x))], (8,), [c3, c4, c5, x])
+        return gather_levels([(self.cls_pred(self.cls_conv(x)), self.reg_pred(x))], (8,))

@@ -115,6 +115,5 @@ class StandardNetwork(nn.Module):
         for layer in self.backbone.values():
             maps.append(layer(maps[-1]))
         _, _, c2, c3, c4, _, c5 = maps
-        mixed = self.neck(c2, c3, c4, c5)
-        levels = [head(x) for head, x in zip(self.heads.values(), mixed, strict=True)]
-        return gather_levels(levels, (8, 16, 32), [c3, c4, c5, mixed[0]])
+        levels = [head(x) for head, x in zip(self.heads.values(), self.neck(c2, c3, c4, c5), strict=True)]
+        return gather_levels(levels, (8, 16, 32))
