@@ -1,6 +1,6 @@
 """Train each backend from its own start, score it on real pages, and print one Markdown table.
 
-    python -m benchmarks.backends WORK --real FOLDER... [--dataset DIR] [--minutes M] [--arch A...]
+    python -m benchmarks.backends WORK --real FOLDER... [--dataset DIR] [--longer N] [--arch A...]
 
 Everything is kept under WORK. Run it again to go on after a stop, or to add a backend.
 """
@@ -15,11 +15,13 @@ import omrkit
 from benchmarks.tables import print_table
 from omrkit.datasets.coco import Dataset, DatasetPage, read_dataset, read_scored_pages
 from omrkit.evaluation.errors import ErrorCounts
+from omrkit.training.backends.yolo_nas.standard import SIZES
 from omrkit.training.checkpoint import read_checkpoint
 from omrkit.training.machine import choose_device
 from omrkit.training.validation import LiveModel, count_errors
 
-ARCHITECTURES = ("yolo-nas-n", "yolo-nas-s", "yolo-nas-m", "yolo-nas-l", "retinanet", "detr")
+# To train on. The first three start as good as the bundled model, and need few.
+CROPS = {"yolo-nas-s": 1600, "yolo-nas-m": 400, "yolo-nas-l": 400, "retinanet": 12_000, "detr": 16_000}
 GENERATED_SHARE = 0.7  # of the training crops
 
 
@@ -28,8 +30,8 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--real", nargs="+", type=Path, required=True, help="COCO folders: split test is scored")
     parser.add_argument("--dataset", type=Path, help="to train on (default: split tune of the same folders)")
-    parser.add_argument("--arch", nargs="+", choices=ARCHITECTURES, default=ARCHITECTURES)
-    parser.add_argument("--minutes", type=float, default=120, help="of training for each (default: %(default)s)")
+    parser.add_argument("--arch", nargs="+", choices=CROPS, default=CROPS)
+    parser.add_argument("--longer", type=float, default=1, metavar="N", help="train on N times as many crops")
     args = parser.parse_args()
     sources = [read_scored_pages(folder) for folder in args.real]
     tune = tuple(page for pages in sources for page in pages if page.split == "tune" and page.complete)
@@ -37,21 +39,23 @@ def main() -> None:
     tests = [[page for page in pages if page.split == "test"] for pages in sources]
     rows = []
     for arch in args.arch:
+        crops = round(CROPS[arch] * args.longer)
         if not (scores := args.work / arch / "scores.json").exists():
-            train(arch, dataset, scores.parent, args.minutes)
+            train(arch, dataset, scores.parent, crops)
             scores.write_text(json.dumps(score(scores.parent, tests)), encoding="utf-8")
-        rows.append([f"`{arch}`", *json.loads(scores.read_bytes())])
-    print_table(("Backend", "Errors per 100", "Clean pages"), rows)
+        rows.append([f"`{arch}`", f"{crops:,}", *json.loads(scores.read_bytes())])
+    print_table(("Backend", "Training crops", "Errors per 100", "Clean pages"), rows)
 
 
-def train(arch: str, dataset: Dataset, run: Path, minutes: float) -> None:
+def train(arch: str, dataset: Dataset, run: Path, crops: int) -> None:
     """With no validation, so that the time all goes to learning and no scored page has a say in the weights."""
     omrkit.train(
         dataset,
         run,
         arch=arch,
-        scratch=True,
-        minutes=minutes,
+        epochs=1,
+        epoch_size=crops,
+        freeze_proposals=False if arch in SIZES else None,
         resume=True,
         validations=0,
         generated_share=GENERATED_SHARE,
@@ -62,6 +66,7 @@ def score(run: Path, sources: Sequence[Sequence[DatasetPage]]) -> list[str]:
     """In torch, so that a GPU can serve. An exported file gives the same boxes."""
     checkpoint = read_checkpoint(run)
     network = checkpoint.model().eval().to(choose_device(None, 1))
+    network.backend.fuse()
     model = LiveModel(network, checkpoint.contract(network.backend))
     counts = [[count_errors(model, page) for page in pages] for pages in sources]
     totals = [sum(pages, ErrorCounts()) for pages in counts]

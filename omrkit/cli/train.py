@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("network").add_argument
     add("--arch", choices=ARCHITECTURES, metavar="A", help="%(choices)s (default: that of --init, or the first)")
-    add("--init", metavar="CHECKPOINT", help="weights or a run to start from (default for yolo-nas-n: the bundled)")
+    add("--init", metavar="CHECKPOINT", help="weights or a run to start from (default for YOLO-NAS: the bundled)")
     add("--scratch", action="store_true", help="do not start from the bundled weights")
     add("--retrain", action="store_true", help="from a checkpoint, learn as fast as from scratch: for long runs")
     add("--backbone", metavar="NAME", help="for retinanet: resnet18, resnet50 or resnet101")

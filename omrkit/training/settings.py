@@ -29,7 +29,7 @@ class Settings:
     """The options of `omrkit.train` and `omrkit train`. None leaves the choice to the architecture or the machine."""
 
     arch: str | None = None  # that of `init`, or else yolo-nas-n
-    init: str | None = None  # a checkpoint or a run's folder; yolo-nas-n starts from the bundled weights
+    init: str | None = None  # a checkpoint or a run's folder; YOLO-NAS starts from the bundled weights
     scratch: bool = False  # start from no checkpoint at all
     retrain: bool = False  # from a checkpoint, learn as a run from scratch does, where the default is to fine-tune
     backbone: str | None = None  # retinanet only

@@ -7,6 +7,8 @@ from omrkit.datasets.synth.pen import turned
 from omrkit.datasets.synth.press import Press
 from omrkit.datasets.synth.sheet import PAPER, SQUARE, ellipse
 
+ROUNDED_SQUARE = np.sign(ellipse(0, 0, 1)) * np.abs(ellipse(0, 0, 1)) ** 0.35
+
 
 def tiles(press: Press, x0: float, top: float, x1: float) -> float:
     """A crossword, a chess board, a heat map, a periodic table or a board with stones."""
@@ -99,4 +101,31 @@ def tree(press: Press, x0: float, top: float, x1: float) -> float:
     return top + (rows - 1) * pitch + 2 * half
 
 
-LAYOUTS = {tiles: 3, legend: 2.5, border: 1, tree: 1.2}
+def block_diagram(press: Press, x0: float, top: float, x1: float) -> float:
+    """Close rows of nodes, some of them framed, with arrows from each row to the next."""
+    rng, sheet = press.rng, press.sheet
+    half, line, rows = rng.spread(9, 36), rng.choice((1, 2, 2, 3)), rng.randint(2, 4)
+    pitch, font, earlier = half * rng.uniform(4.5, 8), press.other_font(half * rng.uniform(0.7, 1.2)), np.empty(0)
+    for y in top + 1.5 * half + pitch * np.arange(rows):
+        step, inside = half * rng.uniform(2.15, 3.2), rng.choice((PAPER, PAPER, rng.uniform(150, 240)))
+        count = rng.randint(1, max(1, min(9, int((x1 - x0) / step) - 1)))
+        row = (x0 + x1) / 2 + step * (np.arange(count) - count / 2 + 0.5)
+        node = rng.choice((ellipse(0, 0, 1), ellipse(0, 0, 1), SQUARE, ROUNDED_SQUARE))
+        framed, label = rng.chance(0.4), rng.choice(("", "", "{}", "x{}"))
+        if framed:
+            press.frame(row[0] - 1.4 * half, y - 1.35 * half, row[-1] + 1.4 * half, y + 1.35 * half)
+        for x in [row.mean()] if framed else row:
+            for start in rng.sample(earlier.tolist(), min(len(earlier), rng.randint(1, 2))):
+                tip = np.array([x, y - half * (1.35 if framed else 1)])
+                sheet.line([[start, y - pitch + half], tip], line, press.tone)
+                sheet.shape(tip + line * np.array([[0, 0], [-2.5, -6], [2.5, -6]]), press.tone)
+        for number, x in enumerate(row, 1):
+            sheet.outlined(node * half + np.array([x, y]), inside, line, press.tone)
+            press.text(text := label.format(number), x - 0.28 * font.size * len(text), y, x + 2 * half, font)
+        press.text(press.phrase(0, 2), row[-1] + 2 * half, y, x1)
+        earlier = np.array([row.mean()]) if framed else row
+    sheet.decoys.append(((x0 + x1) / 2, top + pitch))
+    return top + (rows - 1) * pitch + 3 * half
+
+
+LAYOUTS = {tiles: 3, legend: 2.5, border: 1, tree: 1.2, block_diagram: 2}

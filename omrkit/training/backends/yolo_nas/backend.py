@@ -25,7 +25,7 @@ class YoloNas(Backend):
         if spec.arch in SIZES:
             self.network = StandardNetwork(SIZES[spec.arch])
             self.profile = Profile(
-                crop_size=192, batch_size=8, learning_rate=2.5e-3, fine_tuning_rate=2e-4, muon=True, mosaic_share=0.7
+                crop_size=192, batch_size=8, learning_rate=2.5e-3, fine_tuning_rate=5e-5, muon=True, mosaic_share=0.7
             )
         else:
             self.network = NanoNetwork()
