@@ -16,7 +16,10 @@ from omrkit.training.checkpoint import Checkpoint, read_checkpoint
 from omrkit.training.exporter import at_working_scale
 from omrkit.training.model import Refiner
 
-ALL, PROPOSALS, SECOND_STAGE = "all stages", "the proposals", "the second stage"
+ALL = "all stages"
+PROPOSALS = "the proposals"
+SECOND_STAGE = "the second stage"
+FINE_TUNING = "the second stage, as fine-tuning trains it"
 # What learns, crops, their size, batch size, peak rate and generated share. Each round starts from the last one's
 # weights, mines its hard places anew, and has its own warm-up and cosine decay.
 ROUNDS = (
@@ -34,7 +37,7 @@ ROUNDS = (
     (SECOND_STAGE, 30_000, 448, 28, 8e-4, 0.6),
     (SECOND_STAGE, 90_000, 448, 24, 1.4e-3, 0.62),
     (SECOND_STAGE, 130_000, 448, 24, 1.2e-3, 0.66),
-    (SECOND_STAGE, 6_000, 1024, 8, 3e-4, 0.66),  # only a large crop shows a long column, or a far neighbour
+    (FINE_TUNING, 6_000, 1024, 6, 1.5e-4, 0.7),  # only a large crop shows a long column, or a far neighbour
 )
 FIRST_CASCADE_ROUND = 14
 
@@ -59,8 +62,8 @@ def main() -> None:
             dataset,
             args.work / f"round-{number}",
             init=start,
-            retrain=True,
-            freeze_proposals=learning == SECOND_STAGE,
+            retrain=learning != FINE_TUNING,
+            freeze_proposals=learning in (SECOND_STAGE, FINE_TUNING),
             epochs=1,
             epoch_size=round(crops * args.longer),
             crop_size=crop_size,

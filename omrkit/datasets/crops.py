@@ -71,10 +71,12 @@ def _single_crops(
     pages: Sequence[DatasetPage], settings: CropSettings, seed: int, aims: dict[str, int]
 ) -> Iterator[LabelledImage]:
     rng = Rng(seed)
-    count = int(np.clip(CROPS_A_SHEET * (256 / settings.size) ** 1.5, 3, 32))
+    count = int(np.clip(CROPS_A_SHEET * (256 / settings.size) ** 1.5, 2, 32))
     crowd = settings.size**2 / CROWDED_AREA
     waiting: list[LabelledImage] = []
-    stream = page_stream(pages, settings.hard_places, settings.long_side, settings.generated_share, settings.forms, rng)
+    stream = page_stream(
+        pages, settings.hard_places, settings.long_side, settings.size, settings.generated_share, settings.forms, rng
+    )
     for page in stream:
         shares = aims | {"decoy": HARD_AIM} if page.real and len(page.decoys) else aims
         crops = (_crop(page, settings.size, rng.pick(shares), rng) for _ in range(count))

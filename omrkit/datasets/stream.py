@@ -15,14 +15,14 @@ from omrkit.datasets.synth.capture import capture
 from omrkit.datasets.synth.handling import handle
 from omrkit.datasets.synth.handwriting import Hand
 from omrkit.datasets.synth.marks import mark_boxes
-from omrkit.datasets.synth.pages import filled_in, new_form
+from omrkit.datasets.synth.pages import PAPER_SIZES, filled_in, new_form
 from omrkit.datasets.synth.pen import Pen
 from omrkit.datasets.synth.rng import Rng
 from omrkit.datasets.synth.sheet import Sheet
 from omrkit.geometry import Floats, sizes
 from omrkit.inference.prepare import working_scale
 
-PART = (1240, 1160)  # px of a generated sheet: small, so that a style is not seen too often
+PART = (1240, 1160)  # px of a generated sheet, unless a crop needs more: small, so that a style is not seen too often
 SHEET_LONG_SIDE = 2270  # px: between Letter and A4
 FORM_SHARE = 0.3  # of the generated sheets, where there are blank forms
 RESTYLED_SHARE = 0.3  # of those: a real layout, with boxes of any style in the place of its own
@@ -51,6 +51,7 @@ def page_stream(
     pages: Sequence[DatasetPage],
     hard_places: Sequence[Floats],
     long_side: int,
+    crop_size: int,
     generated_share: float,
     forms: Path | None,
     rng: Rng,
@@ -60,14 +61,15 @@ def page_stream(
     weights = [(0.4 + min(len(places), MAX_HARD_PLACES)) ** 0.5 for places in hard_places]
     blank_forms = None if forms is None else BlankForms(Path(forms))
     load: Callable[[DatasetPage], LabelledImage] = lru_cache(PAGES_KEPT)(DatasetPage.load)
-    printed = _printed_parts(blank_forms, rng)
+    width, height = np.clip(round(crop_size * SHEET_LONG_SIDE / long_side), PART, PAPER_SIZES[0]).tolist()
+    printed = _printed_parts(blank_forms, rng, (width, height))
     while True:
         if not pages or rng.chance(generated_share):
             sheet, scale = filled_in(next(printed), rng, ROUGHNESS)
             yield TrainingPage(sheet.labelled(), long_side / SHEET_LONG_SIDE / scale, False, sheet.decoys)
         else:
             (index,) = rng.choices(range(len(pages)), weights)
-            yield _varied(load(pages[index]), hard_places[index], long_side, rng)
+            yield _varied(load(pages[index]), hard_places[index], long_side, (width, height), rng)
 
 
 def blank_part(forms: BlankForms | None, rng: Rng, size: tuple[int, int] = PART) -> Sheet:
@@ -77,12 +79,12 @@ def blank_part(forms: BlankForms | None, rng: Rng, size: tuple[int, int] = PART)
     return _part_with_boxes(forms.sheet(rng, RESTYLED_SHARE), rng, *size)
 
 
-def _printed_parts(forms: BlankForms | None, rng: Rng) -> Iterator[Sheet]:
+def _printed_parts(forms: BlankForms | None, rng: Rng, size: tuple[int, int]) -> Iterator[Sheet]:
     """Once there are enough to draw from, each serves several times: printing costs as much as all that follows."""
     kept: list[Sheet] = []
     while True:
         if len(kept) < PRINTS_KEPT or rng.chance(1 / USES_A_PRINT):
-            kept = [*kept[1 - PRINTS_KEPT :], sheet := blank_part(forms, rng)]
+            kept = [*kept[1 - PRINTS_KEPT :], sheet := blank_part(forms, rng, size)]
         else:
             sheet = rng.choice(kept)
         yield replace(sheet, pixels=sheet.pixels.copy(), spots=[*map(copy, sheet.spots)], decoys=[*sheet.decoys])
@@ -95,7 +97,7 @@ def _part_with_boxes(sheet: Sheet, rng: Rng, width: int, height: int) -> Sheet:
     return sheet.part(int(left), int(top), width, height)
 
 
-def _varied(page: LabelledImage, hard_places: Floats, long_side: int, rng: Rng) -> TrainingPage:
+def _varied(page: LabelledImage, hard_places: Floats, long_side: int, part: tuple[int, int], rng: Rng) -> TrainingPage:
     """A few real pages hold few marks and few kinds of damage, so some are marked further, and some copied again."""
     height, width = page.pixels.shape
     scale, sheet = working_scale(width, height, long_side), Sheet.of(page)
@@ -104,7 +106,7 @@ def _varied(page: LabelledImage, hard_places: Floats, long_side: int, rng: Rng) 
     if rng.chance(MARKED_SHARE) and len(page.boxes) and smallest >= MIN_MARKED_SIDE:
         mark_boxes(sheet, rng, Pen.random(rng), min(0.25, 40 / len(page.boxes)))
     if rng.chance(COPIED_SHARE) and scale < MAX_COPIED_SCALE and smallest >= MIN_COPIED_SIDE:
-        handle(sheet := _part_with_boxes(sheet, rng, *PART), rng, Hand.random(rng), ROUGHNESS)
+        handle(sheet := _part_with_boxes(sheet, rng, *part), rng, Hand.random(rng), ROUGHNESS)
         sheet, shrinking = capture(sheet, rng)
         return TrainingPage(sheet.labelled(), scale / shrinking, True, sheet.decoys, worn=True)
     return TrainingPage(sheet.labelled(), scale, True, sheet.decoys)

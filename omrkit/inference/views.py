@@ -34,7 +34,7 @@ MAX_SIDE = 60
 ZOOM_IN = 2.5  # to look for boxes that are too small to be seen at all, and the most for any one step
 ZOOM_OUT = 0.35  # likewise for those that are too large
 MAX_CROP = 600  # px a side of an image that may be all one box
-CROP_SIDE = 45  # px at which it is then read
+CROP_SIDE = 34  # px at which it is then read
 MIN_DOUBTED = 5  # possible boxes, from which their size is believed
 MAX_ZOOMS = 2
 CLEARLY_MORE = 1.2  # times the boxes
@@ -107,12 +107,14 @@ def _search(first: View, model: Model, best: View) -> View:
     zooms = [ZOOM_IN] if may_hold_small_print(page, first.scale) else []
     if page.unit == "px" or max(page.width, page.height) < A4_LONG_SIDE / 2:
         zooms.append(ZOOM_OUT)
-    if page.unit == "px" and max(page.width, page.height) <= MAX_CROP and longest > MAX_SIDE:
-        zooms.append(CROP_SIDE / longest)
     for zoom in zooms:
         other = _fitted(_zoomed(first, model, zoom), model)
         side = other.typical_side(SURE) * first.scale / other.scale
         if side and not MIN_SIDE <= side <= MAX_SIDE and other.amount > best.amount:
+            return other
+    if page.unit == "px" and max(page.width, page.height) <= MAX_CROP:
+        other = _fitted(_zoomed(first, model, CROP_SIDE / longest), model)
+        if other.typical_side(SURE) and other.amount > best.amount:
             return other
     return best
 

@@ -18,6 +18,7 @@ from torch.utils.data import DataLoader
 from omrkit.datasets.coco import DatasetPage
 from omrkit.training.backends.protocol import Backend
 from omrkit.training.batches import Batch, Batches
+from omrkit.training.cascade import Cascade
 from omrkit.training.model import CheckboxModel
 from omrkit.training.muon import Muon
 from omrkit.training.plan import Plan
@@ -43,6 +44,8 @@ class TrainingModule(LightningModule):
             # Statistics would follow the new pages at full speed, however small the steps.
             for norm in self._norms:
                 norm.eval()
+            for cascade in (module for module in model.modules() if isinstance(module, Cascade)):
+                cascade.classifier.requires_grad_(False).eval()  # it would take half of a short run's time
         if plan.settings.freeze_backbone:
             model.backend.backbone_module().requires_grad_(False).eval()
         self.frozen: Backend | None = None  # fused, as proposals that do not learn can be
