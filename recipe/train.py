@@ -36,8 +36,8 @@ ROUNDS = (
     (SECOND_STAGE, 12_000, 416, 32, 1.1e-3, 0.62),
     (SECOND_STAGE, 30_000, 448, 28, 8e-4, 0.6),
     (SECOND_STAGE, 90_000, 448, 24, 1.4e-3, 0.62),
-    (SECOND_STAGE, 130_000, 448, 24, 1.2e-3, 0.66),
-    (FINE_TUNING, 6_000, 1024, 6, 1.5e-4, 0.7),  # only a large crop shows a long column, or a far neighbour
+    (SECOND_STAGE, 110_000, 448, 24, 1.2e-3, 0.66),
+    (FINE_TUNING, 14_000, 1024, 8, 1.5e-4, 0.7),  # only a large crop shows a long column, or a far neighbour
 )
 FIRST_CASCADE_ROUND = 14
 
