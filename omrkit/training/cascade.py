@@ -83,7 +83,7 @@ class Cascade(nn.Module):
             states = states + shown[:, None] * _placed(torch.zeros_like(states), rows, news)
             for block in self.blocks:
                 states = block(states, *around)
-            return {"large crop": _placed(before.detach(), rows, logits), "cascade": before + self.classes(states)}
+            return {"large_crop": _placed(before.detach(), rows, logits), "cascade": before + self.classes(states)}
 
 
 def _doubt(logits: Tensor) -> Tensor:
