@@ -15,7 +15,7 @@ from statistics import mean
 import numpy as np
 
 from benchmarks.accuracy.mistakes import draw_mistakes
-from benchmarks.accuracy.tally import CHANGES, Tally, crop_errors, tally, test_files, test_pages
+from benchmarks.accuracy.tally import CHANGES, ReadPage, crop_errors, tally, test_files, test_pages
 from benchmarks.tables import print_table
 from omrkit import Detector
 from omrkit.datasets.coco import DatasetPage
@@ -35,7 +35,7 @@ SOURCE_HEADINGS = (
 Row = tuple[object, ...]
 
 
-def total(tallies: list[Tally]) -> ErrorCounts:
+def total(tallies: list[ReadPage]) -> ErrorCounts:
     return sum((one.compared.counts for one in tallies), ErrorCounts())
 
 
@@ -56,14 +56,14 @@ def boxdetect_errors(python: Path, pages: list[DatasetPage]) -> float:
     return counts.errors_per_100
 
 
-def wrong_answers(tallies: list[Tally]) -> float:
+def wrong_answers(tallies: list[ReadPage]) -> float:
     """Per 100 checked boxes: those not reported as checked, and the boxes wrongly reported so."""
     confusion = sum(one.compared.confusion for one in tallies)
     checked, right = confusion[CHECKED].sum(), confusion[CHECKED, CHECKED]
     return 100 * (checked + confusion[:, CHECKED].sum() - 2 * right) / checked
 
 
-def source_rows(sources: dict[str, list[Tally]], boxdetect: Path | None) -> Iterator[Row]:
+def source_rows(sources: dict[str, list[ReadPage]], boxdetect: Path | None) -> Iterator[Row]:
     rates = []
     for name, tallies in sources.items():
         counts, passed = total(tallies), total([one for one in tallies if not one.result.needs_review])
@@ -110,7 +110,7 @@ def pictured_states(path: Path, detector: Detector) -> Iterator[bool]:
             yield from (box.checked for box in find_boxes(page, detector.model, detector.threshold).boxes)
 
 
-def counted_boxes(tallies: list[Tally]) -> Floats:
+def counted_boxes(tallies: list[ReadPage]) -> Floats:
     """Of each found box that counts, [3, N]: its confidence, its flag, and whether it is wrong."""
     boxes = []
     for one in tallies:
@@ -119,7 +119,7 @@ def counted_boxes(tallies: list[Tally]) -> Floats:
     return np.array(boxes).T
 
 
-def review_rows(tallies: list[Tally]) -> Iterator[Row]:
+def review_rows(tallies: list[ReadPage]) -> Iterator[Row]:
     _, flagged, is_wrong = counted_boxes(tallies)
     fits = [overlaps(one.true_boxes, one.found_boxes)[tuple(one.compared.pairs.T)] for one in tallies]
     passed = total([one for one in tallies if not one.result.needs_review])
@@ -130,7 +130,7 @@ def review_rows(tallies: list[Tally]) -> Iterator[Row]:
     yield "Pages not flagged that have no error", f"{passed.clean_pages} of {passed.pages}"
 
 
-def confidence_rows(tallies: list[Tally]) -> Iterator[Row]:
+def confidence_rows(tallies: list[ReadPage]) -> Iterator[Row]:
     confidence, _, is_wrong = counted_boxes(tallies)
     for low, high in CONFIDENCE_BANDS:
         if (band := (low <= confidence) & (confidence < high)).any():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageOps
 
-from benchmarks.accuracy.tally import Tally
+from benchmarks.accuracy.tally import ReadPage
 from omrkit.datasets.labelled import CHECKED
 from omrkit.geometry import Floats
 
@@ -13,7 +13,7 @@ TILE, COLUMNS = 150, 9  # px, and tiles a row
 CONTEXT = 2.5  # box sizes on each side of its centre
 
 
-def draw_mistakes(tallies: list[Tally], out: Path) -> None:
+def draw_mistakes(tallies: list[ReadPage], out: Path) -> None:
     tiles = [tile for tally in tallies for tile in _tiles(tally)]
     sheet = Image.new("RGB", (COLUMNS * TILE, (len(tiles) // COLUMNS + 1) * TILE), "white")
     for index, tile in enumerate(tiles):
@@ -21,7 +21,7 @@ def draw_mistakes(tallies: list[Tally], out: Path) -> None:
     sheet.save(out)
 
 
-def _tiles(tally: Tally) -> Iterator[Image.Image]:
+def _tiles(tally: ReadPage) -> Iterator[Image.Image]:
     compared, found = tally.compared, tally.result.checkboxes
     mistakes = [("missed", tally.true_boxes[true]) for true in compared.missed]
     mistakes += [(f"spurious {found[index].confidence:.2f}", tally.found_boxes[index]) for index in compared.spurious]

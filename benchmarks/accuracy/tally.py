@@ -66,7 +66,7 @@ CHANGES = {
 
 
 @dataclass(frozen=True)
-class Tally:
+class ReadPage:
     labels: DatasetPage
     result: Page
     true_boxes: Floats
@@ -83,7 +83,7 @@ def test_files(folder: Path) -> list[Path]:
         return [folder / row["file"] for row in csv.DictReader(manifest) if row["split"] == "test"]
 
 
-def tally(page: DatasetPage, detector: Detector, change: Change | None = None) -> Tally:
+def tally(page: DatasetPage, detector: Detector, change: Change | None = None) -> ReadPage:
     source: Path | np.ndarray = page.path
     true_boxes = page.boxes
     if change:
@@ -93,7 +93,9 @@ def tally(page: DatasetPage, detector: Detector, change: Change | None = None) -
     result = detector.detect(source).pages[0]
     found = as_boxes([box.bbox for box in result.checkboxes])
     states = [CHECKED if box.checked else UNCHECKED for box in result.checkboxes]
-    return Tally(page, result, true_boxes, found, compare_boxes(true_boxes, page.states, found, states, page.complete))
+    return ReadPage(
+        page, result, true_boxes, found, compare_boxes(true_boxes, page.states, found, states, page.complete)
+    )
 
 
 def crop_errors(page: DatasetPage, detector: Detector) -> ErrorCounts:

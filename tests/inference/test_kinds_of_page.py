@@ -23,7 +23,6 @@ from omrkit.inference.skew import skew_of_print
 LETTER = (1700, 2200)
 SQUARE = BoxStyle("square", 28, 28, 2, 0)
 PEN = Pen(2.5, 40)
-WEAKNESS = pytest.mark.xfail(reason="the model card lists this among the known weaknesses")
 
 
 def new_press(style=SQUARE, em=26, size=LETTER):
@@ -148,17 +147,10 @@ def test_columns_of_small_circles_with_no_captions(detector):
     assert errors(detector, press.sheet) == (0, 0, 0)
 
 
-def test_a_page_marked_with_highlighter_is_right_or_flagged(detector):
-    sheet = options(mark="highlight").sheet
-    assert errors(detector, sheet) == (0, 0, 0) or detector.detect(sheet.pixels).pages[0].needs_review
-
-
-@WEAKNESS
 def test_a_box_filled_with_highlighter_is_checked(detector):
     assert errors(detector, options(mark="highlight").sheet) == (0, 0, 0)
 
 
-@WEAKNESS
 def test_touching_cells_with_a_mark_in_each_row(detector):
     press = new_press()
     answer_sheets.cells(press, 150, 200, 1500)
@@ -226,6 +218,12 @@ def test_a_tight_crop_of_one_box(detector, side):
         assert [box.checked for box in detector.detect(crop).checkboxes] == [spot.state == CHECKED]
 
 
+def test_a_tight_crop_of_a_solid_square_is_a_chosen_box(detector):
+    assert [
+        box.checked for box in detector.detect(np.pad(np.zeros((18, 18), np.uint8), 4, constant_values=255)).checkboxes
+    ] == [True]
+
+
 @pytest.mark.slow
 def test_more_boxes_than_one_run_of_the_graph_takes(detector):
     press = new_press(BoxStyle("circle", 20, 20, 2, 0))
@@ -284,6 +282,16 @@ def test_a_column_of_slashed_zeros_holds_no_box(detector):
         press.frame(600, top, 800, top + 50)
         press.text("$", 610, top + 25, 800)
         hand.write(press.sheet, "0", 680, top + 12, 28, press.rng)
+    assert errors(detector, press.sheet) == (0, 0, 0)
+
+
+def test_a_column_of_wide_round_zeros_holds_no_box(detector):
+    press = options()
+    hand = Hand(Pen(1.8, 90, 0.2), 0, 0.85, 0.04, slashed_zeros=0)
+    for top in range(800, 1700, 50):
+        press.frame(600, top, 850, top + 50)
+        press.text("$", 610, top + 25, 850)
+        hand.write(press.sheet, "0", 700, top + 8, 34, press.rng)
     assert errors(detector, press.sheet) == (0, 0, 0)
 
 
