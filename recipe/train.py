@@ -38,6 +38,7 @@ ROUNDS = (
     (SECOND_STAGE, 90_000, 448, 24, 1.4e-3, 0.62),
     (SECOND_STAGE, 110_000, 448, 24, 1.2e-3, 0.66),
     (FINE_TUNING, 14_000, 1024, 8, 1.5e-4, 0.7),  # only a large crop shows a long column, or a far neighbour
+    (FINE_TUNING, 8_000, 896, 10, 1.5e-4, 0.75),
 )
 FIRST_CASCADE_ROUND = 14
 

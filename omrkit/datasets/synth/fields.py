@@ -1,5 +1,6 @@
 """Places to write in, which are no boxes though many look like them: blanks, combs and tables."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -140,10 +141,12 @@ def _fill_cell(press: Press, cell: Box, content: str, habit: Habit, rng: Rng) ->
 def amounts(press: Press, x0: float, top: float, x1: float) -> float:
     """Sums of money to fill in, which are mostly a written zero."""
     rng, em = press.rng, press.em
-    pitch, rows, width = em * rng.uniform(1.3, 2.4), rng.randint(3, rng.choice((8, 20))), em * rng.uniform(3.5, 9)
+    pitch, rows, width = em * rng.uniform(1.3, 2.4), rng.randint(4, rng.choice((10, 24))), em * rng.uniform(3.5, 9)
     hand, columns = Hand.random(rng), max(1, min(rng.randint(1, 3), int((x1 - x0) * 0.7 / width)))
     left, sign, framed = x1 - columns * width, rng.choice(("$", "$", "£", "")), rng.chance(0.75)
-    size = rng.uniform(0.4, 0.85)  # of the row: one person's zeros are much alike
+    size = rng.uniform(0.45, 0.85)  # of the row: one person's zeros are much alike
+    if rng.chance(0.6):  # as round as bubbles
+        hand = replace(hand, slant=0, width=rng.uniform(0.7, 1), slashed_zeros=0)
     for row in range(rows):
         y = top + row * pitch
         press.text(press.phrase(2, 6), x0, y + pitch / 2, left - em / 2)
@@ -176,4 +179,4 @@ def controls(press: Press, x0: float, top: float, x1: float) -> float:
     return top + rows * pitch
 
 
-LAYOUTS = {blanks: 10, combs: 9, table: 11, amounts: 8, controls: 2}
+LAYOUTS = {blanks: 10, combs: 9, table: 11, amounts: 16, controls: 2}
