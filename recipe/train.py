@@ -11,9 +11,10 @@ import torch
 
 import omrkit
 from omrkit.datasets.coco import Dataset, read_dataset
+from omrkit.datasets.synth.pages import generated_page
 from omrkit.training.calibration import calibrate
 from omrkit.training.checkpoint import Checkpoint, read_checkpoint
-from omrkit.training.exporter import at_working_scale
+from omrkit.training.exporter import FIRST_SEED, at_working_scale
 from omrkit.training.model import Refiner
 
 ALL = "all stages"
@@ -39,8 +40,10 @@ ROUNDS = (
     (SECOND_STAGE, 110_000, 448, 24, 1.2e-3, 0.66),
     (FINE_TUNING, 14_000, 1024, 8, 1.5e-4, 0.7),  # only a large crop shows a long column, or a far neighbour
     (FINE_TUNING, 8_000, 896, 10, 1.5e-4, 0.75),
+    (FINE_TUNING, 2_400, 896, 8, 1.2e-4, 0.7),
 )
 FIRST_CASCADE_ROUND = 14
+GENERATED_PAGES = 40  # to calibrate on too: the real ones hold too few boxes that are weakly proposed
 
 
 def main() -> None:
@@ -93,7 +96,11 @@ def finish(trained: Checkpoint, dataset: Dataset, work: Path) -> None:
     """Calibrate on the pages that were held aside, and write the two files."""
     model = trained.model().eval()
     contract = trained.contract(model.backend)
-    calibrate(model, contract, (at_working_scale(page.load(), contract) for page in dataset.val), len(dataset.val))
+    pages = [
+        *(page.load() for page in dataset.val),
+        *map(generated_page, range(FIRST_SEED, FIRST_SEED + GENERATED_PAGES)),
+    ]
+    calibrate(model, contract, (at_working_scale(page, contract) for page in pages), len(dataset.val))
     replace(trained.with_second_stage(model.second_stage), trained_on=()).save(checkpoint := work / "yolo-nas-n.pt")
     omrkit.export(checkpoint, checkpoint.with_suffix(".onnx"), int8=True)
 

@@ -14,7 +14,7 @@ from omrkit.training.cascade import Cascade
 from omrkit.training.classifier import EMBEDDING, CropClassifier, Crops
 from omrkit.training.context import Context
 
-MIN_SCORE = 0.2  # of a proposal that becomes a candidate: half of it gives four times the look-alikes
+MIN_SCORE = 0.12  # of a proposal that becomes a candidate: 0.2 halves their number, and loses boxes of unseen kinds
 
 
 class Refined(NamedTuple):

@@ -12,9 +12,8 @@ from omrkit.evaluation.errors import NO_BOX
 from omrkit.training.batches import Batch
 from omrkit.training.candidates import Candidates, match, select
 from omrkit.training.classifier import Crops
-from omrkit.training.model import Refined, SecondStage, as_ink
+from omrkit.training.model import MIN_SCORE, Refined, SecondStage, as_ink
 
-MIN_SCORE = 0.18  # lower than in detection, as unseen pages bring look-alikes that the training pages no longer do
 MAX_CANDIDATES = 1 / 2400  # for each pixel of a crop: bounds a step's time
 JITTER = 0.03  # of a box's size: another backend would place it a little differently
 SCORE_DROPOUT = 0.5  # the share of crops whose proposals' scores are hidden: another backend's would differ too
