@@ -117,7 +117,7 @@ def block_diagram(press: Press, x0: float, top: float, x1: float) -> float:
         for x in [row.mean()] if framed else row:
             for start in rng.sample(earlier.tolist(), min(len(earlier), rng.randint(1, 2))):
                 tip = np.array([x, y - half * (1.35 if framed else 1)])
-                sheet.line([[start, y - pitch + half], tip], line, press.tone)
+                sheet.line([[start, y - pitch + half], tip.tolist()], line, press.tone)
                 sheet.shape(tip + line * np.array([[0, 0], [-2.5, -6], [2.5, -6]]), press.tone)
         for number, x in enumerate(row, 1):
             sheet.outlined(node * half + np.array([x, y]), inside, line, press.tone)
