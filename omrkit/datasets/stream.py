@@ -72,7 +72,7 @@ def page_stream(
             yield _varied(load(pages[index]), hard_places[index], long_side, (width, height), rng)
 
 
-def blank_part(forms: BlankForms | None, rng: Rng, size: tuple[int, int] = PART) -> Sheet:
+def blank_part(forms: BlankForms | None, rng: Rng, size: tuple[int, int]) -> Sheet:
     """A part of a new layout or of a blank form."""
     if forms is None or not rng.chance(FORM_SHARE):
         return new_form(rng, *size, margin=rng.uniform(15, 110))

@@ -60,7 +60,7 @@ def standardise(crops: Tensor, min_spread: float = MIN_SPREAD) -> tuple[Tensor, 
     return centred / spread, torch.cat([mean / 128, (spread / 32).log()], dim=1).flatten(1)
 
 
-def _flattening(channels: int, side: int) -> nn.Module:
+def flattening(channels: int, side: int) -> nn.Module:
     """Not pooling: where a thing lies in a crop is most of what it means."""
     return nn.Sequential(nn.Conv2d(channels, EMBEDDING, side, bias=False), nn.BatchNorm2d(EMBEDDING), nn.ReLU())
 
@@ -78,11 +78,11 @@ class CropClassifier(nn.Module):
         residual = partial(Bottleneck, block=partial(Conv, kernel=3), weighted_shortcut=False)
         self.near = nn.Sequential(
             *(nn.PixelUnshuffle(2), Conv(4, 32, 3), Conv(32, 48, 3, 2), Conv(48, 48, 3)),
-            *(Conv(48, 96, 3, 2), residual(96), _flattening(96, NEAR_SAMPLES // 8)),
+            *(Conv(48, 96, 3, 2), residual(96), flattening(96, NEAR_SAMPLES // 8)),
         )
         self.wide = nn.Sequential(
             *(nn.PixelUnshuffle(4), Conv(16, 48, 3), Conv(48, 64, 3, 2), residual(64)),
-            _flattening(64, WIDE_SAMPLES // 8),
+            flattening(64, WIDE_SAMPLES // 8),
         )
         self.embed = nn.Sequential(nn.Linear(2 * EMBEDDING + 6, EMBEDDING), nn.ReLU())
 

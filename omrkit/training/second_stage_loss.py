@@ -62,7 +62,8 @@ class SecondStageLoss:
         if pixels.device.type == "cpu":  # hard example mining: a backward pass costs three times a forward one
             embeddings = embed_unseen(stage, crops)
             with torch.no_grad():
-                hardness = torch.stack([*losses(stage.decide(ink, embeddings, found, False)).values()]).mean(0)
+                quick = stage.decide(ink, embeddings, found, thorough=False)
+                hardness = torch.stack([*losses(quick).values()]).mean(0)
             odds = (hardness.minimum(MAX_LOSS * weights) + EASY_LOSS * weights).nan_to_num(1, 1)
             chosen = odds.multinomial(int(HARD_SHARE * len(odds)) + 1)
             embeddings = embeddings.index_copy(0, chosen, stage.embed(tuple(part[chosen] for part in crops)))
