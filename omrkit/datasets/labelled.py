@@ -21,11 +21,15 @@ class LabelledImage:
 
     def cut_to_picture(self) -> "LabelledImage":
         """Without the boxes that lie off the picture. One that the edge cuts deeply counts neither way."""
-        inside = self.boxes.clip(0, self.pixels.shape[::-1] * 2)
-        shown = sizes(inside).prod(1) / np.maximum(sizes(self.boxes).prod(1), 1e-9)
+        inside, shown = self.boxes.clip(0, self.pixels.shape[::-1] * 2), shown_shares(self.boxes, self.pixels)
         states = np.where(shown < MIN_SHOWN, IGNORED, self.states)
         return LabelledImage(self.pixels, inside[shown > 0], states[shown > 0])
 
     def within(self, x0: int, top: int, x1: int, bottom: int) -> "LabelledImage":
         boxes = self.boxes - np.array([x0, top] * 2)
         return LabelledImage(self.pixels[top:bottom, x0:x1], boxes, self.states).cut_to_picture()
+
+
+def shown_shares(boxes: Floats, pixels: Pixels) -> Floats:
+    """How much of each box's area lies on the picture."""
+    return sizes(boxes.clip(0, pixels.shape[::-1] * 2)).prod(1) / np.maximum(sizes(boxes).prod(1), 1e-9)

@@ -72,6 +72,23 @@ def test_a_mark_whose_box_the_capture_loses_is_no_box():
     assert [spot.state for spot in capture(sheet, Rng(0), "bilevel")[0].spots] == [IGNORED] * 3
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_a_box_that_was_printed_off_the_paper_is_not_labelled_on_the_desk(seed):
+    sheet = Sheet.blank(300, 300)
+    for y in (290, 302, 330):
+        BoxStyle("square", 24, 24, 2, 0).draw(sheet, 140, y, Rng(0))
+    assert (capture(sheet, Rng(seed), "photo")[0].labelled().states == IGNORED).all()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_typewriter_strikes_its_own_box_and_not_the_next(seed):
+    sheet, rng = Sheet.blank(300, 300), Rng(seed)
+    spot = BoxStyle("square", 20, 20, 2, 0).draw(sheet, 140, 140, rng)
+    before = sheet.pixels.copy()
+    mark_boxes(sheet, rng, Pen(3, 0), 1.0, typewritten=True)
+    assert np.argwhere(sheet.pixels != before).mean(0) == pytest.approx(spot.centre, abs=15)
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_mark_that_the_capture_loses_is_not_called_checked(kind):
     sheet = Sheet.blank(200, 200)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from omrkit.datasets.labelled import IGNORED, UNCHECKED
+from omrkit.datasets.labelled import IGNORED, MIN_SHOWN, UNCHECKED, shown_shares
 from omrkit.datasets.synth.rng import Rng
 from omrkit.datasets.synth.sheet import DPI, PAPER, Sheet, Spot
 from omrkit.geometry import Pixels, Transform, as_boxes, sizes
@@ -22,7 +22,7 @@ MIN_LIKENESS = 0.5  # the correlation with its undamaged self from which a box i
 def capture(sheet: Sheet, rng: Rng, kind: str | None = None) -> tuple[Sheet, float]:
     """The sheet as captured by one of KINDS, and its pixels for each of the sheet's.
 
-    A box that the damage has made unreadable counts neither way.
+    A box that the damage has made unreadable counts neither way, and nor does one that runs off the paper.
     """
     faint = 3 * sum(spot.faint for spot in sheet.spots) > len(sheet.spots)
     kind = kind or rng.pick({name: KINDS[name] for name in IN_GREY} if faint else KINDS)
@@ -45,7 +45,7 @@ def capture(sheet: Sheet, rng: Rng, kind: str | None = None) -> tuple[Sheet, flo
         pixels = compressed(pixels, rng)
     captured = replace(clean, pixels=pixels)
     lost = np.array([not _survives(spot, clean, captured) for spot in captured.spots], bool)
-    for index in np.flatnonzero(lost | _lost_with_their_kind(sheet.spots, lost)):
+    for index in np.flatnonzero(lost | _lost_with_their_kind(sheet.spots, lost) | _off_the_paper(sheet)):
         captured.spots[index].state = IGNORED
     return captured, scale
 
@@ -144,6 +144,10 @@ def _photocopied(pixels: Pixels, rng: Rng) -> Pixels:
     )
 
 
+def _off_the_paper(sheet: Sheet) -> NDArray[np.bool_]:
+    return shown_shares(as_boxes([spot.box for spot in sheet.spots]), sheet.pixels) < MIN_SHOWN
+
+
 def _lost_with_their_kind(spots: list[Spot], lost: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Where most empty boxes of a size are lost, so are the others, though a mark or a rule is left in their place."""
     empty = np.array([spot.state == UNCHECKED for spot in spots], bool)
@@ -160,14 +164,15 @@ def _survives(spot: Spot, clean: Sheet, captured: Sheet) -> bool:
     likeness = cv2.matchTemplate(after, before, cv2.TM_CCOEFF_NORMED)[0, 0]
     if likeness < MIN_LIKENESS or np.ptp(after) < FAINTEST_CONTRAST:
         return False
-    if np.median(before) < 128:  # light on dark, or filled
-        return True
+    printed, seen, is_dark = clean.view(around), captured.view(around), np.median(before) < 128
+    if is_dark:  # light on dark, or filled
+        printed, seen, after = 255 - printed, 255 - seen, 255 - after
     # A rule through the box can be alike enough on its own, so each printed pixel has the same say here.
-    printed, trace = clean.view(around), cv2.erode(captured.view(around), np.ones((3, 3), np.uint8))
+    trace = cv2.erode(seen, np.ones((3, 3), np.uint8))
     inked = printed < np.median(printed) - 2 * FAINTEST_CONTRAST
     if (trace[inked] < after.max() - FAINTEST_CONTRAST).sum() < MIN_KEPT * inked.sum():
         return False
-    if spot.mark is None:
+    if spot.mark is None or is_dark:
         return True
     columns, rows = np.clip(spot.mark.astype(int), 0, [captured.width - 1, captured.height - 1]).T
     darkest = np.minimum(captured.pixels[rows, columns], captured.pixels[rows - 1, columns - 1])

@@ -10,7 +10,7 @@ import numpy as np
 
 from omrkit.datasets.labelled import CHECKED, UNCHECKED
 from omrkit.datasets.synth.pen import Pen, arc, loop, smooth, turned
-from omrkit.datasets.synth.printed_marks import BY_PROGRAM, IN_RADIO_BUTTONS, print_mark
+from omrkit.datasets.synth.printed_marks import BY_PROGRAM, BY_TYPEWRITER, IN_RADIO_BUTTONS, print_mark
 from omrkit.datasets.synth.rng import Rng
 from omrkit.datasets.synth.sheet import Sheet, Spot
 from omrkit.datasets.synth.strokes import cross, scribble, shading, slash, tick
@@ -52,18 +52,18 @@ class Habit:
         return cls(kind, pen, size, rng.spread(0.05, 0.35), rng.gauss(0, 10), rng.getrandbits(32))
 
 
-def mark_boxes(sheet: Sheet, rng: Rng, pen: Pen, share: float) -> None:
+def mark_boxes(sheet: Sheet, rng: Rng, pen: Pen, share: float, typewritten: bool = False) -> None:
     """Mark about `share` of the sheet's empty boxes."""
     chosen = _chosen([spot for spot in sheet.spots if spot.state == UNCHECKED], rng, share)
     for spot in chosen:
         spot.state = CHECKED
     places = centres(as_boxes([spot.box for spot in sheet.spots]))
     unchecked = np.array([spot.state == UNCHECKED for spot in sheet.spots])
-    by_hand, fickleness = rng.chance(0.64), rng.choice((0, 0, 0, 0.05))
+    by_hand, fickleness = rng.chance(0.64) and not typewritten, rng.choice((0, 0, 0, 0.05))
     correcting = by_hand and rng.chance(CORRECTING_SHARE)
     habits: dict[int, Habit] = {}
     for spot in chosen:
-        kinds = _kinds_of_mark(spot, by_hand)
+        kinds = _kinds_of_mark(spot, by_hand, typewritten)
         if id(kinds) not in habits or rng.chance(fickleness):
             habits[id(kinds)] = Habit.random(rng, pen, kinds)
         habit = habits[id(kinds)]
@@ -75,7 +75,7 @@ def mark_boxes(sheet: Sheet, rng: Rng, pen: Pen, share: float) -> None:
             habit = replace(habit, kind="cross")
         x0, top, x1, bottom = (max(0, round(edge)) for edge in spot.box + np.outer([-0.4, 0.4], spot.size).ravel())
         before = sheet.view((x0, top, x1, bottom)).copy()
-        if habit.kind in BY_PROGRAM | IN_RADIO_BUTTONS:
+        if habit.kind in BY_PROGRAM | IN_RADIO_BUTTONS | BY_TYPEWRITER:
             print_mark(sheet, spot, habit.kind, Rng(habit.seed), rng)
         elif habit.kind == "graze":
             _graze(sheet, spot, habit, places[distances > 0.1], rng)
@@ -103,14 +103,16 @@ def _chosen(empty: list[Spot], rng: Rng, share: float) -> list[Spot]:
     return chosen + [spot for spot in answers if rng.chance(max(answered, 0.85 * spot.plain_cell))]
 
 
-def _kinds_of_mark(spot: Spot, by_hand: bool) -> Mapping[str, float]:
+def _kinds_of_mark(spot: Spot, by_hand: bool, typewritten: bool) -> Mapping[str, float]:
     if spot.plain_cell:
         return IN_CELLS if by_hand else TYPED_IN_CELLS
     if spot.bubble and spot.size[0] > FLAT * spot.size[1] and not spot.round:
         return IN_FLAT_BUBBLES
     if by_hand:
         return IN_BUBBLES if spot.bubble else BY_HAND
-    return PRINTED_IN_BUBBLES if spot.bubble else IN_RADIO_BUTTONS if spot.round else BY_PROGRAM
+    if spot.bubble:
+        return PRINTED_IN_BUBBLES
+    return BY_TYPEWRITER if typewritten else IN_RADIO_BUTTONS if spot.round else BY_PROGRAM
 
 
 def _cancel(sheet: Sheet, spot: Spot, habit: Habit, room: float, rng: Rng) -> None:

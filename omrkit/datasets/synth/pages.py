@@ -13,6 +13,8 @@ from omrkit.datasets.synth.sheet import Sheet
 PAPER_SIZES = ((1700, 2200), (1654, 2339))  # px: Letter and A4
 # Of a page's boxes. Without many blank pages, a model learns that a long column with no mark holds no boxes.
 MARKED_SHARES = {0: 2.5, 0.05: 1, 0.2: 3.5, 0.35: 4, 0.55: 1.5, 0.9: 0.4}
+TYPEWRITTEN_SHARE = 0.1  # of the pages
+ARCHIVED_SHARE = 0.5  # of those, beyond the usual share: they are old
 
 
 def generated_page(seed: int | str, form: Sheet | None = None) -> LabelledImage:
@@ -34,6 +36,7 @@ def filled_in(sheet: Sheet, rng: Rng, roughness: float = 1.0) -> tuple[Sheet, fl
     for blank in sheet.blanks:
         if rng.chance(written):
             hand.answer(sheet, blank, rng, "0" if rng.chance(zeros) else None)
-    mark_boxes(sheet, rng, hand.pen, rng.pick(MARKED_SHARES))
+    typewritten = rng.chance(TYPEWRITTEN_SHARE)
+    mark_boxes(sheet, rng, hand.pen, rng.pick(MARKED_SHARES), typewritten)
     handle(sheet, rng, hand, roughness)
-    return capture(sheet, rng)
+    return capture(sheet, rng, "archive" if typewritten and rng.chance(ARCHIVED_SHARE) else None)
