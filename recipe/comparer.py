@@ -21,7 +21,7 @@ from torch import Tensor, nn
 from omrkit.datasets.coco import read_dataset
 from omrkit.datasets.synth.blank_forms import BlankForms
 from omrkit.template.pair_crops import VIEW
-from omrkit.training.backends.yolo_nas.blocks import Bottleneck, Conv
+from omrkit.training.backends.yolo_nas.blocks import Bottleneck, Conv, settle_norms
 from omrkit.training.classifier import standardise
 from omrkit.training.graph import trace_network
 from omrkit.training.int8 import quantised
@@ -98,22 +98,13 @@ def start_from(network: PairClassifier, exported: Path, pairs: Tensor) -> None:
         [module for module in network.layers.modules() if isinstance(module, kind)]
         for kind in (nn.Conv2d, nn.BatchNorm2d)
     )
-
-    def unfold(bias: Tensor, norm: nn.BatchNorm2d, inputs: tuple[Tensor]) -> None:
-        norm.running_var, norm.running_mean = torch.var_mean(inputs[0], (0, 2, 3))
-        norm.weight.data, norm.bias.data = (norm.running_var + norm.eps).sqrt(), norm.running_mean + bias
-
-    hooks = []
+    biases = {}
     for convolution, norm in zip(convolutions, norms, strict=True):
         if folded[0][0].shape == convolution.weight.shape:
-            convolution.weight.data, bias = folded.pop(0)
-            hooks.append(norm.register_forward_pre_hook(partial(unfold, bias)))
+            convolution.weight.data, biases[norm] = folded.pop(0)
         else:
             nn.init.constant_(norm.weight, NEW_BLOCK_GAIN)
-    with torch.no_grad():
-        network.eval()(pairs)
-    for hook in hooks:
-        hook.remove()
+    settle_norms(network, pairs, biases)
     network.train().layers[0].requires_grad_(False).eval()  # it would be a quarter of the work
 
 

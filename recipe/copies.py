@@ -41,9 +41,8 @@ STATES = (CHECKED, UNCHECKED)
 SHRUNK_SHARE = 0.35  # of the sheets
 SHRUNK_SIDE = (13, 21)  # px: boxes of 5 to 7.5 pt, which a pen's mark dwarfs
 
-# The hardest marks, at twice their usual share.
+# Corrections and ticks that graze, at twice their usual share.
 marks.CORRECTING_SHARE *= 2
-marks.BY_HAND["highlight"] *= 2
 marks.BY_HAND["graze"] *= 2
 stream.FORM_SHARE = 0.55  # new layouts are often grids, which are soon learned
 

@@ -82,6 +82,10 @@ class SourcePage(_Closing, ABC):
         window = self._window(scale, region)
         return Raster(self._draw(window, colour), window.to_page)
 
+    def hide_fields(self) -> bool:
+        """From now on, draw it without its form fields. Says whether it has any. Its file is not changed."""
+        return False
+
     def _window(self, scale: float, region: Box | None) -> Window:
         x0, top, x1, bottom = (0, 0, self.width, self.height) if region is None else region
         page_width, left, width = _span(self.width, scale, x0, x1)

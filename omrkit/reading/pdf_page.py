@@ -80,6 +80,16 @@ class PdfPage(SourcePage):
                 at(annotation, "/Subtype") == Name.Widget for annotation in listed(self.dictionary.get("/Annots"))
             )
 
+    def hide_fields(self) -> bool:
+        has_fields = False
+        with PDFIUM_LOCK:
+            for index in range(raw.FPDFPage_GetAnnotCount(self.pdfium)):
+                annotation = raw.FPDFPage_GetAnnot(self.pdfium, index)
+                if raw.FPDFAnnot_GetSubtype(annotation) == raw.FPDF_ANNOT_WIDGET:
+                    has_fields |= bool(raw.FPDFAnnot_SetFlags(annotation, raw.FPDF_ANNOT_FLAG_HIDDEN))
+                raw.FPDFPage_CloseAnnot(annotation)
+        return has_fields
+
     def _draw(self, window: Window, colour: bool) -> Pixels:
         if isinstance(scan := self.picture, Scan):
             try:

@@ -1,6 +1,5 @@
 """The state of each box that the reference expects on a page."""
 
-import math
 from collections.abc import Sequence
 from functools import cache
 from hashlib import sha256
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from omrkit.geometry import Floats, as_boxes, centres, holds, sizes
+from omrkit.inference.contract import logit
 from omrkit.inference.model import BUNDLED, Model
 from omrkit.reading.page import Raster, SourcePage
 from omrkit.results import Checkbox
@@ -54,7 +54,7 @@ def read_cells(
         look = blanks(page, expected, [not box or box.checked for box in partners])
         crops = pairs(page, expected[asked], [look.of(asked)], np.asarray, raster)
     checked, unchecked, nothing = classify_pairs(crops).T
-    odds = checked - unchecked + [DETECTOR_WEIGHT * _log_odds(partners[at]) for at in asked]
+    odds = checked - unchecked + DETECTOR_WEIGHT * logit(np.array([_chance_checked(partners[at]) for at in asked]))
     verdicts = np.stack([odds > 0, _are_close_calls(odds), np.logaddexp(checked, unchecked) > nothing], axis=1)
     for at, (is_checked, is_close, is_there) in zip(asked, verdicts.tolist(), strict=True):
         is_sure = not cells[at].doubtful
@@ -83,12 +83,10 @@ def _are_close_calls(odds: Floats) -> NDArray[np.bool_]:
     return np.asarray(np.abs(odds) < DOUBTFUL_BELOW + AMBIGUITY_COST * others)
 
 
-def _log_odds(box: Checkbox | None) -> float:
-    """That a box is checked, by the detector."""
-    if not box:
-        return 0
-    confidence = min(max(box.confidence, 0.5), MAX_CONFIDENCE)
-    return math.log(confidence / (1 - confidence)) * (1 if box.checked else -1)
+def _chance_checked(box: Checkbox | None) -> float:
+    """By the detector."""
+    confidence = min(max(box.confidence, 0.5), MAX_CONFIDENCE) if box else 0.5
+    return confidence if box and box.checked else 1 - confidence
 
 
 @cache

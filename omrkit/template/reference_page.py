@@ -65,7 +65,7 @@ class ReferencePage:
         boxes, size = as_boxes([box.bbox for box in page.checkboxes]), (page.width, page.height)
         checked = [box.checked for box in page.checkboxes] if is_filled(page.checkboxes) else [False] * len(boxes)
         looks = [blanks(shown, boxes, checked)] if checked else []
-        if _hide_fields(shown):  # only the page's own print is sure to be on the paper
+        if shown.hide_fields():  # only the page's own print is sure to be on the paper
             drawn = None
             looks += [blanks(shown, boxes, checked)] if checked else []
         if len(patches := Patches(ink := Ink.of(whole_page(shown, drawn)))) < MIN_PATCHES:
@@ -76,20 +76,3 @@ class ReferencePage:
         (x0, top), (x1, bottom) = printed[:, :2].min(0).tolist(), printed[:, 2:].max(0).tolist()
         others = as_boxes([box.bbox for box in seen.checkboxes])
         return cls(boxes, size, (x0, top, x1, bottom), known, others[~(overlaps(others, boxes) > SAME_BOX).any(1)])
-
-
-def _hide_fields(page: SourcePage) -> bool:
-    """Hide an open page's form fields, and say whether it has any. Its file is not changed."""
-    if (pdfium := getattr(page, "pdfium", None)) is None:
-        return False
-    from pypdfium2 import raw
-
-    from omrkit.reading.pdfium import PDFIUM_LOCK
-
-    has_fields = False
-    with PDFIUM_LOCK:
-        for index in range(raw.FPDFPage_GetAnnotCount(pdfium)):
-            if raw.FPDFAnnot_GetSubtype(annotation := raw.FPDFPage_GetAnnot(pdfium, index)) == raw.FPDF_ANNOT_WIDGET:
-                has_fields |= bool(raw.FPDFAnnot_SetFlags(annotation, raw.FPDF_ANNOT_FLAG_HIDDEN))
-            raw.FPDFPage_CloseAnnot(annotation)
-    return has_fields

@@ -23,6 +23,23 @@ def _through_norm(kernel: Tensor, bias: Tensor | float, norm: nn.BatchNorm2d) ->
     return kernel * gain[:, None, None, None], (bias - norm.running_mean) * gain + norm.bias
 
 
+@torch.no_grad()
+def settle_norms(network: nn.Module, inputs: Tensor, biases: dict[nn.Module, Tensor]) -> None:
+    """Measure every batch norm's statistics on `inputs`. The first channels of those in `biases` then only add them."""
+
+    def measure(norm: nn.BatchNorm2d, seen: tuple[Tensor]) -> None:
+        norm.running_var, norm.running_mean = variance, mean = torch.var_mean(seen[0], (0, 2, 3))
+        if (added := biases.get(norm)) is not None:
+            norm.weight[: len(added)] = (variance[: len(added)] + norm.eps).sqrt()
+            norm.bias[: len(added)] = mean[: len(added)] + added
+
+    norms = (module for module in network.modules() if isinstance(module, nn.BatchNorm2d))
+    hooks = [norm.register_forward_pre_hook(measure) for norm in norms]
+    network.eval()(inputs)
+    for hook in hooks:
+        hook.remove()
+
+
 def fixed_conv(kernel: Tensor, bias: Tensor, stride: int, padding: int) -> nn.Conv2d:
     conv = nn.Conv2d(kernel.shape[1], kernel.shape[0], kernel.shape[2], stride, padding)
     conv.load_state_dict({"weight": kernel, "bias": bias})

@@ -7,7 +7,7 @@ weights, and gain a say as the network trains.
 import torch
 from torch import Tensor, nn
 
-from omrkit.training.backends.yolo_nas.blocks import Conv, CSPLayer, QARepVGG
+from omrkit.training.backends.yolo_nas.blocks import Conv, CSPLayer, QARepVGG, settle_norms
 from omrkit.training.backends.yolo_nas.nano import NanoNetwork, TopDown
 from omrkit.training.backends.yolo_nas.standard import StandardNetwork, UpStage
 
@@ -40,7 +40,7 @@ def widen(small: NanoNetwork, large: StandardNetwork, pixels: Tensor) -> None:
     layers.copy(part("heads.head1.cls_convs.0.seq"), small.cls_conv)
     layers.copy(part("heads.head1.cls_pred"), small.cls_pred)
     layers.put(part("heads.head1.reg_pred"), _rebinned(small, large))
-    layers.settle(large, pixels)
+    settle_norms(large, pixels, layers.biases)
 
 
 def _identity(width: int) -> Kernel:
@@ -132,18 +132,3 @@ class _Layers:
                 layer.get_submodule(f"bottlenecks.{number}.cv2"), (0 * _identity(width)[0], torch.full((width,), ALIVE))
             )
         self.put(layer.conv3, last, layer.conv3.conv.in_channels - 2 * layer.conv1.conv.out_channels)
-
-    def settle(self, network: nn.Module, pixels: Tensor) -> None:
-        """Measure every batch norm's statistics, and have those of the filled channels undo their own normalising."""
-
-        def measure(norm: nn.BatchNorm2d, inputs: tuple[Tensor]) -> None:
-            norm.running_var, norm.running_mean = variance, mean = torch.var_mean(inputs[0], (0, 2, 3))
-            if (biases := self.biases.get(norm)) is not None:
-                norm.weight[: len(biases)] = (variance[: len(biases)] + norm.eps).sqrt()
-                norm.bias[: len(biases)] = mean[: len(biases)] + biases
-
-        norms = (module for module in network.modules() if isinstance(module, nn.BatchNorm2d))
-        hooks = [norm.register_forward_pre_hook(measure) for norm in norms]
-        network.eval()(pixels)
-        for hook in hooks:
-            hook.remove()
