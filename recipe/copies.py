@@ -19,7 +19,7 @@ from omrkit.datasets.synth.pages import filled_in
 from omrkit.datasets.synth.rng import Rng
 from omrkit.datasets.synth.sheet import Sheet, Spot
 from omrkit.evaluation.errors import NO_BOX
-from omrkit.geometry import Floats, Pixels, Transform, as_boxes, centres, holds, sizes
+from omrkit.geometry import Floats, Pixels, as_boxes, centres, holds, sizes
 from omrkit.reading import open_source
 from omrkit.template.pair_crops import Blanks, blanks, pairs
 
@@ -116,11 +116,8 @@ def _duplicate(sheet: Sheet) -> Sheet:
 
 def _shrunk(sheet: Sheet, box_side: float) -> Sheet:
     """The sheet in smaller print, with boxes that may be ticked as well as shaded."""
-    scale = min(1, box_side / np.median([min(spot.size) for spot in sheet.spots]))
-    pixels = cv2.resize(sheet.pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    smaller = Transform.scaling(scale)
-    spots = [replace(spot.mapped(smaller), bubble=False) for spot in sheet.spots]
-    return Sheet(pixels, spots, [*map(smaller.box, sheet.blanks)], dark_regions=[*map(smaller.box, sheet.dark_regions)])
+    sheet = sheet.resized(min(1, box_side / np.median([min(spot.size) for spot in sheet.spots])))
+    return replace(sheet, spots=[replace(spot, bubble=False) for spot in sheet.spots])
 
 
 def _reference(sheet: Sheet, rng: Rng) -> Sheet:

@@ -11,6 +11,7 @@ import numpy as np
 from omrkit.datasets.coco_file import DatasetPage
 from omrkit.datasets.labelled import LabelledImage
 from omrkit.datasets.synth.blank_forms import BlankForms
+from omrkit.datasets.synth.boxes import BoxStyle
 from omrkit.datasets.synth.capture import capture
 from omrkit.datasets.synth.handling import handle
 from omrkit.datasets.synth.handwriting import Hand
@@ -25,14 +26,15 @@ from omrkit.inference.prepare import working_scale
 PART = (1240, 1160)  # px of a generated sheet, unless a crop needs more: small, so that a style is not seen too often
 SHEET_LONG_SIDE = 2270  # px: between Letter and A4
 FORM_SHARE = 0.3  # of the generated sheets, where there are blank forms
-RESTYLED_SHARE = 0.3  # of those: a real layout, with boxes of any style in the place of its own
+RESTYLED_SHARE = 0.4  # of those, and of the real pages that are marked: boxes of any style replace their own
 ROUGHNESS = 0.65  # real pages have fewer mishaps than those that `synth` tests a model with
 MAX_HARD_PLACES = 12  # that add to how often a page is drawn: more are all of one kind
 PAGES_KEPT = 48  # decoded
 PRINTS_KEPT = 96
 USES_A_PRINT = 2.5
-MARKED_SHARE = 0.35  # of the real pages
-MIN_MARKED_SIDE = 10  # px
+MARKED_SHARE = 0.5  # of the real pages
+MAX_RESTYLED_BOXES = 80  # of a real page: an answer sheet has no room for another style
+TYPEWRITTEN_SHARE = 0.25  # of the real pages that are marked
 COPIED_SHARE = 0.5  # of the real pages that have the detail for it
 MIN_COPIED_SIDE = 13  # px
 MAX_COPIED_SCALE = 0.95
@@ -103,10 +105,19 @@ def _varied(page: LabelledImage, hard_places: Floats, long_side: int, part: tupl
     scale, sheet = working_scale(width, height, long_side), Sheet.of(page)
     sheet.decoys = (hard_places * [width, height]).tolist()
     smallest = sizes(page.boxes).min(initial=np.inf)
-    if rng.chance(MARKED_SHARE) and len(page.boxes) and smallest >= MIN_MARKED_SIDE:
-        mark_boxes(sheet, rng, Pen.random(rng), min(0.25, 40 / len(page.boxes)))
+    if rng.chance(MARKED_SHARE) and len(page.boxes):
+        zoom = scale * SHEET_LONG_SIDE / long_side  # pens and type have their size at the generator's resolution
+        sheet = _marked_further(sheet.resized(zoom), rng).resized(1 / zoom)
     if rng.chance(COPIED_SHARE) and scale < MAX_COPIED_SCALE and smallest >= MIN_COPIED_SIDE:
         handle(sheet := _part_with_boxes(sheet, rng, *part), rng, Hand.random(rng), ROUGHNESS)
         sheet, shrinking = capture(sheet, rng)
         return TrainingPage(sheet.labelled(), scale / shrinking, True, sheet.decoys, worn=True)
     return TrainingPage(sheet.labelled(), scale, True, sheet.decoys)
+
+
+def _marked_further(sheet: Sheet, rng: Rng) -> Sheet:
+    """Some get boxes of another style first, or all that is odd on real paper would be a look-alike."""
+    if len(sheet.spots) <= MAX_RESTYLED_BOXES and rng.chance(RESTYLED_SHARE):
+        BoxStyle.random(rng, 24).draw_into(sheet, sheet.rub_out_empty_boxes(), rng)
+    mark_boxes(sheet, rng, Pen.random(rng), min(0.3, 40 / len(sheet.spots)), rng.chance(TYPEWRITTEN_SHARE))
+    return sheet

@@ -106,6 +106,20 @@ def test_any_seed_gives_a_page_whose_boxes_lie_on_it(seed):
     assert ((page.boxes >= 0) & (page.boxes <= page.pixels.shape[::-1] * 2)).all()
 
 
+@settings(max_examples=40)
+@given(seeds, st.floats(0.4, 3))
+def test_boxes_of_another_style_take_the_places_of_the_empty_ones(seed, scale):
+    sheet, rng = Sheet.blank(400, 200), Rng(seed)
+    marked, empty = (BoxStyle("square", 30, 30, 2, 0).draw(sheet, x, 80, rng) for x in (100, 260))
+    marked.state = CHECKED
+    sheet = sheet.resized(scale)
+    places = sheet.rub_out_empty_boxes()
+    assert places == [pytest.approx(np.multiply(empty.box, scale))] and sheet.view(places[0]).min() == 255
+    BoxStyle.random(rng, 24).draw_into(sheet, places, rng)
+    assert [spot.state for spot in sheet.spots] == [CHECKED, UNCHECKED]
+    assert overlaps(as_boxes(places), as_boxes(sheet.spots[1].box)) > 0.25
+
+
 def test_a_seed_gives_the_same_page_again():
     one, again, other = generated_page(5), generated_page(5), generated_page(6)
     assert np.array_equal(one.pixels, again.pixels) and np.array_equal(one.boxes, again.boxes)

@@ -12,7 +12,6 @@ import numpy as np
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from omrkit.datasets.labelled import IGNORED
 from omrkit.datasets.synth.boxes import BoxStyle
 from omrkit.datasets.synth.rng import Rng
 from omrkit.datasets.synth.sheet import POINT, Sheet, Spot
@@ -56,20 +55,9 @@ class BlankForms:
         style = BoxStyle.random(rng, 24, shape=rng.pick({"square": 6, "circle": 2, "sunken": 1, "rounded": 1}))
         if restyled_share and rng.chance(restyled_share):
             style = BoxStyle.random(rng, 24)
-            unprinted = [*unprinted, *_rub_out(sheet)]
-        for x0, top, x1, bottom in unprinted:
-            side = round(min(x1 - x0, bottom - top))
-            replace(style, width=side, height=side, line=min(style.line, side / 7)).draw(sheet, x0, top, rng)
+            unprinted = [*unprinted, *sheet.rub_out_empty_boxes()]
+        style.draw_into(sheet, unprinted, rng)
         return sheet
-
-
-def _rub_out(sheet: Sheet) -> list[Box]:
-    """Take the printed boxes off a sheet, and say where they were."""
-    boxes = [spot.box for spot in sheet.spots if spot.state != IGNORED]
-    sheet.spots = [spot for spot in sheet.spots if spot.state == IGNORED]
-    for x0, top, x1, bottom in boxes:
-        sheet.fill((x0 - 1, top - 1, x1 + 1, bottom + 1), sheet.view((x0 - 3, top - 3, x1 + 3, bottom + 3)).max())
-    return boxes
 
 
 @lru_cache(maxsize=PAGES_KEPT)

@@ -1,6 +1,6 @@
 """Printed boxes, in every shape that forms use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -10,7 +10,7 @@ import numpy as np
 from omrkit.datasets.synth.fonts import Font, family
 from omrkit.datasets.synth.rng import Rng
 from omrkit.datasets.synth.sheet import POINT, Sheet, Spot
-from omrkit.geometry import Floats, Pixels
+from omrkit.geometry import Box, Floats, Pixels
 
 SHAPES = {
     "square": 58, "rounded": 8, "oblong": 6, "circle": 13, "oval": 6, "shadowed": 7, "shadowed circle": 1.2,
@@ -25,6 +25,7 @@ ROUND = ("circle", "oval", "shadowed circle", "dotted oval")
 TYPED = ("brackets", "parentheses", "slashes")
 GLYPHS = {"brackets": "[]", "parentheses": "()"}
 OVERSAMPLING = 4
+MIN_SIDE = 10  # px
 FAINT = 150  # the tone of a blurred outline
 
 
@@ -86,6 +87,14 @@ class BoxStyle:
         spot.faint = self.shape == "tint" or 255 - (255 - self.tone) * min(1, self.line / 2) > FAINT
         sheet.spots.append(spot)
         return spot
+
+    def draw_into(self, sheet: Sheet, places: list[Box], rng: Rng) -> None:
+        """Print a box of this shape in each place, as large as fits."""
+        for x0, top, x1, bottom in places:
+            scale = min((x1 - x0) / self.width, (bottom - top) / self.height) * max(1, self.width / self.height) ** 0.5
+            width, height = (max(MIN_SIDE, round(scale * side)) for side in (self.width, self.height))
+            fitted = replace(self, width=width, height=height, line=min(self.line, min(width, height) / 7))
+            fitted.draw(sheet, x1 - width, (top + bottom - height) / 2, rng)
 
     @cached_property
     def _masks(self) -> tuple[Pixels, Pixels]:

@@ -92,6 +92,23 @@ class Sheet:
         part.decoys = [(x, y) for x, y in places if 0 < x < part.width and 0 < y < part.height]
         return part
 
+    def resized(self, scale: float) -> "Sheet":
+        smoothing = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+        pixels = np.asarray(cv2.resize(self.pixels, None, fx=scale, fy=scale, interpolation=smoothing), np.uint8)
+        scaling = Transform.scaling(scale)
+        blanks, dark_regions = ([*map(scaling.box, boxes)] for boxes in (self.blanks, self.dark_regions))
+        decoys = [(x * scale, y * scale) for x, y in self.decoys]
+        return Sheet(pixels, [spot.mapped(scaling) for spot in self.spots], blanks, decoys, dark_regions)
+
+    def rub_out_empty_boxes(self) -> list[Box]:
+        """Take them off the sheet, and say where they were."""
+        boxes = [spot.box for spot in self.spots if spot.state == UNCHECKED]
+        self.spots = [spot for spot in self.spots if spot.state != UNCHECKED]
+        for x0, top, x1, bottom in boxes:
+            paper = np.percentile(self.view((x0 - 6, top - 6, x1 + 6, bottom + 6)), 80)
+            self.fill((x0 - 2, top - 2, x1 + 2, bottom + 2), paper)
+        return boxes
+
     def view(self, box: Box) -> Pixels:
         x0, top, x1, bottom = (max(0, round(value)) for value in box)
         return self.pixels[top:bottom, x0:x1]
