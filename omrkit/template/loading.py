@@ -70,6 +70,9 @@ def _detected(
     is_blank = (is_table or not stored) and not is_filled(findings.boxes)
     if is_blank and findings.weak_candidates and not detector.settings["threshold"]:
         findings = find_boxes(shown, detector.model, BLANK_THRESHOLD)
+        # But what is faintly like a marked box is a logo there, and its column would be in doubt on every copy.
+        kept = [box for box in findings.boxes if not box.checked or box.presence >= detector.threshold]
+        findings = replace(findings, boxes=kept)
     if shown.damage:
         raise ReadError(f"page {shown.number} of {shown.name} is damaged ({shown.damage}): give another copy")
     seen = detector.page_from(shown, findings, ocr=not stored)

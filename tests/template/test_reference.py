@@ -86,6 +86,17 @@ def test_a_fillable_copy(reference, detector, samples):
     ]
 
 
+@pytest.mark.parametrize(("scores", "columns"), [((0, 0.35), 4), ((0.35, 0), 3)], ids=["an empty box", "a logo"])
+def test_a_faint_likeness_on_a_blank_form_is_a_column_unless_it_looks_marked(detector, monkeypatch, scores, columns):
+    def with_a_likeness(images, run=detector.model.run):
+        boxes, found = run(images)
+        return np.hstack([boxes, [[[600, 600, 620, 620]]]]), np.hstack([found, [[scores]]])
+
+    monkeypatch.setattr(detector.model, "run", with_a_likeness)
+    blank, _ = Paper().lines(72, 100, "Do you agree?  [] Yes   [] No   [] Not sure").scanned()
+    assert len(omrkit.Reference.load(blank, detector).columns) == columns
+
+
 def test_a_filled_scan_can_be_the_reference(detector):
     reference = omrkit.Reference.load(filled(5)[0][0], detector)
     pictures, answers = filled(6)
