@@ -21,7 +21,7 @@ from omrkit.training.machine import choose_device
 from omrkit.training.validation import LiveModel, count_errors
 
 # To train on. The first three start as good as the bundled model, and need few.
-CROPS = {"yolo-nas-s": 1600, "yolo-nas-m": 400, "yolo-nas-l": 400, "retinanet": 12_000, "detr": 16_000}
+CROPS = {"yolo-nas-s": 1600, "yolo-nas-m": 400, "yolo-nas-l": 400, "retinanet": 12_000, "detr": 44_000}
 GENERATED_SHARE = 0.7  # of the training crops
 
 
@@ -40,7 +40,7 @@ def main() -> None:
     rows = []
     for arch in args.arch:
         crops = round(CROPS[arch] * args.longer)
-        if not (scores := args.work / arch / "scores.json").exists():
+        if not (scores := args.work / f"{arch}-{crops}" / "scores.json").exists():
             train(arch, dataset, scores.parent, crops)
             scores.write_text(json.dumps(score(scores.parent, tests)), encoding="utf-8")
         rows.append([f"`{arch}`", f"{crops:,}", *json.loads(scores.read_bytes())])

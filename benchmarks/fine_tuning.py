@@ -1,9 +1,10 @@
 """Fine-tune the bundled model on one page of each form that it reads badly, and score the form's other pages.
 
-    python -m benchmarks.fine_tuning WORK [--minutes M] [--real FOLDER ...]
+    python -m benchmarks.fine_tuning WORK [--minutes M] [--real FOLDER ...] [--start CHECKPOINT]
 
 One form is drawn here, with boxes of two shapes that the generator never prints: triangles and open trays. The others
 are the real `test` layouts (by each image's `form`) with two or more pages on which the model makes the most errors.
+A model from `--start` must have trained on none of the pages, so `tune` layouts count too.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from statistics import mean
 
@@ -29,7 +31,7 @@ from omrkit.evaluation.errors import ErrorCounts
 from omrkit.evaluation.scoring import score_pages
 
 COPIES = 11
-REAL_FORMS = 2
+REAL_FORMS = 3
 HEADINGS = ("Form", "Boxes on its other pages", "Errors, before", "After", "Other forms, before", "After", "Seconds")
 SIDE = 36  # px at 200 dpi: a box of 13 pt
 TRIANGLE, TRAY = [(0, 1), (0.5, 0), (1, 1), (0, 1)], [(0, 0.1), (0.15, 1), (0.85, 1), (1, 0.1)]
@@ -42,18 +44,21 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="a new folder")
     parser.add_argument("--minutes", type=float, default=0.5)
     parser.add_argument("--real", nargs="+", type=Path, default=[], metavar="FOLDER", help="COCO folders")
+    parser.add_argument("--start", type=Path, metavar="CHECKPOINT", help="in place of the bundled model")
     args = parser.parse_args()
-    print_table(HEADINGS, _rows(args.work, args.minutes, args.real))
+    print_table(HEADINGS, _rows(args.work, args.minutes, args.real, args.start))
 
 
-def _rows(work: Path, minutes: float, folders: list[Path]) -> Iterator[list[object]]:
-    sources = [[page for page in read_scored_pages(folder) if page.split == "test"] for folder in folders]
+def _rows(work: Path, minutes: float, folders: list[Path], start: Path | None) -> Iterator[list[object]]:
+    unseen = [[page for page in read_scored_pages(folder) if start or page.split == "test"] for folder in folders]
+    sources = [[page for page in pages if page.split == "test"] for pages in unseen]
     drawn = read_scored_pages(_write_copies(work / "drawn", range(COPIES)))
-    before = _counts([*drawn, *(page for pages in sources for page in pages)], omrkit.Detector())
-    real = {name: pages for name, pages in _layouts(folders, sources).items() if len(pages) > 1}
+    real = {name: pages for name, pages in _layouts(folders, unseen).items() if len(pages) > 1}
+    detector = omrkit.Detector(omrkit.export(start, work / "start.onnx") if start else None)
+    before = _counts([*dict.fromkeys(chain(drawn, *sources, *real.values()))], detector)
     worst = sorted(real, key=lambda name: -min(before[page].errors for page in real[name]))[:REAL_FORMS]
     for name, (labelled, *rest) in {"triangles and trays": drawn, **{name: real[name] for name in worst}}.items():
-        model, seconds = _fine_tune(labelled, work / name, minutes)
+        model, seconds = _fine_tune(labelled, work / name, minutes, start)
         others = [[page for page in pages if page is not labelled and page not in rest] for pages in sources]
         after = _counts([*rest, *(page for pages in others for page in pages)], omrkit.Detector(model))
         own = [sum((counts[page] for page in rest), ErrorCounts()) for counts in (before, after)]
@@ -71,14 +76,15 @@ def _layouts(folders: list[Path], sources: list[list[DatasetPage]]) -> dict[str,
     return layouts
 
 
-def _fine_tune(page: DatasetPage, folder: Path, minutes: float) -> tuple[Path, float]:
+def _fine_tune(page: DatasetPage, folder: Path, minutes: float, start: Path | None) -> tuple[Path, float]:
     """The model, and the seconds that the two commands took."""
     with CocoWriter(folder / "dataset") as writer:
         image = page.load()
         writer.add("page.png", Image.fromarray(image.pixels), image.boxes, image.states)
+    options = [f"--minutes={minutes}", *([f"--init={start.resolve()}"] if start else [])]
     began = time.monotonic()
-    for command in (f"train dataset -o run --minutes {minutes}", "export run -o model.onnx"):
-        subprocess.run([sys.executable, "-m", "omrkit", *command.split()], cwd=folder, check=True)
+    for command in (["train", "dataset", "-o", "run", *options], ["export", "run", "-o", "model.onnx"]):
+        subprocess.run([sys.executable, "-m", "omrkit", *command], cwd=folder, check=True)
     return folder / "model.onnx", time.monotonic() - began
 
 

@@ -25,7 +25,7 @@ def calibrate(model: CheckboxModel, contract: Contract, pages: Iterable[Labelled
     """Refit in place, on pages at the working scale. The first `own` weigh at least as much as the rest."""
     rows = []
     for number, page in enumerate(pages):
-        for tile in _tiles(page, contract.input_size or MAX_TILE):
+        for tile in _tiles(page):
             presence, state, classes = _evidence(model, contract, tile)
             rows.append((presence, state, classes, torch.full(classes.shape, number < own)))
     if not rows:
@@ -38,9 +38,9 @@ def calibrate(model: CheckboxModel, contract: Contract, pages: Iterable[Labelled
     terms[3:] = _logistic_fit(state, classes == CHECKED, weights * is_box, terms[3:])
 
 
-def _tiles(page: LabelledImage, side: int) -> Iterator[LabelledImage]:
-    for top, x0 in product(*(range(0, length, side) for length in page.pixels.shape)):
-        yield page.within(x0, top, x0 + side, top + side)
+def _tiles(page: LabelledImage) -> Iterator[LabelledImage]:
+    for top, x0 in product(*(range(0, length, MAX_TILE) for length in page.pixels.shape)):
+        yield page.within(x0, top, x0 + MAX_TILE, top + MAX_TILE)
 
 
 def _evidence(model: CheckboxModel, contract: Contract, tile: LabelledImage) -> tuple[Tensor, Tensor, Tensor]:

@@ -62,9 +62,8 @@ class Checkpoint:
 
     def contract(self, backend: Backend) -> Contract:
         """What a model exported from this checkpoint says about itself."""
-        input_size = self.crop_size if backend.profile.fixed_size else None
         multiple = backend.profile.size_multiple
-        return Contract(self.spec.arch, self.channels, input_size, multiple, self.long_side, trained_on=self.trained_on)
+        return Contract(self.spec.arch, self.channels, None, multiple, self.long_side, trained_on=self.trained_on)
 
     def save(self, path: Path) -> None:
         about = {"version": VERSION, "spec": asdict(self.spec)}

@@ -77,7 +77,7 @@ def _calibration_pages(complete: Sequence[DatasetPage], count: int) -> list[Labe
 
 def _round_boxes(page: LabelledImage, contract: Contract, shape: tuple[int, int, int]) -> Pixels:
     """A batch of parts of a page at the working scale, each centred on a box where there is one."""
-    count, height, width = shape[0], contract.input_size or shape[1], contract.input_size or shape[2]
+    count, height, width = shape
     page = at_working_scale(page, contract)
     size = page.pixels.shape[::-1]
     padded = np.pad(page.pixels, ((height // 2,) * 2, (width // 2,) * 2), constant_values=PAPER)

@@ -28,10 +28,8 @@ MAX_DIFFERING_SHARE = 0.1
 def trace(model: CheckboxModel, contract: Contract) -> onnx.ModelProto:
     """Fuse `model`, in place, and trace it."""
     model.eval().backend.fuse()
-    sides = (contract.input_size,) * 2 if contract.input_size else TRACED_SHAPE
-    free = {0: "batch"} if contract.input_size else {0: "batch", 2: "height", 3: "width"}
-    rows = {0: "batch", 1: "K"}
-    graph = trace_network(model, (contract.channels, *sides), {INPUT: free, BOXES: rows, SCORES: rows})
+    free, rows = {0: "batch", 2: "height", 3: "width"}, {0: "batch", 1: "K"}
+    graph = trace_network(model, (contract.channels, *TRACED_SHAPE), {INPUT: free, BOXES: rows, SCORES: rows})
     for output, width in zip(graph.graph.output, (4, 2), strict=True):
         output.type.tensor_type.shape.dim[2].dim_value = width  # the tracer loses track of it
     return graph

@@ -133,7 +133,7 @@ def make_plan(settings: Settings, start: Checkpoint | None, pages: Sequence[Data
     profile, fine_tunes = model.backend.profile, start is not None and not settings.retrain
     if settings.backbone_phase and not model.backend.has_backbone_phase:
         raise UsageError(f"{spec.arch} has no backbone phase: leave out --backbone-phase")
-    crop_size = settings.crop_size or (start.crop_size if start and profile.fixed_size else profile.crop_size)
+    crop_size = settings.crop_size or profile.crop_size
     if crop_size % profile.size_multiple or crop_size < 2 * profile.size_multiple:
         multiple = profile.size_multiple
         raise UsageError(f"--crop-size must be a multiple of {multiple} from {2 * multiple} up, not {crop_size}")

@@ -24,7 +24,6 @@ class Profile:
     """How a backend wants to be fed and trained. The user's settings override the training values."""
 
     crop_size: int = 256  # px: the side of a training crop
-    fixed_size: bool = False  # whether the exported model takes only squares of the training crop's size
     size_multiple: int = 32  # px: what both sides of an input must be a multiple of
     long_side: int = 1400  # px: the working scale, as the long side of a Letter or A4 page
     batch_size: int = 16  # on a CPU; a GPU takes four times as many
@@ -67,7 +66,7 @@ class Backend(nn.Module, ABC):
     def decode(self, raw: Any) -> tuple[Tensor, Tensor]:
         """Boxes [B, K, 4] in input pixels and scores [B, K, 2] (checked, unchecked), before suppression.
 
-        It is traced for ONNX together with `forward`, with a free batch size and, unless `fixed_size`, free sides.
+        It is traced for ONNX together with `forward`, with a free batch size and free sides.
         """
 
     @abstractmethod

@@ -100,3 +100,15 @@ def test_detr_wants_a_box_between_two_cells_from_exactly_one(answers, right):
     losses = set_loss(DetrOutputs(guess, [guess], anchors), targets([[8, 0, 24, 16]], [CHECKED]))
     assert (losses["l1"].item(), losses["giou"].item()) == pytest.approx((0, 0), abs=1e-5)
     assert (losses["class"] < 1e-3) == right
+
+
+@torch.no_grad()
+@pytest.mark.parametrize(("x", "y"), [(40, 40), (392, 72), (200, 264)])
+def test_detr_answers_for_ink_at_its_place_in_any_window(x, y):
+    torch.manual_seed(0)
+    detr, pixels = build_backend(NetworkSpec("detr")).eval(), torch.full((2, 1, 288, 448), 255, dtype=torch.uint8)
+    detr.network.first_head.get_parameter("layers.1.weight")[CHECKED].normal_(0, 0.01)  # it starts at zero
+    pixels[1, :, y - 6 : y + 6, x - 6 : x + 6] = 0
+    boxes, scores = detr.decode(detr(pixels))
+    box = boxes[1, (scores[1] - scores[0]).abs().sum(1).argmax()]
+    assert len(boxes[1]) == 600 and ((box[:2] + box[2:]) / 2).tolist() == pytest.approx([x, y], abs=48)

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from omrkit.geometry import Floats
 from omrkit.training.backends.anchors import shifted_boxes
 from omrkit.training.backends.detr.loss import set_loss
-from omrkit.training.backends.detr.network import NO_OBJECT, DetrNetwork, DetrOutputs
+from omrkit.training.backends.detr.network import CELL, NO_OBJECT, WINDOW, DetrNetwork, DetrOutputs
 from omrkit.training.backends.protocol import Backend, NetworkSpec, Profile, Targets
 from omrkit.training.backends.resnet import pretrained_weights
 
@@ -14,16 +14,15 @@ BACKBONE_PREFIX = "model.backbone.conv_encoder.model."
 
 
 class Detr(Backend):
-    # A tile of 160 px has DETR's 100 queries. Attention is over the whole tile, so detection must use the same size.
     profile = Profile(
-        crop_size=160,
-        fixed_size=True,
+        crop_size=WINDOW * CELL,
         batch_size=8,
         learning_rate=6e-4,
         fine_tuning_rate=1e-4,
         backbone_rate=0.5,
         weight_decay=1e-4,
         gradient_clip=1.0,
+        mosaic_share=0.4,
     )
 
     def __init__(self, spec: NetworkSpec) -> None:
