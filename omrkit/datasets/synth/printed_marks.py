@@ -66,8 +66,8 @@ def print_mark(sheet: Sheet, spot: Spot, kind: str, alike: Rng, rng: Rng) -> Non
 def _strike(sheet: Sheet, spot: Spot, alike: Rng, rng: Rng) -> None:
     """A typewriter's letter has its own size, and the platen seldom brings it to the middle of the box."""
     fonts, side = family(alike.choice(("mono", "mono", "serif")), plain=True), min(spot.size)
-    sign = Font(alike.choice(fonts) if fonts else None, 64).sign(alike.pick(STRUCK))
-    sign = cv2.dilate(sign, np.ones((alike.randint(1, 3),) * 2, np.uint8))
+    letters = Font(alike.choice(fonts) if fonts else None, 64).sign(alike.pick(STRUCK))
+    sign = cv2.dilate(letters, np.ones((alike.randint(1, 3),) * 2, np.uint8))
     height = max(alike.spread(0.6, 1.5) * min(side, 9 * POINT), 0.4 * side)
     scale = height / len(sign)
     sign = cv2.resize(sign, None, fx=scale * alike.uniform(0.65, 1), fy=scale, interpolation=cv2.INTER_AREA)
