@@ -10,7 +10,7 @@ import numpy as np
 
 from omrkit.datasets.augmentation import relit, rippled, worn
 from omrkit.datasets.coco_file import DatasetPage
-from omrkit.datasets.labelled import CHECKED, IGNORED, LabelledImage
+from omrkit.datasets.labelled import CHECKED, IGNORED, UNCHECKED, LabelledImage
 from omrkit.datasets.stream import TrainingPage, page_stream
 from omrkit.datasets.synth.rng import Rng
 from omrkit.datasets.synth.sheet import PAPER
@@ -23,6 +23,7 @@ SMALLEST_BOX = 5
 LARGEST_BOX = 110
 AIMS = {"box": 32, "mark": 28, "decoy": 20, "anywhere": 15, "alone": 7}  # chance alone would seldom show a look-alike
 QUARTER_AIMS = {"box": 38, "mark": 25, "decoy": 24, "anywhere": 13}  # marked boxes vary the most, and are the fewer
+ALONE_STATES = {CHECKED: 2, UNCHECKED: 1}  # a filled box that is shown alone must seldom be a cancelled one
 HARD_AIM = 160  # in the place of "decoy", on a real page whose hard places are known
 ZOOMS = {(0.85, 1.25): 62, (0.6, 0.85): 12, (1.25, 2): 21, (2, 3): 4, (0.45, 0.6): 1}  # of the working scale
 CROWDED_AREA = 6000  # px a box: crops with less are thinned out, as their boxes cost time and are all alike
@@ -91,7 +92,7 @@ def _single_crops(
 def _crop(source: TrainingPage, size: int, aim: str, rng: Rng) -> LabelledImage:
     """A crop near the working scale, turned any way up."""
     page, scale = source.image, source.scale * rng.spread(*rng.pick(ZOOMS))
-    if aim == "alone" and len(targets := page.boxes[page.states != IGNORED]):
+    if aim == "alone" and len(targets := page.boxes[page.states == rng.pick(ALONE_STATES)]):
         page, scale = _cut_out(page, rng.choice(targets), rng)
     extent = np.array(page.pixels.shape[::-1])
     scales = scale * np.array([rng.spread(*rng.pick({(1, 1): 68, (0.86, 1.16): 30, (0.62, 1.6): 2})), 1])

@@ -17,7 +17,7 @@ from omrkit.datasets.synth.strokes import cross, scribble, shading, slash, tick
 from omrkit.geometry import Floats, Pixels, as_boxes, centres
 
 BY_HAND = {
-    "tick": 42, "graze": 9, "cross": 28, "slash": 5, "shading": 9, "scribble": 2, "blot": 3, "ring": 2.5, "dot": 1.5,
+    "tick": 36, "graze": 22, "cross": 26, "slash": 5, "shading": 9, "scribble": 2, "blot": 3, "ring": 2.5, "dot": 1.5,
     "highlight": 9,
 }  # fmt: skip
 IN_BUBBLES = {"shading": 42, "scribble": 14, "blot": 32, "tick": 6, "cross": 10, "slash": 3, "ring": 2, "dot": 2}
