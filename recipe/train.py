@@ -41,8 +41,15 @@ ROUNDS = (
     (FINE_TUNING, 14_000, 1024, 8, 1.5e-4, 0.7),  # only a large crop shows a long column, or a far neighbour
     (FINE_TUNING, 8_000, 896, 10, 1.5e-4, 0.75),
     (FINE_TUNING, 2_400, 896, 8, 1.2e-4, 0.7),
+    (PROPOSALS, 380_000, 256, 32, 3e-3, 0.75),
+    (SECOND_STAGE, 56_000, 512, 24, 8e-4, 0.68),
+    (FINE_TUNING, 14_000, 960, 10, 1.5e-4, 0.72),
+    (FINE_TUNING, 12_000, 768, 10, 1.5e-4, 0.72),
 )
 FIRST_CASCADE_ROUND = 14
+# The proposals of round 18 do worse on real pages, but their candidates teach the second stage something new. So the
+# last round starts from this one's proposals, and from the mean of its second stage and the latest.
+KEPT_ROUND = 17
 GENERATED_PAGES = 40  # to calibrate on too: the real ones hold too few boxes that are weakly proposed
 
 
@@ -60,6 +67,8 @@ def main() -> None:
     for number, (learning, crops, crop_size, batch_size, rate, generated_share) in enumerate(ROUNDS, 1):
         if number == FIRST_CASCADE_ROUND:
             model = with_cascade(model, released)
+        if number == len(ROUNDS):
+            model = averaged(read_checkpoint(args.work / f"round-{KEPT_ROUND}"), model)
         start = args.work / f"start-{number}.pt"
         (replace(model, refiner=None) if learning == PROPOSALS else model).save(start)
         run = omrkit.train(
@@ -90,6 +99,12 @@ def with_cascade(trained: Checkpoint, released: Checkpoint) -> Checkpoint:
     stage.load_state_dict(trained.refiner, strict=False)
     stage.cascade.classifier.load_state_dict(released.judge)
     return trained.with_second_stage(stage)
+
+
+def averaged(kept: Checkpoint, latest: Checkpoint) -> Checkpoint:
+    """`kept`, with the mean of the two second stages (a model soup: Wortsman et al., 2022)."""
+    means = {name: ((own + latest.refiner[name]) / 2).to(own.dtype) for name, own in kept.refiner.items()}
+    return replace(kept, refiner=means)
 
 
 def finish(trained: Checkpoint, dataset: Dataset, work: Path) -> None:

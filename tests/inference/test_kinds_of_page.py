@@ -12,7 +12,7 @@ from omrkit.datasets.synth.handwriting import Hand
 from omrkit.datasets.synth.marks import Habit, draw_mark, mark_boxes
 from omrkit.datasets.synth.pen import Pen, smooth
 from omrkit.datasets.synth.press import Press
-from omrkit.datasets.synth.printed_marks import BY_PROGRAM, print_mark
+from omrkit.datasets.synth.printed_marks import BY_PROGRAM, BY_TYPEWRITER, print_mark
 from omrkit.datasets.synth.rng import Rng
 from omrkit.datasets.synth.sheet import Sheet
 from omrkit.evaluation.errors import compare_boxes
@@ -40,7 +40,7 @@ def options(style=SQUARE, mark="tick", mark_size=1.0, pen=PEN, em=26, size=LETTE
         press.text(caption, press.box(2 * pitch, y) + em / 2, y, size[0])
     for spot in press.sheet.spots[1::3]:
         spot.state = CHECKED
-        if mark in BY_PROGRAM:
+        if mark in (*BY_PROGRAM, *BY_TYPEWRITER):
             print_mark(press.sheet, spot, mark, Rng(1), press.rng)
         else:
             draw_mark(press.sheet, spot, Habit(mark, pen, mark_size, 0.05, 0, 1), 1.9, press.rng)
@@ -65,6 +65,7 @@ PAGES = {
     "filled circles": {"style": BoxStyle("circle", 30, 30, 2, 0), "mark": "blot"},
     "brackets": {"style": BoxStyle("brackets", 32, 28, 2, 0), "mark": "cross"},
     "wide typed parentheses": {"style": BoxStyle("parentheses", 60, 26, 2, 0), "mark": "typed"},
+    "an x struck by a typewriter": {"mark": "struck"},
     "a solid square for chosen": {"mark": "solid"},
     "a smaller square inside": {"mark": "inner outline"},
     "a white tick on a filled box": {"style": BoxStyle("rounded", 28, 28, 2, 110), "mark": "reversed"},
@@ -159,14 +160,14 @@ def test_touching_cells_with_a_mark_in_each_row(detector):
 
 
 @pytest.mark.parametrize(
-    ("style", "letters", "mark", "may_miss"),
+    ("style", "letters", "mark"),
     [
-        (BoxStyle("brackets", 50, 16, 1.5, 60), "ABCDE", "bar", 2),  # the model card lists this weakness
-        (BoxStyle("circle", 32, 32, 2, 0), "KMWXB", "blot", 0),
+        (BoxStyle("brackets", 50, 16, 1.5, 60), "ABCDE", "bar"),
+        (BoxStyle("circle", 32, 32, 2, 0), "KMWXB", "blot"),
     ],
     ids=["a bracket card", "letters that look like marks"],
 )
-def test_an_answer_sheet_beside_its_timing_marks(detector, style, letters, mark, may_miss):
+def test_an_answer_sheet_beside_its_timing_marks(detector, style, letters, mark):
     press = new_press()
     for row in range(10):
         y = 300 + 50 * row
@@ -177,9 +178,7 @@ def test_an_answer_sheet_beside_its_timing_marks(detector, style, letters, mark,
             if column == row * 3 % 5:
                 spot.state = CHECKED
                 draw_mark(press.sheet, spot, Habit(mark, PEN, 1, 0.05, 0, 1), 1.5, press.rng)
-    missed, *others = errors(detector, press.sheet)
-    page = detector.detect(press.sheet.pixels).pages[0]
-    assert missed <= may_miss and others == [0, 0] and sum(box.checked for box in page.checkboxes) == 10
+    assert errors(detector, press.sheet) == (0, 0, 0)
 
 
 def test_a_cross_that_is_scribbled_out_is_unchecked_or_flagged(detector):
