@@ -12,6 +12,7 @@ from omrkit.geometry import Pixels, sizes
 
 MIN_PIXELS = 8  # across a box, once its picture has been coarsened
 SWELLING_PIXELS = 11  # across a box that stays open when its outline swells
+MAX_RIPPLE = 1.5  # px: too little to move a box off its label
 
 
 def worn(image: LabelledImage, rng: Rng) -> LabelledImage:
@@ -50,9 +51,11 @@ def rippled(image: LabelledImage, rng: Rng) -> LabelledImage:
     if not rng.chance(0.12):
         return image
     (height, width), length = image.pixels.shape, rng.spread(4, 40)
-    reach = min(1.2, 0.07 * length) * rng.uniform(0.5, 1)  # px: too little to move a box off its label
+    reach = min(1.2, 0.07 * length) * rng.uniform(0.5, 1)  # px
     places = np.indices((height, width), np.float32)
-    rows, columns = (axis + reach * rng.clouds(height, width, length) for axis in places)
+    rows, columns = (
+        axis + (reach * rng.clouds(height, width, length)).clip(-MAX_RIPPLE, MAX_RIPPLE) for axis in places
+    )
     pixels = cv2.remap(image.pixels, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return replace(image, pixels=np.asarray(pixels, np.uint8))
 

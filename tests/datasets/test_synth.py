@@ -8,11 +8,14 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 import omrkit
+from omrkit.datasets.augmentation import rippled
 from omrkit.datasets.coco import read_dataset
+from omrkit.datasets.coco_writer import CocoWriter
 from omrkit.datasets.crops import CropSettings, crop_stream
-from omrkit.datasets.labelled import CHECKED, IGNORED, UNCHECKED
+from omrkit.datasets.labelled import CHECKED, IGNORED, UNCHECKED, LabelledImage
 from omrkit.datasets.synth.blank_forms import BlankForms
 from omrkit.datasets.synth.boxes import SHAPES, BoxStyle
 from omrkit.datasets.synth.capture import KINDS, capture
@@ -157,11 +160,16 @@ def test_synth_refuses_before_it_writes(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_crops_keep_their_labels_on_the_ink(tmp_path):
-    from PIL import Image
+def test_a_ripple_leaves_a_box_on_its_label():
+    sheet, box = Sheet.blank(100, 100), (30, 40, 70, 60)
+    sheet.fill(box, 0)
+    image, rng = LabelledImage(sheet.pixels, np.array([box]), np.array([CHECKED])), Rng(0)
+    shifts = [np.abs(np.subtract(ink_bounds(rippled(image, rng).pixels, 128), box)).max() for _ in range(1000)]
+    assert 0 < max(shifts) <= 2
 
-    from omrkit.datasets.coco_writer import CocoWriter
 
+def test_crops_keep_their_labels_on_the_ink(tmp_path, monkeypatch):
+    monkeypatch.setattr("omrkit.datasets.crops.relit", lambda image, rng: image)  # so that ink is always the darker
     sheet = Sheet.blank(1100, 1400)
     sheet.fill((500, 600, 540, 620), 0)
     with CocoWriter(tmp_path) as writer:
@@ -171,9 +179,5 @@ def test_crops_keep_their_labels_on_the_ink(tmp_path):
     assert len(whole) > 30
     for crop in whole:
         assert crop.pixels.shape == (256, 256)
-        x0, top, x1, bottom = crop.boxes[0].round().astype(int)
-        pixels = (
-            crop.pixels if crop.pixels[(top + bottom) // 2, (x0 + x1) // 2] < np.median(crop.pixels) else ~crop.pixels
-        )
-        middle_tone = (int(pixels.min()) + int(np.median(pixels))) / 2
-        assert ink_bounds(pixels, middle_tone) == pytest.approx(crop.boxes[0], abs=3)
+        middle_tone = (int(crop.pixels.min()) + int(np.median(crop.pixels))) / 2
+        assert ink_bounds(crop.pixels, middle_tone) == pytest.approx(crop.boxes[0], abs=3)
