@@ -25,6 +25,7 @@ MAX_LOSS = 1  # likewise, as the worst are often wrongly labelled
 CACHED_CROPS = 96  # embedded at a time, so that they stay in the processor's cache
 CHECKED_WEIGHT = 1.5  # a missed mark loses an answer, and icons and blots teach the stages to refuse marks
 DISTILLED_WEIGHT = 2  # more forgets less of other forms, and learns less of the user's
+TEMPERATURE = 4  # of distillation: at 1, a sure refusal can fade unseen, and real look-alikes become boxes
 CLASS_WEIGHT = 3
 OUTLINE_WEIGHT = 2
 
@@ -48,14 +49,16 @@ class SecondStageLoss:
             found = perturbed(found, len(pixels))
             weights = candidate_weights(found, classes)
             weights /= weights.sum().clamp(min=1)
-            weights *= torch.where(batch.generated[found.images], DISTILLED_WEIGHT if self.teacher else 1, 1)
+            distilled = batch.generated[found.images] & bool(self.teacher)
+            weights *= torch.where(distilled, DISTILLED_WEIGHT, 1)
+            temperatures = torch.where(distilled, TEMPERATURE, 1)[:, None]
         crops = stage.cut(ink := as_ink(pixels), found)
-        wanted = self._wanted(classes, ink, crops, found, batch.generated)
+        wanted = self._wanted(classes, ink, crops, found, distilled)
 
         def losses(refined: Refined) -> dict[str, Tensor]:
             """[N] by stage. Against a true label, the divergence is the cross-entropy."""
             return {
-                name: functional.kl_div(logits.log_softmax(1), wanted[name], reduction="none").sum(1) * weights
+                name: _divergence(logits, wanted[name], temperatures) * weights
                 for name, logits in refined.logits.items()
             }
 
@@ -77,17 +80,22 @@ class SecondStageLoss:
 
     @torch.no_grad()
     def _wanted(
-        self, classes: Tensor, ink: Tensor, crops: Crops, found: Candidates, generated: Tensor
+        self, classes: Tensor, ink: Tensor, crops: Crops, found: Candidates, distilled: Tensor
     ) -> dict[str, Tensor]:
         """For each stage, the probabilities [N, 3] that it should give; all 0 where a candidate counts neither way."""
         true = (classes[:, None] == torch.arange(3, device=classes.device)).float()
         wanted: dict[str, Tensor] = defaultdict(true.clone)
-        kept = generated[found.images]
-        if self.teacher and kept.any():
-            embeddings = embed_unseen(self.teacher.to(classes.device), tuple(part[kept] for part in crops))
-            for name, logits in self.teacher.decide(ink, embeddings, found.taken(kept)).logits.items():
-                wanted[name][kept] = logits.softmax(1)
+        if self.teacher and distilled.any():
+            embeddings = embed_unseen(self.teacher.to(classes.device), tuple(part[distilled] for part in crops))
+            for name, logits in self.teacher.decide(ink, embeddings, found.taken(distilled)).logits.items():
+                wanted[name][distilled] = (logits / TEMPERATURE).softmax(1)
         return wanted
+
+
+def _divergence(logits: Tensor, wanted: Tensor, temperatures: Tensor) -> Tensor:
+    """[N]. The square keeps the gradient's size at any temperature (Hinton et al., 2015)."""
+    softened = (logits / temperatures).log_softmax(1)
+    return (temperatures**2 * functional.kl_div(softened, wanted, reduction="none")).sum(1)
 
 
 def candidate_weights(found: Candidates, classes: Tensor) -> Tensor:
