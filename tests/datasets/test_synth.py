@@ -168,8 +168,7 @@ def test_a_ripple_leaves_a_box_on_its_label():
     assert 0 < max(shifts) <= 2
 
 
-def test_crops_keep_their_labels_on_the_ink(tmp_path, monkeypatch):
-    monkeypatch.setattr("omrkit.datasets.crops.relit", lambda image, rng: image)  # so that ink is always the darker
+def test_crops_keep_their_labels_on_the_ink(tmp_path):
     sheet = Sheet.blank(1100, 1400)
     sheet.fill((500, 600, 540, 620), 0)
     with CocoWriter(tmp_path) as writer:
@@ -179,5 +178,9 @@ def test_crops_keep_their_labels_on_the_ink(tmp_path, monkeypatch):
     assert len(whole) > 30
     for crop in whole:
         assert crop.pixels.shape == (256, 256)
-        middle_tone = (int(crop.pixels.min()) + int(np.median(crop.pixels))) / 2
-        assert ink_bounds(crop.pixels, middle_tone) == pytest.approx(crop.boxes[0], abs=3)
+        x0, top, x1, bottom = crop.boxes[0].round().astype(int)
+        pixels = (
+            crop.pixels if crop.pixels[(top + bottom) // 2, (x0 + x1) // 2] < np.median(crop.pixels) else ~crop.pixels
+        )
+        middle_tone = (int(pixels.min()) + int(np.median(pixels))) / 2
+        assert ink_bounds(pixels, middle_tone) == pytest.approx(crop.boxes[0], abs=3)
