@@ -2,8 +2,8 @@
 
     python -m benchmarks.fine_tuning WORK [--minutes M] [--real FOLDER ...] [--start CHECKPOINT]
 
-One form is drawn here, with boxes of two shapes that the generator never prints: triangles and open trays. The others
-are the real `test` layouts (by each image's `form`) with two or more pages on which the model makes the most errors.
+Some forms are drawn here, with boxes of shapes that the generator never prints. The others are the real `test`
+layouts (by each image's `form`) with two or more pages on which the model makes the most errors.
 A model from `--start` must have trained on none of the pages, so `tune` layouts count too.
 """
 
@@ -36,7 +36,16 @@ HEADINGS = ("Form", "Boxes on its other pages", "Errors, before", "After", "Othe
 SIDE = 36  # px at 200 dpi: a box of 13 pt
 TRIANGLE, TRAY = [(0, 1), (0.5, 0), (1, 1), (0, 1)], [(0, 0.1), (0.15, 1), (0.85, 1), (1, 0.1)]
 PARTS = ("Brakes", "Tyres", "Lights", "Mirrors", "Wipers", "Horn", "Seat belts", "Steering", "Exhaust", "Coolant")
-SECTIONS = (("Before the shift", TRIANGLE, ("Good", "Worn", "Faulty")), ("After the shift", TRAY, ("Same", "Worse")))
+HOUSE = [(0.15, 1), (0.15, 0.5), (0, 0.5), (0.5, 0), (1, 0.5), (0.85, 0.5), (0.85, 1), (0.15, 1)]
+FLAG = [(0, 1), (0, 0), (1, 0), (0.7, 0.35), (1, 0.7), (0, 0.7)]
+BOW_TIE = [(0, 0), (1, 1), (1, 0), (0, 1), (0, 0)]
+SHIELD = [(0, 0), (0.5, 0.2), (1, 0), (0.9, 0.65), (0.5, 1), (0.1, 0.65), (0, 0)]
+SECTIONS = (("Before the shift", ("Good", "Worn", "Faulty")), ("After the shift", ("Same", "Worse")))
+DRAWN = {  # an outline for each section
+    "triangles and trays": (TRIANGLE, TRAY),
+    "houses and flags": (HOUSE, FLAG),
+    "bow ties and shields": (BOW_TIE, SHIELD),
+}
 
 
 def main() -> None:
@@ -52,12 +61,12 @@ def main() -> None:
 def _rows(work: Path, minutes: float, folders: list[Path], start: Path | None) -> Iterator[list[object]]:
     unseen = [[page for page in read_scored_pages(folder) if start or page.split == "test"] for folder in folders]
     sources = [[page for page in pages if page.split == "test"] for pages in unseen]
-    drawn = read_scored_pages(_write_copies(work / "drawn", range(COPIES)))
+    drawn = {name: read_scored_pages(_write_copies(work / name / "copies", shapes)) for name, shapes in DRAWN.items()}
     real = {name: pages for name, pages in _layouts(folders, unseen).items() if len(pages) > 1}
     detector = omrkit.Detector(omrkit.export(start, work / "start.onnx") if start else None)
-    before = _counts([*dict.fromkeys(chain(drawn, *sources, *real.values()))], detector)
+    before = _counts([*dict.fromkeys(chain(*drawn.values(), *sources, *real.values()))], detector)
     worst = sorted(real, key=lambda name: -min(before[page].errors for page in real[name]))[:REAL_FORMS]
-    for name, (labelled, *rest) in {"triangles and trays": drawn, **{name: real[name] for name in worst}}.items():
+    for name, (labelled, *rest) in (drawn | {name: real[name] for name in worst}).items():
         model, seconds = _fine_tune(labelled, work / name, minutes, start)
         others = [[page for page in pages if page is not labelled and page not in rest] for pages in sources]
         after = _counts([*rest, *(page for pages in others for page in pages)], omrkit.Detector(model))
@@ -97,11 +106,11 @@ def _mean_rate(sources: list[list[DatasetPage]], counts: dict[DatasetPage, Error
     return mean(total.errors_per_100 for total in totals) if totals else np.nan
 
 
-def _blank_form() -> Sheet:
+def _blank_form(outlines: tuple[list, list]) -> Sheet:
     picture = Image.new("L", (1700, 2200), 255)
     draw, spots = ImageDraw.Draw(picture), []
     draw.text((150, 110), "Vehicle inspection", fill=0, font_size=60)
-    for section, (heading, outline, answers) in enumerate(SECTIONS):
+    for section, ((heading, answers), outline) in enumerate(zip(SECTIONS, outlines, strict=True)):
         draw.text((150, 260 + 900 * section), heading, fill=0, font_size=42)
         for row, part in enumerate(PARTS):
             top = 350 + 900 * section + 76 * row
@@ -115,10 +124,10 @@ def _blank_form() -> Sheet:
     return Sheet(np.array(picture), spots)
 
 
-def _write_copies(folder: Path, numbers: range) -> Path:
+def _write_copies(folder: Path, outlines: tuple[list, list]) -> Path:
     with CocoWriter(folder) as writer:
-        for number in numbers:
-            copy = generated_page(f"inspection {number}", _blank_form())
+        for number in range(COPIES):
+            copy = generated_page(f"inspection {number}", _blank_form(outlines))
             writer.add(f"copy-{number}.jpg", Image.fromarray(copy.pixels), copy.boxes, copy.states)
     return folder
 

@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--patience", type=int, metavar="N", help="stop after N validations in a row with no better F1")
 
     add = parser.add_argument_group("data, for specialists").add_argument
-    add("--generated-share", type=float, metavar="SHARE", help="of the crops (default: 0.7; from scratch, 0.5)")
+    add("--generated-share", type=float, metavar="SHARE", help="of the crops (default: 0.6; from scratch, 0.5)")
     add("--forms", metavar="DIR", help="blank fillable PDFs to generate pages from")
     add("--crop-size", type=int, metavar="PX", help="the side of a training crop")
     add("--long-side", type=int, metavar="PX", help="the working scale, as the long side of a page")

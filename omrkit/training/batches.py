@@ -1,6 +1,6 @@
 """Whole batches of crops, made in worker processes so that the training process only has to move them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -26,14 +26,23 @@ class Batch(NamedTuple):
     boxes: Tensor
     states: Tensor
     images: Tensor
-    generated: Tensor  # bool [B]
+    generated: Tensor  # bool [B]: the generated crops come last
 
     @property
     def targets(self) -> Targets:
         return Targets(self.boxes, self.states, self.images)
 
+    @property
+    def own(self) -> "Batch":
+        """The crops of the user's pages."""
+        crops, boxes = ~self.generated, ~self.generated[self.images]
+        return Batch(
+            self.pixels[crops], self.boxes[boxes], self.states[boxes], self.images[boxes], self.generated[crops]
+        )
 
-def as_batch(crops: Sequence[LabelledImage]) -> Batch:
+
+def as_batch(crops: Iterable[LabelledImage]) -> Batch:
+    crops = sorted(crops, key=lambda crop: crop.generated)
     return Batch(
         torch.from_numpy(np.stack([crop.pixels for crop in crops]))[:, None],
         torch.from_numpy(np.concatenate([crop.boxes for crop in crops]).astype(np.float32)),
@@ -53,7 +62,7 @@ class Batches(IterableDataset[Batch]):
     def __iter__(self) -> Iterator[Batch]:
         crops = self._crops()
         while True:
-            yield as_batch(list(islice(crops, self.plan.batch_size)))
+            yield as_batch(islice(crops, self.plan.batch_size))
 
     def box_sizes(self) -> Floats:
         crops = islice(self._crops(), CROPS_FOR_SIZES)

@@ -21,6 +21,7 @@ from omrkit.training.validation import Validator
 SAVE_EVERY = 30.0  # s: the most that a kill costs
 SAVING_SHARE = 0.02  # of the time at most, where a large network takes long to save
 VALIDATING_SHARE = 0.1  # of a run that follows the clock
+MAX_VALIDATING_SHARE = 0.15  # likewise, beyond which validations are skipped
 
 
 @dataclass
@@ -30,6 +31,7 @@ class RunState:
     seconds: float = 0.0  # since the end of the first step
     progress: float = 0.0  # 0 to 1
     next_save: float = 0.0  # s
+    next_validation: float = 0.0  # s: the earliest, where even one page takes more than its share of the time
     validations: int = 0  # the number that have fallen due
     val_pages: int = 0  # settled by the first validation, so that all score the same pages
     best_f1: float = -1.0
@@ -80,7 +82,8 @@ class RunCallback(Callback):
         now.seconds = trainer.strategy.broadcast(time.monotonic() - self._clock_zero)
         now.progress = min(1.0, step / self.plan.steps if self.plan.steps else now.seconds / self.plan.seconds)
         due = math.floor(now.progress * self.settings.validations)
-        validating = self.validator is not None and due > now.validations and not self.module.in_backbone_phase
+        affordable = self.plan.steps or now.progress == 1 or now.seconds >= now.next_validation
+        validating = bool(self.validator and due > now.validations and affordable and not self.module.in_backbone_phase)
         if trainer.is_global_zero:
             self.logger.step_ended(losses)
             self.logger.report(step, now.seconds, now.progress, self._rate, force=validating or now.progress == 1)
@@ -102,7 +105,7 @@ class RunCallback(Callback):
         trainer.strategy.barrier()
 
     def _validate(self, trainer: Trainer) -> None:
-        now, f1 = self.state, 0.0
+        now, f1, began = self.state, 0.0, time.monotonic()
         if self.validator is not None and trainer.is_global_zero:
             allowed = math.inf if self.plan.steps else VALIDATING_SHARE * self.plan.seconds / self.settings.validations
             score = self.validator.score(self.module.average, now.val_pages, allowed)
@@ -110,7 +113,8 @@ class RunCallback(Callback):
             self.logger.validated(trainer.global_step, now.seconds, score)
             if f1 >= now.best_f1:  # of equals, the one that has seen more
                 self._keep_weights()
-        f1 = trainer.strategy.broadcast(f1)
+        f1, seconds = trainer.strategy.broadcast((f1, time.monotonic() - began))
+        now.next_validation = now.seconds + seconds / MAX_VALIDATING_SHARE
         now.since_best = 0 if f1 > now.best_f1 else now.since_best + 1
         now.best_f1 = max(f1, now.best_f1)
 

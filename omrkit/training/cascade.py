@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from omrkit.training.backends.resnet import GreyResNet
 from omrkit.training.backends.yolo_nas.blocks import Conv
 from omrkit.training.candidates import Candidates
-from omrkit.training.classifier import EMBEDDING, flattening, in_round_batches, sample_crops, standardise
+from omrkit.training.classifier import EMBEDDING, Flattening, in_round_batches, sample_crops, standardise
 from omrkit.training.context import WIDTH, Block, Neighbourhood, class_head
 
 SAMPLES = 80  # across a crop
@@ -35,7 +35,7 @@ class LargeClassifier(nn.Module):
         self.register_buffer("offsets", (share * along + (1 - share) * along**3) * SPAN / 2, persistent=False)
         self.backbone = GreyResNet("resnet18", blocks=(1, 1, 1))
         self.narrow = Conv(self.backbone.channels[-1], 48)
-        self.gather = flattening(48, SAMPLES // 16)
+        self.gather = Flattening(48, SAMPLES // 16)
         self.verdict = nn.Conv2d(EMBEDDING, 3, 1)
 
     def crops(self, ink: Tensor, found: Candidates) -> Tensor:

@@ -60,9 +60,11 @@ def standardise(crops: Tensor, min_spread: float = MIN_SPREAD) -> tuple[Tensor, 
     return centred / spread, torch.cat([mean / 128, (spread / 32).log()], dim=1).flatten(1)
 
 
-def flattening(channels: int, side: int) -> nn.Module:
+class Flattening(nn.Sequential):
     """Not pooling: where a thing lies in a crop is most of what it means."""
-    return nn.Sequential(nn.Conv2d(channels, EMBEDDING, side, bias=False), nn.BatchNorm2d(EMBEDDING), nn.ReLU())
+
+    def __init__(self, channels: int, side: int) -> None:
+        super().__init__(nn.Conv2d(channels, EMBEDDING, side, bias=False), nn.BatchNorm2d(EMBEDDING), nn.ReLU())
 
 
 class CropClassifier(nn.Module):
@@ -78,11 +80,11 @@ class CropClassifier(nn.Module):
         residual = partial(Bottleneck, block=partial(Conv, kernel=3), weighted_shortcut=False)
         self.near = nn.Sequential(
             *(nn.PixelUnshuffle(2), Conv(4, 32, 3), Conv(32, 48, 3, 2), Conv(48, 48, 3)),
-            *(Conv(48, 96, 3, 2), residual(96), flattening(96, NEAR_SAMPLES // 8)),
+            *(Conv(48, 96, 3, 2), residual(96), Flattening(96, NEAR_SAMPLES // 8)),
         )
         self.wide = nn.Sequential(
             *(nn.PixelUnshuffle(4), Conv(16, 48, 3), Conv(48, 64, 3, 2), residual(64)),
-            flattening(64, WIDE_SAMPLES // 8),
+            Flattening(64, WIDE_SAMPLES // 8),
         )
         self.embed = nn.Sequential(nn.Linear(2 * EMBEDDING + 6, EMBEDDING), nn.ReLU())
 
@@ -105,7 +107,7 @@ class CropClassifier(nn.Module):
 
 def in_round_batches(network: Callable[[Tensor], Tensor], crops: Tensor) -> Tensor:
     """The network's outputs, flattened to [N, C]."""
-    if not (crops.is_cuda or torch.is_grad_enabled()):
+    if torch.jit.is_tracing():
         return network(crops).flatten(1)
     count, rounding = len(crops), GPU_ROUNDING if crops.is_cuda else CPU_ROUNDING
     repeated = crops[torch.arange(count + -count % rounding, device=crops.device) % count]

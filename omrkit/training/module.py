@@ -16,12 +16,13 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
 from omrkit.datasets.coco import DatasetPage
-from omrkit.training.backends.protocol import Backend
 from omrkit.training.batches import Batch, Batches
 from omrkit.training.cascade import Cascade
 from omrkit.training.model import CheckboxModel
 from omrkit.training.muon import Muon
+from omrkit.training.natural_gradient import NaturalGradient, leave_only_kernels_learning
 from omrkit.training.plan import Plan
+from omrkit.training.proposal_loss import ProposalLoss
 from omrkit.training.second_stage_loss import SecondStageLoss
 
 # The average reaches back over this share of the steps so far, so it suits a run of any length.
@@ -38,6 +39,7 @@ class TrainingModule(LightningModule):
         self.model = model.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         self.average: CheckboxModel = copy.deepcopy(model).requires_grad_(False).eval()
         self.in_backbone_phase = False
+        self.proposal_loss = ProposalLoss(model.backend, plan.distils, bool(plan.settings.freeze_proposals))
         self.second_stage_loss = SecondStageLoss(model.second_stage, plan.distils)
         self._norms = [module for module in model.modules() if isinstance(module, nn.BatchNorm2d)]
         if plan.fine_tunes:
@@ -46,20 +48,21 @@ class TrainingModule(LightningModule):
                 norm.eval()
             for cascade in (module for module in model.modules() if isinstance(module, Cascade)):
                 cascade.classifier.requires_grad_(False).eval()  # it would take half of a short run's time
-        if plan.settings.freeze_backbone:
+        if plan.settings.freeze_backbone or plan.distils:
             model.backend.backbone_module().requires_grad_(False).eval()
-        self.frozen: Backend | None = None  # fused, as proposals that do not learn can be
         if plan.settings.freeze_proposals:
-            self.frozen = copy.deepcopy(model.backend.requires_grad_(False).eval())
-            self.frozen.fuse()
-            self.frozen.requires_grad_(False).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            model.backend.requires_grad_(False).eval()
         if not plan.trains_second_stage:
             model.second_stage.requires_grad_(False).eval()
+        if plan.distils:
+            leave_only_kernels_learning(model)
 
     def train_dataloader(self) -> DataLoader[Batch]:
         return Batches(self.pages, self.plan, self.global_rank, self.global_step).loader()
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
+        if self.plan.distils:
+            return NaturalGradient(self.model, self.plan)
         profile = self.plan.profile
         shares = dict.fromkeys(self.model.backend.backbone_module().parameters(), profile.backbone_rate)
         groups: dict[tuple[float, float], list[Tensor]] = {}
@@ -75,6 +78,10 @@ class TrainingModule(LightningModule):
             ],
             self.plan.precision,
         )
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        """Older states also hold a copy of frozen proposals, which is made anew."""
+        checkpoint["state_dict"] = {k: w for k, w in checkpoint["state_dict"].items() if not k.startswith("frozen.")}
 
     def set_rate(self, rate: float) -> None:
         for group in self.trainer.optimizers[0].param_groups:
@@ -100,14 +107,11 @@ class TrainingModule(LightningModule):
         }
 
     def _losses(self, batch: Batch) -> dict[str, Tensor]:
-        backend = self.frozen or self.model.backend
-        raw = backend(batch.pixels)
-        with torch.autocast(self.device.type, enabled=False):
-            parts = {} if self.frozen else backend.loss(raw, batch.targets)
-            if not self.plan.trains_second_stage:
-                return parts
-            with torch.no_grad():
-                boxes, scores = backend.decode(raw)
+        parts, outputs = self.proposal_loss(batch)
+        if not self.plan.trains_second_stage:
+            return parts
+        with torch.autocast(self.device.type, enabled=False), torch.no_grad():
+            boxes, scores = map(torch.cat, zip(*map(self.model.backend.decode, outputs), strict=True))
         return parts | self.second_stage_loss(batch, boxes, scores)
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
@@ -132,8 +136,8 @@ def fit(module: TrainingModule, callbacks: list[Callback], state: Path | None = 
     """Step until a callback sets `trainer.should_stop`. `state` is a saved trainer to go on from."""
     plan, settings = module.plan, module.plan.settings
     several = settings.devices * settings.nodes > 1
-    # With a backbone phase, some layers get no gradient in each phase.
-    parallel = "ddp_find_unused_parameters_true" if module.model.backend.has_backbone_phase else "ddp"
+    # Some layers get no gradient in each phase of a run with a backbone phase, or from a batch that is only distilled.
+    parallel = "ddp_find_unused_parameters_true" if module.model.backend.has_backbone_phase or plan.distils else "ddp"
     first = plan.device.index or 0
     for name in ("lightning.pytorch", "lightning.fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)

@@ -29,7 +29,7 @@ SECONDS_A_MINED_PAGE = 3
 CROPS_FOR_NORMS = 32
 MIN_EPOCH = 1024  # crops: an epoch of a tiny dataset is still some tens of steps
 GENERATED_SHARE = 0.5  # of the crops
-FINE_TUNING_SHARE = 0.7  # likewise: a checkpoint has other forms to remember
+FINE_TUNING_SHARE = 0.6  # likewise: a checkpoint has other forms to remember
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Plan:
     from_checkpoint: bool
     fine_tunes: bool  # whether the run only adjusts what a checkpoint knows
     trains_second_stage: bool  # or else it stays the bundled one: poor proposals and mosaics would only spoil it
-    distils: bool  # whether generated crops only hold the second stage to what it knew, and teach it nothing
+    distils: bool  # whether generated crops only hold the model to what it knew, and teach it nothing
     crop_size: int
     long_side: int
     batch_size: int
@@ -142,7 +142,7 @@ def make_plan(settings: Settings, start: Checkpoint | None, pages: Sequence[Data
     usual_batch = FINE_TUNING_BATCH if fine_tunes else profile.batch_size
     usual_batch = usual_batch if device.type == "cpu" else profile.batch_size * GPU_BATCH_FACTOR
     share = usual_share if settings.generated_share is None else settings.generated_share
-    only_rehearses = bool(pages) and share < 1 and not settings.forms
+    only_rehearses = bool(pages) and 0 < share < 1 and not (settings.forms or settings.backbone_phase)
     plan = Plan(
         settings,
         spec,

@@ -62,7 +62,8 @@ class SecondStageLoss:
                 for name, logits in refined.logits.items()
             }
 
-        if pixels.device.type == "cpu":  # hard example mining: a backward pass costs three times a forward one
+        # Hard example mining: a backward pass costs three times a forward one, unless it stops at the flattening.
+        if pixels.device.type == "cpu" and not self.teacher:
             embeddings = embed_unseen(stage, crops)
             with torch.no_grad():
                 quick = stage.decide(ink, embeddings, found, thorough=False)

@@ -21,6 +21,7 @@ from omrkit.datasets.labelled import CHECKED
 from omrkit.errors import UsageError
 from omrkit.training.checkpoint import BUNDLED_CHECKPOINT, read_checkpoint
 from omrkit.training.rate_finder import RATES
+from omrkit.training.validation import Validator
 
 COMMAND = [sys.executable, "-m", "omrkit", "train"]
 SMALL = ["--batch-size", "2", "--crop-size", "64", "--workers", "0", "--generated-share", "0", "--device", "cpu"]
@@ -129,6 +130,13 @@ def test_a_run_by_the_clock_completes_its_schedule(samples, brief, tmp_path):
     assert metrics(run.folder, "learning_rate")[-1][1] < 3e-4
 
 
+def test_validations_that_would_take_most_of_a_run_are_skipped(samples, brief, tmp_path, monkeypatch):
+    score = Validator.score
+    monkeypatch.setattr(Validator, "score", lambda *arguments: time.sleep(0.5) or score(*arguments))
+    run = omrkit.train(samples / "dataset", tmp_path, **brief | {"epochs": None}, minutes=0.03)
+    assert len(metrics(run.folder, "f1")) == 2  # the first and the last
+
+
 def test_the_range_test_draws_its_curve_and_sets_the_rate(samples, brief, tmp_path):
     run = omrkit.train(samples / "dataset", tmp_path, **brief, validations=0, scratch=True, find_rate=True)
     assert Image.open(tmp_path / "learning-rate.png").size == (700, 450)
@@ -138,28 +146,23 @@ def test_the_range_test_draws_its_curve_and_sets_the_rate(samples, brief, tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("stop", "status"),
-    [(signal.SIGKILL, -9), (signal.SIGINT, 130), pytest.param(signal.SIGTERM, 143, marks=pytest.mark.slow)],
+    ("stop", "status", "share"),
+    [(signal.SIGKILL, -9, 0), (signal.SIGINT, 130, 0.5), pytest.param(signal.SIGTERM, 143, 0, marks=pytest.mark.slow)],
 )
-def test_a_stopped_run_goes_on_with_its_own_settings(samples, tmp_path, capsys, stop, status):
-    arguments = [
-        samples / "dataset",
-        "-o",
-        tmp_path,
-        *SMALL,
-        "--epochs",
-        "1",
-        "--epoch-size",
-        "80",
-        "--validations",
-        "1",
-    ]
+def test_a_stopped_run_goes_on_with_its_own_settings(samples, tmp_path, capsys, stop, status, share):
+    options = ["--epochs=1", "--epoch-size=80", "--validations=1", f"--generated-share={share}"]
+    arguments = [samples / "dataset", "-o", tmp_path, *SMALL, *options]
     with subprocess.Popen([*COMMAND, *arguments]) as process:
         while not (tmp_path / "resume.ckpt").exists() and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(stop)
     assert process.returncode == status
-    assert torch.load(tmp_path / "resume.ckpt", weights_only=True)["global_step"] >= 1
+    state = torch.load(tmp_path / "resume.ckpt", weights_only=True)
+    assert state["global_step"] >= 1
+    if share:  # as an older omrkit saved it
+        state["state_dict"]["frozen.network.cls_pred.bias"] = torch.zeros(2)
+        state["optimizer_states"] = [torch.optim.AdamW([torch.zeros(1)]).state_dict()]
+        torch.save(state, tmp_path / "resume.ckpt")
     with pytest.raises(UsageError, match="started with --epochs 1, and --resume cannot change that"):
         omrkit.train(samples / "dataset", tmp_path, epochs=2, resume=True)
     run = omrkit.train(samples / "dataset", tmp_path, resume=True)
@@ -177,8 +180,9 @@ def test_a_finished_run_is_never_written_to(samples, short_run, capsys):
     assert short_run.checkpoint.read_bytes() == before
 
 
-def test_two_processes_share_the_steps_and_write_one_run(samples, tmp_path):
-    arguments = [samples / "dataset", "-o", tmp_path, *SMALL, "--epochs", "1", "--epoch-size", "16", "--devices", "2"]
+@pytest.mark.parametrize("options", [[], ["--generated-share=0.5", "--no-freeze-proposals"]])
+def test_two_processes_share_the_steps_and_write_one_run(samples, tmp_path, options):
+    arguments = [samples / "dataset", "-o", tmp_path, *SMALL, "--epochs=1", "--epoch-size=16", "--devices=2", *options]
     loopback = {"MASTER_ADDR": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
     done = subprocess.run(
         [*COMMAND, *arguments, "--validations", "2"], env=os.environ | loopback, capture_output=True, text=True

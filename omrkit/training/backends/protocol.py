@@ -69,6 +69,10 @@ class Backend(nn.Module, ABC):
         It is traced for ONNX together with `forward`, with a free batch size and free sides.
         """
 
+    def scores(self, raw: Any) -> Tensor:
+        """Those of every place, [B, K, 2], in an order that depends only on the input's size."""
+        return self.decode(raw)[1]
+
     @abstractmethod
     def backbone_module(self) -> nn.Module:
         """The part that can be frozen, and that trains at `backbone_rate`."""

@@ -50,6 +50,9 @@ class YoloNas(Backend):
 
         return self.network.bins.boxes(at_best(raw.sides), raw.anchors[best]), at_best(raw.classes).sigmoid()
 
+    def scores(self, raw: YoloOutputs) -> Tensor:
+        return raw.classes.float().sigmoid().mT
+
     def backbone_module(self) -> nn.Module:
         return self.network.backbone
 
