@@ -1,6 +1,6 @@
 """Gather what the bundled model may train on: only pages and forms whose split is `tune`.
 
-python recipe/gather.py OUT --labelled DIR... --no-boxes DIR --forms DIR --documents PDF... --web NODE_MODULES
+python recipe/gather.py OUT --labelled DIR... --no-boxes DIR --forms DIR --manuals DIR --web NODE_MODULES
 
 The pages of about one layout in seven are held aside, in val.json, to choose and calibrate on.
 """
@@ -16,7 +16,6 @@ import numpy as np
 from PIL import Image
 from web_forms import screenshots
 
-from omrkit import Detector
 from omrkit.datasets.coco_writer import CocoWriter
 from omrkit.datasets.labelled import CHECKED, IGNORED, UNCHECKED
 from omrkit.geometry import as_boxes
@@ -25,10 +24,10 @@ from omrkit.reading import open_source
 
 LONG_SIDE = 1900  # px: a little over the working scale
 HELD_ASIDE = 7  # one in this many
-PAGES_READ = 40  # of a document, evenly spaced
-PAGES_TAKEN = 7  # of those
 SCREENSHOTS = 10  # their icons outnumber those of real forms, and more of them cost marks
-MIN_LIKENESS = 0.02  # the probability from which a look-alike is worth learning
+# Pages and screenshots of software manuals on which a model saw boxes, rightly or not. It proposed the outlines
+# (x, y, width, height), and they are model-labelled. The split is by package.
+MANUALS = Path(__file__).with_name("manuals.jsonl")
 
 
 def tune_files(folder: Path) -> list[Path]:
@@ -47,14 +46,6 @@ def state(note: dict, names: dict[int, str]) -> int:
     return CHECKED if names[note["category_id"]] == "checked" else UNCHECKED
 
 
-def misleading_pages(document: Path, detector: Detector) -> list[int]:
-    """Pages on which the bundled model sees a box, though the document has none."""
-    with open_source(document) as source:
-        numbers = source.select(None)
-    sampled = numbers[:: -(-len(numbers) // PAGES_READ)]
-    return [page.number for page in detector.detect(document, pages=sampled).pages if page.checkboxes][-PAGES_TAKEN:]
-
-
 def add(writer: CocoWriter, path: Path, boxes: list, states: list[int], number: int = 1) -> None:
     with open_source(path) as source, source.page(number) as page:
         scale = page_scale(page, LONG_SIDE)
@@ -65,6 +56,16 @@ def add(writer: CocoWriter, path: Path, boxes: list, states: list[int], number: 
     writer.add(f"{path.stem}.jpg", picture, raster.to_page.inverse().boxes(corners), np.array(states, int))
 
 
+def add_manuals(out: Path, share: Path) -> None:
+    """Two more datasets, so that a round can weigh them against the forms."""
+    rows = list(map(json.loads, MANUALS.read_bytes().splitlines()))
+    for name, are_pages in (("manuals", True), ("screenshots", False)):
+        for split in ("train", "val"):
+            with CocoWriter(out / name, f"{split}.json") as writer:
+                for row in (row for row in rows if row["split"] == split and ("page" in row) == are_pages):
+                    add(writer, share / row["file"], row.get("boxes", []), row.get("states", []), row.get("page", 1))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path)
@@ -73,7 +74,7 @@ def main() -> None:
     )
     parser.add_argument("--no-boxes", type=Path, required=True, help="pages with no checkbox, and their manifest.csv")
     parser.add_argument("--forms", type=Path, required=True, help="blank fillable PDFs, and their manifest.csv")
-    parser.add_argument("--documents", type=Path, nargs="*", default=[], help="illustrated PDFs with no checkbox")
+    parser.add_argument("--manuals", type=Path, required=True, help="usr/share of the model card's Debian packages")
     parser.add_argument("--web", type=Path, required=True, help="the packages that web_forms.py names")
     args = parser.parse_args()
     with CocoWriter(args.out / "pages", "train.json") as train, CocoWriter(args.out / "pages", "val.json") as val:
@@ -86,12 +87,9 @@ def main() -> None:
                 add(val if is_held_aside(image) else train, folder / "images" / image["file_name"], *labels)
         for path in tune_files(args.no_boxes):
             add(train, path, [], [])
-        detector = Detector(threshold=MIN_LIKENESS)
-        for path in args.documents:
-            for number in misleading_pages(path, detector):
-                add(train, path, [], [], number)
         for number, shot in enumerate(screenshots(args.web.resolve(), SCREENSHOTS)):
             train.add(f"web-{number}.png", Image.fromarray(shot.pixels), shot.boxes, shot.states)
+    add_manuals(args.out, args.manuals)
     (args.out / "forms").mkdir()
     for path in tune_files(args.forms):
         shutil.copyfile(path, args.out / "forms" / path.name)

@@ -45,11 +45,15 @@ ROUNDS = (
     (SECOND_STAGE, 56_000, 512, 24, 8e-4, 0.68),
     (FINE_TUNING, 14_000, 960, 10, 1.5e-4, 0.72),
     (FINE_TUNING, 12_000, 768, 10, 1.5e-4, 0.72),
+    (SECOND_STAGE, 46_000, 512, 24, 6e-4, 0.5),
 )
 FIRST_CASCADE_ROUND = 14
-# The proposals of round 18 do worse on real pages, but their candidates teach the second stage something new. So the
-# last round starts from this one's proposals, and from the mean of its second stage and the latest.
-KEPT_ROUND = 17
+# The proposals of round 18 do worse on real pages, but their candidates teach the second stage something new. So
+# round 21 starts from the proposals of round 17, and from the mean of its second stage and the latest.
+KEPT_ROUND, AVERAGED_ROUND = 17, 21
+# The last round adds the manuals. Alone it refuses the small boxes of heavy photocopies too, so it is averaged with
+# the round before. Each dataset is drawn from this many times as often.
+REPEATS = {"pages": 10, "manuals": 1, "screenshots": 2}
 GENERATED_PAGES = 40  # to calibrate on too: the real ones hold too few boxes that are weakly proposed
 
 
@@ -67,12 +71,12 @@ def main() -> None:
     for number, (learning, crops, crop_size, batch_size, rate, generated_share) in enumerate(ROUNDS, 1):
         if number == FIRST_CASCADE_ROUND:
             model = with_cascade(model, released)
-        if number == len(ROUNDS):
+        if number == AVERAGED_ROUND:
             model = averaged(read_checkpoint(args.work / f"round-{KEPT_ROUND}"), model)
         start = args.work / f"start-{number}.pt"
         (replace(model, refiner=None) if learning == PROPOSALS else model).save(start)
         run = omrkit.train(
-            dataset,
+            with_manuals(dataset, args.data) if number == len(ROUNDS) else dataset,
             args.work / f"round-{number}",
             init=start,
             retrain=learning != FINE_TUNING,
@@ -90,7 +94,12 @@ def main() -> None:
         )
         trained = read_checkpoint(run)
         model = replace(trained, refiner=trained.refiner or model.refiner)
-    finish(model, dataset, args.work)
+    finish(averaged(read_checkpoint(args.work / f"round-{len(ROUNDS) - 1}"), model), dataset, args.work)
+
+
+def with_manuals(dataset: Dataset, data: Path) -> Dataset:
+    pages = (page for name, repeats in REPEATS.items() for page in read_dataset(data / name).train * repeats)
+    return replace(dataset, train=tuple(pages))
 
 
 def with_cascade(trained: Checkpoint, released: Checkpoint) -> Checkpoint:

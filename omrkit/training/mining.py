@@ -22,9 +22,10 @@ MAX_TRUE_SCORE = 0.9  # of a box's right state, under which it is hard
 
 
 def hard_places(model: Model, pages: Sequence[DatasetPage], most: int) -> tuple[Floats, ...]:
-    """For each page, centres [N, 2] as shares of its width and height. Only the first `most` are read."""
-    mined = [_hard_places(model, page) for page in tqdm(pages[:most], "mining", leave=False, disable=None)]
-    return (*mined, *[np.empty((0, 2))] * (len(pages) - len(mined)))
+    """For each page, centres [N, 2] as shares of its width and height. Only the first `most` distinct ones are read."""
+    read = tqdm(list(dict.fromkeys(pages))[:most], "mining", leave=False, disable=None)
+    mined = {page: _hard_places(model, page) for page in read}
+    return tuple(mined.get(page, np.empty((0, 2))) for page in pages)
 
 
 def proposals_suffice(network: CheckboxModel, contract: Contract, pages: Sequence[DatasetPage]) -> bool:

@@ -24,7 +24,7 @@ from omrkit.training.settings import DEFAULT_MINUTES, Precision, Settings
 
 GPU_BATCH_FACTOR = 4
 FINE_TUNING_BATCH = 5  # crops, on a CPU: a short run needs many steps more than it needs steady ones
-CROPS_A_MINED_PAGE = 50
+CROPS_A_MINED_PAGE = 25
 SECONDS_A_MINED_PAGE = 3
 CROPS_FOR_NORMS = 32
 MIN_EPOCH = 1024  # crops: an epoch of a tiny dataset is still some tens of steps

@@ -160,14 +160,14 @@ def test_touching_cells_with_a_mark_in_each_row(detector):
 
 
 @pytest.mark.parametrize(
-    ("style", "letters", "mark"),
+    ("style", "letters", "mark", "allowed"),
     [
-        (BoxStyle("brackets", 50, 16, 1.5, 60), "ABCDE", "bar"),
-        (BoxStyle("circle", 32, 32, 2, 0), "KMWXB", "blot"),
+        (BoxStyle("brackets", 50, 16, 1.5, 60), "ABCDE", "bar", 10),  # of 400: see [D] in the model card
+        (BoxStyle("circle", 32, 32, 2, 0), "KMWXB", "blot", 0),
     ],
     ids=["a bracket card", "letters that look like marks"],
 )
-def test_an_answer_sheet_beside_its_timing_marks(detector, style, letters, mark):
+def test_an_answer_sheet_beside_its_timing_marks(detector, style, letters, mark, allowed):
     press = new_press()
     for row in range(10):
         y = 300 + 50 * row
@@ -178,7 +178,8 @@ def test_an_answer_sheet_beside_its_timing_marks(detector, style, letters, mark)
             if column == row * 3 % 5:
                 spot.state = CHECKED
                 draw_mark(press.sheet, spot, Habit(mark, PEN, 1, 0.05, 0, 1), 1.5, press.rng)
-    assert errors(detector, press.sheet) == (0, 0, 0)
+    parts = [press.sheet.part(shift, shift, 1690, 2190) for shift in range(8)]
+    assert sum(sum(errors(detector, part)) for part in parts) <= allowed
 
 
 def test_a_cross_that_is_scribbled_out_is_unchecked_or_flagged(detector):

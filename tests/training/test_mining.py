@@ -13,7 +13,8 @@ from omrkit.training.mining import hard_places, proposals_suffice
 def test_a_box_that_the_model_gets_wrong_is_a_hard_place(detector, samples):
     page = read_scored_pages(samples / "dataset")[0]
     relabelled = replace(page, states=np.r_[1 - page.states[:1], page.states[1:]])
-    mined, unread = hard_places(detector.model, [relabelled, relabelled], most=1)
+    mined, unread, repeated = hard_places(detector.model, [relabelled, page, relabelled], most=1)
+    assert repeated is mined
     assert np.isclose(mined * [page.width, page.height], centres(page.boxes[:1])).all(1).any()
     assert len(mined) < len(page.boxes) / 2 and not len(unread)
 

@@ -116,7 +116,10 @@ def fold(sheet: Sheet, rng: Rng, hand: Hand) -> None:
 
 def show_through(sheet: Sheet, rng: Rng, hand: Hand) -> None:
     back = cv2.blur(255 - sheet.pixels[:, ::-1], (rng.randint(3, 6),) * 2)
-    sheet.ink(np.asarray(back, np.uint8), rng.uniform(-40, 40), rng.uniform(-200, 200), rng.uniform(205, 243))
+    across, down = rng.uniform(-40, 40), rng.uniform(-200, 200)
+    sheet.ink(np.asarray(back, np.uint8), across, down, rng.uniform(205, 243))
+    ghosts = [(sheet.width - x + across, y + down) for x, y in (spot.centre for spot in sheet.spots)]
+    sheet.decoys += [(x, y) for x, y in ghosts if 0 < x < sheet.width and 0 < y < sheet.height]
 
 
 def stain(sheet: Sheet, rng: Rng, hand: Hand) -> None:
