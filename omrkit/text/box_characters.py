@@ -41,7 +41,7 @@ def with_box_characters(page: PdfPage, characters: Characters, seen: list[Checkb
     """The boxes that were seen on a page, put right by its text. Call it under the lock."""
     if page.is_plain_scan:  # which hides any text
         return seen
-    glyphs, letters = box_glyphs(page, characters), _letters(page, characters, seen)
+    glyphs, letters = _borne_out(box_glyphs(page, characters), seen), _letters(page, characters, seen)
     if not glyphs and not letters:
         return seen
     places = as_boxes([glyph.page_box for glyph in glyphs] + [seen[box].bbox for box in letters])
@@ -65,6 +65,14 @@ def with_box_characters(page: PdfPage, characters: Characters, seen: list[Checkb
     ]
     dropped.update(partners.values())
     return boxes + [box for at, box in enumerate(seen) if at not in dropped]
+
+
+def _borne_out(glyphs: list[BoxGlyph], seen: list[Checkbox]) -> list[BoxGlyph]:
+    """None of a page's glyphs, where all are plain squares that the model could see and it is sure of none."""
+    if not all(glyph.is_ambiguous and glyph.is_drawn for glyph in glyphs):
+        return glyphs
+    sure = as_boxes([box.bbox for box in seen if not box.needs_review])
+    return glyphs if _same_places(as_boxes([glyph.page_box for glyph in glyphs]), sure) else []
 
 
 def _letters(page: PdfPage, characters: Characters, seen: list[Checkbox]) -> dict[int, int]:

@@ -10,6 +10,7 @@ from omrkit.reading.pdf_page import PdfPage
 from omrkit.text.pdf_characters import Characters
 
 EMPTY, CHECKED = "☐□◻▢⬜❏❐❑❒🞎🞏🞐", "☑☒⊠⌧✅❎🗵🗷🗹"  # a solid square is as often a bullet, so it is left to the model
+BALLOT_BOXES = "☐☑☒✅❎🗵🗷🗹"  # the other squares also end proofs, and stand in formulas and drawings
 EMPTY_CIRCLES, CHOSEN_CIRCLES = "○◯⚪❍", "◉⦿🔘"  # bullets too, unless a page has both kinds
 PICTURE_FONTS = {  # by name: they have boxes at the codes of letters, or at those codes plus U+F000
     re.compile(rb"(?i)wingdings\W?2"): dict(zip("\xa3QRST", "□☒☑☒☒", strict=True)),
@@ -35,6 +36,8 @@ class BoxGlyph:
     checked: bool
     is_drawn: bool
     """False where its font is missing, so that PDFium draws another shape or none."""
+    is_ambiguous: bool
+    """Whether it is a plain square, which has other uses."""
 
 
 def box_glyphs(page: PdfPage, characters: Characters) -> list[BoxGlyph]:
@@ -50,8 +53,10 @@ def box_glyphs(page: PdfPage, characters: Characters) -> list[BoxGlyph]:
     places = np.where(np.array(is_drawn)[:, None], inked, np.hstack([corners.min(1), corners.max(1)]))
     middles, sides = centres(places), sizes(places).max(1)
     fits = ((middles >= 0) & (middles <= (page.width, page.height))).all(1) & (sides == sides.clip(*BOX_SIDES))
+    squares = {at for at in indices if shapes[at] in EMPTY + CHECKED and shapes[at] not in BALLOT_BOXES}
+    ambiguous = {at for at in squares if not _picture_font(characters, at)}
     return [
-        BoxGlyph(at, (x0, top, x1, bottom), shapes[at] in CHECKED + CHOSEN_CIRCLES, drawn)
+        BoxGlyph(at, (x0, top, x1, bottom), shapes[at] in CHECKED + CHOSEN_CIRCLES, drawn, at in ambiguous)
         for at, (x0, top, x1, bottom), drawn, fit in zip(indices, places.tolist(), is_drawn, fits, strict=True)
         if fit and _is_square(x1 - x0, bottom - top)
     ]

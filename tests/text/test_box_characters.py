@@ -92,10 +92,22 @@ def seen(checked, confidence=0.97, bbox=BOX):
     return Checkbox(1, bbox, checked, confidence, needs_review=confidence < 0.85)
 
 
-@pytest.mark.parametrize(("shape", "checked"), [("☐", False), ("□", False), ("☒", True), ("☑", True), ("🗹", True)])
+@pytest.mark.parametrize(("shape", "checked"), [("☐", False), ("☒", True), ("☑", True), ("🗹", True)])
 def test_a_box_character_that_the_model_missed_is_a_box(shape, checked):
     (box,) = read(form(line(), shape))
     assert (box.bbox, box.checked, box.needs_review) == (approx(BOX, abs=0.1), checked, False)
+
+
+@pytest.mark.parametrize("shape", "□❑⊠")
+@pytest.mark.parametrize("model", [[], [seen(False, 0.55)]], ids=["refused", "doubted"])
+def test_a_plain_square_as_at_the_end_of_a_proof_is_left_to_the_model(shape, model):
+    assert read(form(line(), shape), *model) == model
+
+
+def test_plain_squares_all_count_where_one_is_surely_a_box():
+    assert states(read(form(line(b"o o"), "□"), seen(False))) == [(False, False)] * 2
+    assert states(read(form(line(b"o p"), "□☒"))) == [(False, False), (True, False)]
+    assert states(read(form(line(), "□", "MS-Gothic", embedded=False))) == [(False, False)]
 
 
 @pytest.mark.parametrize("embedded", [True, False])
@@ -120,8 +132,8 @@ def test_zapf_dingbats_needs_no_embedding():
     pdf = pikepdf.new()
     font = Dictionary(Type=Name.Font, Subtype=Name.Type1, BaseFont=Name.ZapfDingbats)
     add_page(pdf, line(b"q"), Resources=Dictionary(Font={"/Boxes": font}))
-    (box,) = read(written(pdf))
-    assert (box.bbox, box.checked) == (approx(ink_in(written(pdf), scale=4), abs=0.5), False)
+    (box,) = read(written(pdf), seen(True, bbox=ink_in(written(pdf), scale=4)))
+    assert (box.checked, box.needs_review) == (False, True)
 
 
 def test_a_missing_font_s_box_turns_with_its_page():
