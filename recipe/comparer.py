@@ -27,9 +27,9 @@ from omrkit.training.graph import trace_network
 from omrkit.training.int8 import quantised
 from omrkit.training.machine import choose_device, choose_precision
 
-SHARDS = 16
+SHARDS = 28
 REAL_SHARDS = 1
-STEPS = 6000
+STEPS = 14_000
 SAMPLE = 1000  # pairs, on which the norms and the ranges of int8 are measured
 RATE = 2e-3  # the peak learning rate
 NEW_BLOCK_GAIN = 0.03  # of a residual block that the starting classifier lacks, so that it changes little at first

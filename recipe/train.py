@@ -11,6 +11,7 @@ import torch
 
 import omrkit
 from omrkit.datasets.coco import Dataset, read_dataset
+from omrkit.datasets.synth import capture
 from omrkit.datasets.synth.pages import generated_page
 from omrkit.training.calibration import calibrate
 from omrkit.training.checkpoint import Checkpoint, read_checkpoint
@@ -46,14 +47,20 @@ ROUNDS = (
     (FINE_TUNING, 14_000, 960, 10, 1.5e-4, 0.72),
     (FINE_TUNING, 12_000, 768, 10, 1.5e-4, 0.72),
     (SECOND_STAGE, 46_000, 512, 24, 6e-4, 0.5),
+    (SECOND_STAGE, 40_000, 448, 24, 6e-4, 0.45),
+    (SECOND_STAGE, 21_000, 448, 24, 3.5e-4, 0.6),
+    (FINE_TUNING, 6_500, 512, 20, 1e-4, 0.65),
 )
 FIRST_CASCADE_ROUND = 14
-# The proposals of round 18 do worse on real pages, but their candidates teach the second stage something new. So
-# round 21 starts from the proposals of round 17, and from the mean of its second stage and the latest.
-KEPT_ROUND, AVERAGED_ROUND = 17, 21
-# The last round adds the manuals. Alone it refuses the small boxes of heavy photocopies too, so it is averaged with
-# the round before. Each dataset is drawn from this many times as often.
-REPEATS = {"pages": 10, "manuals": 1, "screenshots": 2}
+FIRST_MANUALS_ROUND = 22
+# After each of these rounds, the second stage is averaged with that of an earlier one, whose proposals are kept too.
+# Those of round 18 do worse on real pages, but their candidates teach the second stage something new.
+AVERAGED_WITH = {20: 17, 22: 21, 24: 23, 25: 23}
+REPEATS = {"pages": 10, "manuals": 1, "screenshots": 2}  # each dataset is drawn from this many times as often
+# The manuals also teach it to refuse the small boxes of heavy photocopies, so one round shows more of those.
+PHOTOCOPY_ROUND = 24
+PHOTOCOPY_REPEATS = REPEATS | {"pages": 20}
+PHOTOCOPY_KINDS = capture.KINDS | {"archive": 32}
 GENERATED_PAGES = 40  # to calibrate on too: the real ones hold too few boxes that are weakly proposed
 
 
@@ -64,19 +71,21 @@ def main() -> None:
     parser.add_argument("--start", type=Path, required=True, help="a checkpoint of version 0.1.0, for both networks")
     parser.add_argument("--longer", type=float, default=1, metavar="N", help="train on N times as much")
     args = parser.parse_args()
-    dataset = read_dataset(args.data / "pages")
+    datasets = {name: read_dataset(args.data / name) for name in REPEATS}
+    kinds = capture.KINDS
     torch.manual_seed(0)
     released = read_checkpoint(args.start)
     model = replace(released, judge=None, refiner=Refiner(cascade=False).state_dict())
     for number, (learning, crops, crop_size, batch_size, rate, generated_share) in enumerate(ROUNDS, 1):
         if number == FIRST_CASCADE_ROUND:
             model = with_cascade(model, released)
-        if number == AVERAGED_ROUND:
-            model = averaged(read_checkpoint(args.work / f"round-{KEPT_ROUND}"), model)
+        repeats = REPEATS if number >= FIRST_MANUALS_ROUND else {"pages": 1}
+        repeats, capture.KINDS = (PHOTOCOPY_REPEATS, PHOTOCOPY_KINDS) if number == PHOTOCOPY_ROUND else (repeats, kinds)
+        pages = tuple(page for name, count in repeats.items() for page in datasets[name].train * count)
         start = args.work / f"start-{number}.pt"
         (replace(model, refiner=None) if learning == PROPOSALS else model).save(start)
         run = omrkit.train(
-            with_manuals(dataset, args.data) if number == len(ROUNDS) else dataset,
+            replace(datasets["pages"], train=pages),
             args.work / f"round-{number}",
             init=start,
             retrain=learning != FINE_TUNING,
@@ -94,12 +103,9 @@ def main() -> None:
         )
         trained = read_checkpoint(run)
         model = replace(trained, refiner=trained.refiner or model.refiner)
-    finish(averaged(read_checkpoint(args.work / f"round-{len(ROUNDS) - 1}"), model), dataset, args.work)
-
-
-def with_manuals(dataset: Dataset, data: Path) -> Dataset:
-    pages = (page for name, repeats in REPEATS.items() for page in read_dataset(data / name).train * repeats)
-    return replace(dataset, train=tuple(pages))
+        if number in AVERAGED_WITH:
+            model = averaged(read_checkpoint(args.work / f"round-{AVERAGED_WITH[number]}"), model)
+    finish(model, datasets["pages"], args.work)
 
 
 def with_cascade(trained: Checkpoint, released: Checkpoint) -> Checkpoint:

@@ -11,7 +11,7 @@ from omrkit.datasets.synth.rng import Rng
 from omrkit.geometry import Pixels, sizes
 
 MIN_PIXELS = 8  # across a box, once its picture has been coarsened
-SWELLING_PIXELS = 11  # across a box that stays open when its outline swells
+SWELLING_PIXELS = 9  # across a box that stays open when its outline swells
 MAX_RIPPLE = 1.5  # px: too little to move a box off its label
 
 
@@ -23,7 +23,7 @@ def worn(image: LabelledImage, rng: Rng) -> LabelledImage:
     if rng.chance(0.12):
         pixels = _thresholded(pixels, rng)
     smallest = np.median(sizes(image.boxes).min(1)) if len(image.boxes) else np.inf
-    if rng.chance(0.1) and smallest > SWELLING_PIXELS:
+    if rng.chance(0.16) and smallest > SWELLING_PIXELS:
         pixels = _swollen(pixels, rng)
     if rng.chance(0.25) and (scale := max(rng.uniform(0.5, 0.9), MIN_PIXELS / smallest)) < 1:
         coarse = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)

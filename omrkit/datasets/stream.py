@@ -15,6 +15,7 @@ from omrkit.datasets.synth.boxes import BoxStyle
 from omrkit.datasets.synth.capture import capture
 from omrkit.datasets.synth.handling import handle
 from omrkit.datasets.synth.handwriting import Hand
+from omrkit.datasets.synth.insertion import insert_boxes
 from omrkit.datasets.synth.marks import mark_boxes
 from omrkit.datasets.synth.pages import PAPER_SIZES, filled_in, new_form
 from omrkit.datasets.synth.pen import Pen
@@ -33,6 +34,7 @@ PAGES_KEPT = 48  # decoded
 PRINTS_KEPT = 96
 USES_A_PRINT = 2.5
 MARKED_SHARE = 0.5  # of the real pages
+INSERTED_SHARE = 0.3  # of those that have boxes already; the others all get some
 MAX_RESTYLED_BOXES = 80  # of a real page: an answer sheet has no room for another style
 TYPEWRITTEN_SHARE = 0.25  # of the real pages that are marked
 COPIED_SHARE = 0.5  # of the real pages that have the detail for it
@@ -105,7 +107,7 @@ def _varied(page: LabelledImage, hard_places: Floats, long_side: int, part: tupl
     scale, sheet = working_scale(width, height, long_side), Sheet.of(page)
     sheet.decoys = (hard_places * [width, height]).tolist()
     smallest = sizes(page.boxes).min(initial=np.inf)
-    if rng.chance(MARKED_SHARE) and len(page.boxes):
+    if rng.chance(MARKED_SHARE):
         zoom = scale * SHEET_LONG_SIDE / long_side  # pens and type have their size at the generator's resolution
         sheet = _marked_further(sheet.resized(zoom), rng).resized(1 / zoom)
     if rng.chance(COPIED_SHARE) and scale < MAX_COPIED_SCALE and smallest >= MIN_COPIED_SIDE:
@@ -119,5 +121,8 @@ def _marked_further(sheet: Sheet, rng: Rng) -> Sheet:
     """Some get boxes of another style first, or all that is odd on real paper would be a look-alike."""
     if len(sheet.spots) <= MAX_RESTYLED_BOXES and rng.chance(RESTYLED_SHARE):
         BoxStyle.random(rng, 24).draw_into(sheet, sheet.rub_out_empty_boxes(), rng)
-    mark_boxes(sheet, rng, Pen.random(rng), min(0.3, 40 / len(sheet.spots)), rng.chance(TYPEWRITTEN_SHARE))
+    if not sheet.spots or rng.chance(INSERTED_SHARE):
+        insert_boxes(sheet, rng)
+    if sheet.spots:
+        mark_boxes(sheet, rng, Pen.random(rng), min(0.3, 40 / len(sheet.spots)), rng.chance(TYPEWRITTEN_SHARE))
     return sheet

@@ -16,6 +16,7 @@ from omrkit.training.candidates import match
 from omrkit.training.model import CheckboxModel
 
 CAUTION = 10.0  # the pull towards changing nothing, worth some dozens of boxes: few pages must not give a wild fit
+MAX_BOXES_A_PAGE = 30  # that one counts for: its errors come together, so an answer sheet would set the whole fit
 NEWTON_STEPS = 30
 MAX_STEP = 0.3  # of a term
 
@@ -25,15 +26,16 @@ def calibrate(model: CheckboxModel, contract: Contract, pages: Iterable[Labelled
     """Refit in place, on pages at the working scale. The first `own` weigh at least as much as the rest."""
     rows = []
     for number, page in enumerate(pages):
+        share = MAX_BOXES_A_PAGE / max(len(page.boxes), MAX_BOXES_A_PAGE)
         for tile in _tiles(page):
             presence, state, classes = _evidence(model, contract, tile)
-            rows.append((presence, state, classes, torch.full(classes.shape, number < own)))
+            rows.append((presence, state, classes, *(torch.full(classes.shape, x) for x in (number < own, share))))
     if not rows:
         return
-    presence, state, classes, is_own = map(torch.cat, zip(*rows, strict=True))
+    presence, state, classes, is_own, shares = map(torch.cat, zip(*rows, strict=True))
     is_box = (classes != NO_BOX) & (classes != IGNORED)
-    own_weight = ((is_box & ~is_own).sum() / (is_box & is_own).sum().clamp(min=1)).clamp(min=1)
-    weights, terms = torch.where(is_own, own_weight, 1.0), model.second_stage.calibration
+    own_weight = (shares[is_box & ~is_own].sum() / shares[is_box & is_own].sum().clamp(min=1)).clamp(min=1)
+    weights, terms = shares * torch.where(is_own, own_weight, 1.0), model.second_stage.calibration
     terms[:3] = _logistic_fit(presence, is_box, weights * (classes != IGNORED), terms[:3])
     terms[3:] = _logistic_fit(state, classes == CHECKED, weights * is_box, terms[3:])
 

@@ -11,7 +11,10 @@ from omrkit.evaluation.errors import NO_BOX
 from omrkit.training.backends.protocol import Targets
 from omrkit.training.backends.yolo_nas.assignment import shared_and_union
 
-MAX_OVERLAP = 0.3  # IoU: checkboxes never overlap, so two proposals that do are one
+MAX_OVERLAP = 0.3  # IoU: checkboxes never overlap, so two that do are one
+MAX_CANDIDATE_OVERLAP = (
+    0.45  # IoU: any less, and a letter can suppress the brackets round it before they are classified
+)
 IMAGE_SPACING = 8192  # px between images while they are suppressed together; batched_nms would export a branch
 MIN_FIT = 0.33  # IoU from which a candidate is its true box
 MAX_MISFIT = 0.2  # IoU under which it is not; between the two it counts neither way, unless another fits better
@@ -49,8 +52,13 @@ def select(boxes: Tensor, scores: Tensor, min_score: float, most: int) -> tuple[
     logits = torch.stack([presence / (1 - presence), pairs[:, 0] / pairs[:, 1]], dim=1).log()
     sizes = (corners[:, 2:] - corners[:, :2]).clamp(MIN_SIDE)
     found = Candidates((corners[:, :2] + corners[:, 2:]) / 2, sizes, images, logits)
-    kept = nms(found.boxes + IMAGE_SPACING * images[:, None], score[rows], MAX_OVERLAP)[: most * batch]
+    kept = suppress(found, score[rows], MAX_CANDIDATE_OVERLAP)[: most * batch]
     return found.taken(kept), rows[kept]
+
+
+def suppress(found: Candidates, scores: Tensor, max_overlap: float = MAX_OVERLAP) -> Tensor:
+    """The indices of the candidates that non-maximum suppression keeps, the best first."""
+    return nms(found.boxes + IMAGE_SPACING * found.images[:, None], scores, max_overlap)
 
 
 def match(found: Candidates, targets: Targets) -> tuple[Tensor, Tensor]:

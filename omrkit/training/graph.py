@@ -81,6 +81,8 @@ def check_agreement(exported: Model, reference: Model, batches: Iterable[Pixels]
     for batch in batches:
         for outputs in zip(*exported.run(batch), *reference.run(batch), strict=True):
             ours, theirs = (table[table.any(1)] for table in (np.hstack(outputs[:2]), np.hstack(outputs[2:])))
+            if len(ours) + len(theirs) == 1:  # a batch with no candidate is given one, for which like images tie
+                continue
             agreeing += [_is_among(row, others) for rows, others in ((ours, theirs), (theirs, ours)) for row in rows]
     if (differing := 1 - np.mean(agreeing)) > MAX_DIFFERING_SHARE:
         raise OmrkitError(

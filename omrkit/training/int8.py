@@ -10,12 +10,14 @@ from typing import Any
 
 import numpy as np
 import onnx
+from onnx import numpy_helper
 
-from omrkit.geometry import Pixels
+from omrkit.geometry import Floats, Pixels
 from omrkit.training import packed_stem
 
 # Between two convolutions these run in int8 too, or each would cost a trip to float and back.
 LINKS = ("Relu", "Add", "Concat", "Resize", "MaxPool")
+WEIGHT_STEPS = 64  # either side of 0, as the quantiser has them with its range reduced
 
 
 def quantised(graph: onnx.ModelProto, batches: Iterable[Pixels], packed: bool = False) -> onnx.ModelProto:
@@ -33,11 +35,15 @@ def quantised(graph: onnx.ModelProto, batches: Iterable[Pixels], packed: bool = 
 
     graph = copy.deepcopy(graph)
     _unshare_weights(graph.graph)
-    options: dict[str, Any] = {}
+    options: dict[str, Any] = {"CalibMovingAverage": True}  # the mean of the batches' ranges: the widest is an outlier
     if packed:
         packed_stem.pack(graph.graph)
         exact = {"rmin": np.array(-255, np.float32), "rmax": np.array(0, np.float32)}
         options["TensorQuantOverrides"] = {packed_stem.BELOW_PAPER: [exact]}
+    kernels = {node.input[1] for node in graph.graph.node if node.op_type == "Conv"}
+    for tensor in graph.graph.initializer:
+        if tensor.name in kernels:
+            tensor.CopyFrom(numpy_helper.from_array(rounded(numpy_helper.to_array(tensor)), tensor.name))
     with tempfile.TemporaryDirectory() as folder, _without_advice():
         source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
         onnx.save(graph, source)
@@ -58,6 +64,18 @@ def quantised(graph: onnx.ModelProto, batches: Iterable[Pixels], packed: bool = 
     if packed:
         packed_stem.feed_directly(graph.graph)
     return graph
+
+
+def rounded(kernel: Floats) -> Floats:
+    """A kernel [O, I, H, W] on the quantiser's steps, with the sum of each H x W window kept, or of each 1 x 1 filter.
+
+    Neighbouring inputs are alike, so errors of one sign would add up (SQuant: Guo et al., 2022).
+    """
+    step = np.abs(kernel).max((1, 2, 3), keepdims=True).clip(1e-12) / WEIGHT_STEPS
+    window = kernel[0, 0].size if kernel[0, 0].size > 1 else kernel.shape[1]
+    whole, rest = np.divmod((kernel / step).reshape(-1, window), 1)
+    is_raised = (-rest).argsort().argsort() < rest.sum(1, keepdims=True).round()  # the largest remainders
+    return np.asarray((whole + is_raised).reshape(kernel.shape) * step, np.float32)
 
 
 def _convolutions_and_links(graph: onnx.GraphProto) -> list[str]:

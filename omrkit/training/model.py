@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from omrkit.inference.contract import MAX_CANDIDATES
 from omrkit.training.backends.protocol import Backend
-from omrkit.training.candidates import Candidates, select
+from omrkit.training.candidates import Candidates, select, suppress
 from omrkit.training.cascade import Cascade
 from omrkit.training.classifier import EMBEDDING, CropClassifier, Crops
 from omrkit.training.context import Context
@@ -90,6 +90,8 @@ class CheckboxModel(nn.Module):
         boxes, scores = self.backend.decode(self.backend(pixels))
         seen, terms = self.weigh(pixels, boxes, scores), self.second_stage.calibration
         presence, checked = (seen.presence @ terms[:3, None]).sigmoid(), (seen.state @ terms[3:, None]).sigmoid()
+        kept = suppress(seen.found, presence[:, 0])[:, None]
+        presence = torch.zeros_like(presence).scatter(0, kept, presence.gather(0, kept))
         final = torch.cat([seen.boxes, presence * checked, presence * (1 - checked)], dim=1)
         table = final.new_zeros(boxes.shape[0] * boxes.shape[1], 6).scatter(0, seen.rows[:, None].expand(-1, 6), final)
         table = table.reshape(boxes.shape[0], -1, 6)

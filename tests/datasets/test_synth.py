@@ -19,11 +19,13 @@ from omrkit.datasets.labelled import CHECKED, IGNORED, UNCHECKED, LabelledImage
 from omrkit.datasets.synth.blank_forms import BlankForms
 from omrkit.datasets.synth.boxes import SHAPES, BoxStyle
 from omrkit.datasets.synth.capture import KINDS, capture
-from omrkit.datasets.synth.marks import mark_boxes
+from omrkit.datasets.synth.fonts import Font
+from omrkit.datasets.synth.insertion import insert_boxes
+from omrkit.datasets.synth.marks import Habit, draw_graze, mark_boxes
 from omrkit.datasets.synth.pages import filled_in, generated_page, new_form
 from omrkit.datasets.synth.pen import Pen
 from omrkit.datasets.synth.rng import Rng
-from omrkit.datasets.synth.sheet import POINT, Sheet
+from omrkit.datasets.synth.sheet import POINT, Sheet, Spot
 from omrkit.errors import DatasetError, UsageError
 from omrkit.geometry import as_boxes, overlaps
 
@@ -121,6 +123,42 @@ def test_boxes_of_another_style_take_the_places_of_the_empty_ones(seed, scale):
     BoxStyle.random(rng, 24).draw_into(sheet, places, rng)
     assert [spot.state for spot in sheet.spots] == [CHECKED, UNCHECKED]
     assert overlaps(as_boxes(places), as_boxes(sheet.spots[1].box)) > 0.25
+
+
+def page_of_text():
+    sheet = Sheet.blank(900, 600)
+    for y in range(40, 540, 40):
+        sheet.ink(Font(None, 26).mask("Please return the signed copy to the office by Monday"), 100, y)
+    return sheet
+
+
+@settings(max_examples=30)
+@given(seeds)
+def test_boxes_are_inserted_on_lines_of_text_and_never_on_another_box(seed):
+    sheet = page_of_text()
+    own = BoxStyle("square", 24, 24, 2, 0).draw(sheet, 100, 248, Rng(0))
+    before = sheet.view(own.box).copy()
+    insert_boxes(sheet, Rng(seed))
+    boxes = as_boxes([spot.box for spot in sheet.spots])
+    assert (sheet.view(own.box) == before).all()
+    assert (overlaps(boxes, boxes) > 0.05).sum() == len(boxes)
+    assert [spot.centre[1] % 40 for spot in sheet.spots] == pytest.approx([20] * len(boxes), abs=8)
+
+
+def test_boxes_are_inserted_only_where_there_is_text():
+    written, blank = page_of_text(), Sheet.blank(900, 600)
+    for sheet in (written, blank):
+        insert_boxes(sheet, Rng(0))
+    assert written.spots and not blank.spots
+
+
+def test_a_hasty_tick_never_turns_in_another_box():
+    spot, others = Spot((188, 188, 212, 212)), np.array([[200.0, 170], [200, 230]])
+    for seed in range(200):
+        sheet = Sheet.blank(400, 400)
+        draw_graze(sheet, spot, Habit("graze", Pen(2, 0), 1, 0.05, 0, seed), others, Rng(seed))
+        y, x = np.argwhere(sheet.pixels < 128)[-1]  # its lowest point
+        assert np.abs(others - [x, y]).max(1).min() > 12
 
 
 def test_a_seed_gives_the_same_page_again():

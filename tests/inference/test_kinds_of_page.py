@@ -162,7 +162,7 @@ def test_touching_cells_with_a_mark_in_each_row(detector):
 @pytest.mark.parametrize(
     ("style", "letters", "mark", "allowed"),
     [
-        (BoxStyle("brackets", 50, 16, 1.5, 60), "ABCDE", "bar", 10),  # of 400: see [D] in the model card
+        (BoxStyle("brackets", 50, 16, 1.5, 60), "ABCDE", "bar", 8),  # of 400: see [D] in the model card
         (BoxStyle("circle", 32, 32, 2, 0), "KMWXB", "blot", 0),
     ],
     ids=["a bracket card", "letters that look like marks"],

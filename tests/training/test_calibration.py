@@ -40,3 +40,10 @@ def test_a_model_that_is_often_wrong_becomes_less_sure(page):
 def test_a_few_own_pages_outweigh_their_share(page):
     pages = [replace(page, boxes=page.boxes[::4], states=page.states[::4]), *[page] * 3]
     assert fitted(pages, own=1)[:3] @ LIKELY_BOX < fitted(pages)[:3] @ LIKELY_BOX - 0.5
+
+
+def test_a_crowded_page_counts_no_more_than_an_ordinary_one(page):
+    def crowded(times):
+        return replace(page, boxes=np.repeat(page.boxes[::4], times, 0), states=np.repeat(page.states[::4], times))
+
+    assert fitted([crowded(200), page])[:3] @ LIKELY_BOX > fitted([crowded(1), page])[:3] @ LIKELY_BOX + 0.5

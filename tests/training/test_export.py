@@ -11,6 +11,8 @@ import onnx
 import onnxruntime
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 import omrkit
 from omrkit.datasets.coco import read_scored_pages
@@ -21,6 +23,7 @@ from omrkit.inference.model import BUNDLED, FLOAT_WEIGHTS, Model
 from omrkit.training import packed_stem
 from omrkit.training.checkpoint import BUNDLED_CHECKPOINT, read_checkpoint
 from omrkit.training.graph import check_agreement, checked_bytes, trace
+from omrkit.training.int8 import rounded
 from omrkit.training.validation import LiveModel
 
 
@@ -118,6 +121,17 @@ def test_int8_reads_as_well_and_cannot_saturate_without_vnni(short_run, samples,
     kernels = [kernel for kernel in kernels if kernel.shape[1] > 1]  # over one channel, float is faster
     assert all(kernel.dtype == np.int8 and 2 * 255 * int(np.abs(kernel).max()) < 2**15 for kernel in kernels)
     assert {node.domain for node in graph.node} == {""}
+
+
+@given(st.integers(0, 2**32), st.sampled_from([1, 3]))
+def test_rounding_a_kernel_keeps_its_range_and_the_sum_of_each_window(seed, side):
+    kernel = np.random.default_rng(seed).normal(size=(4, 8, side, side)).astype(np.float32)
+    step = np.abs(kernel).max((1, 2, 3), keepdims=True) / 64
+    steps = rounded(kernel) / step
+    assert steps == pytest.approx(steps.round(), abs=1e-3)
+    assert np.abs(steps).max((1, 2, 3)) == pytest.approx(64)
+    assert np.abs(steps - kernel / step).max() < 1
+    assert np.abs((steps - kernel / step).sum((2, 3) if side > 1 else 1)).max() < 0.501
 
 
 def test_for_a_gpu_the_int8_weights_turn_to_float_as_they_load(tmp_path):

@@ -5,6 +5,7 @@ import numpy as np
 
 from omrkit.datasets.coco import read_scored_pages
 from omrkit.datasets.crops import CropSettings, crop_stream
+from omrkit.datasets.labelled import IGNORED
 from omrkit.geometry import centres
 from omrkit.training.checkpoint import BUNDLED_CHECKPOINT, read_checkpoint
 from omrkit.training.mining import hard_places, proposals_suffice
@@ -21,11 +22,11 @@ def test_a_box_that_the_model_gets_wrong_is_a_hard_place(detector, samples):
 
 def test_most_crops_of_a_page_show_its_hard_place(samples):
     page = read_scored_pages(samples / "dataset")[0]
-    lone = replace(page, boxes=page.boxes[:1], states=np.array([-1]))
+    lone = replace(page, boxes=page.boxes[:1], states=np.array([IGNORED]))
 
     def shown(places):
         settings = CropSettings(size=128, generated_share=0, hard_places=places)
-        return np.mean([len(crop.boxes) for crop in islice(crop_stream([lone], settings, 0), 60)])
+        return np.mean([(crop.states == IGNORED).any() for crop in islice(crop_stream([lone], settings, 0), 60)])
 
     assert shown([centres(lone.boxes) / [page.width, page.height]]) > 0.45 > 2 * shown([])
 

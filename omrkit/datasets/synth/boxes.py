@@ -47,6 +47,7 @@ class BoxStyle:
     def random(cls, rng: Rng, text_size: float, *, bubble: bool = False, shape: str | None = None) -> Self:
         shape = shape or rng.pick(BUBBLE_SHAPES if bubble else SHAPES)
         side = text_size * (rng.spread(0.62, 1.4) if rng.chance(0.75) and not bubble else rng.spread(0.95, 2.3))
+        side = text_size * rng.uniform(0.6, 0.85) if not bubble and rng.chance(0.15) else side  # as tall as a capital
         side = float(np.clip(side, 4.6 * POINT, 26 * POINT))
         aspect = rng.uniform(0.9, 1.12) if rng.chance(0.25) else 1.0
         if shape in ("oval", "oblong", "dotted oval"):
@@ -127,7 +128,8 @@ class BoxStyle:
             outline *= y > -half_height * detail
         elif self.shape == "slashes":
             inward = half_width - 0.25 * half_height - np.abs(x + 0.25 * y)
-            outline = ((inward >= 0) & ((inward < line) | (half_height - np.abs(y) < line))).astype(np.float32)
+            bars = half_height - (np.abs(y) if detail < 0.6 else y) < line  # the upper one is often left out
+            outline = ((inward >= 0) & ((inward < line) | bars)).astype(np.float32)
         elif self.shape == "dotted oval":
             outline *= np.cos(np.arctan2(y / half_height, x / half_width) * round(10 + 14 * detail)) > 0
         elif self.shape == "parentheses":

@@ -136,6 +136,9 @@ def _bilevel(pixels: Pixels, rng: Rng, coarse: bool) -> Pixels:
 def _photocopied(pixels: Pixels, rng: Rng) -> Pixels:
     """Black and white, with strokes that swell or break up from place to place."""
     height, width = pixels.shape
+    if rng.chance(0.45):  # a copy of a copy, whose corners are round
+        swollen = cv2.erode(pixels, np.ones((rng.randint(1, 3), rng.randint(1, 3)), np.uint8))
+        pixels = np.asarray(cv2.GaussianBlur(swollen, (0, 0), rng.uniform(0.6, 1.7)), np.uint8)
     rough = cv2.addWeighted(pixels, 1, rng.grain(height, width), rng.spread(8, 45), 0, dtype=cv2.CV_32F)
     rough = cv2.GaussianBlur(rough, (5, 5), rng.uniform(0.6, 1.3))
     rough = rough + rng.uniform(0, 14) * rng.clouds(height, width, rng.uniform(15, 150))

@@ -45,6 +45,7 @@ def listed(press: Press, x0: float, top: float, x1: float) -> float:
     after, numbered, ruled, leaders = rng.chance(0.3), rng.chance(0.2), rng.chance(0.15), rng.chance(0.4)
     inner, coded = rng.pick({"": 30, "123456789": 1.5, "ABCDEFGH": 1}), rng.chance(0.1)
     inner_font = press.other_font(min(style.width, style.height) * rng.uniform(0.55, 0.85), "sans")
+    indent = press.em * rng.uniform(1.5, 2.5) * (not walled and rng.chance(0.15))  # for a number before each box
     if style.shape in TYPED:  # with a number inside, it would only number the list
         inner, pitch = "", style.height + rng.randint(0, 3) if rng.chance(0.3) else pitch
     for column in range(columns):
@@ -63,7 +64,8 @@ def listed(press: Press, x0: float, top: float, x1: float) -> float:
                 if coded:
                     press.text(f"-{row + 1}", right + 2, y, right + 2 * press.em)
             else:
-                end = press.text(caption, press.box(left, y, inner[row : row + 1], inner_font) + gap, y, right)
+                press.text(f"{row + 1}.", left, y, left + indent)
+                end = press.text(caption, press.box(left + indent, y, inner[row : row + 1], inner_font) + gap, y, right)
                 if rng.chance(0.01):  # an option that does not apply
                     press.rule(left - 2, y, end, y)
                 if right - end > 4 * press.em and rng.chance(0.15):

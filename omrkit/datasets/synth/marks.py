@@ -31,6 +31,7 @@ MARK_POINTS = 24
 PRINT = 40  # tones under the paper
 RING_ROOM = 1.5  # box sizes to the next box, under which nobody would draw a ring
 SOLID_REACH = 14  # box sizes: a solid shape is a filled box only this near to an empty one
+GRAZE_CLEARANCE = 0.75  # box sizes from another box's centre: a tick that turns nearer would be that box's
 CORRECTING_SHARE = 0.3  # of the people who mark by hand
 
 
@@ -78,7 +79,7 @@ def mark_boxes(sheet: Sheet, rng: Rng, pen: Pen, share: float, typewritten: bool
         if habit.kind in BY_PROGRAM | IN_RADIO_BUTTONS | BY_TYPEWRITER:
             print_mark(sheet, spot, habit.kind, Rng(habit.seed), rng)
         elif habit.kind == "graze":
-            _graze(sheet, spot, habit, places[distances > 0.1], rng)
+            draw_graze(sheet, spot, habit, places[distances > 0.1], rng)
         else:
             draw_mark(sheet, spot, habit, room, rng)
         if before.size and len(points := _new_ink(before, sheet.view((x0, top, x1, bottom)))):
@@ -181,7 +182,7 @@ def draw_mark(sheet: Sheet, spot: Spot, habit: Habit, room: float, rng: Rng) -> 
     pen.draw(sheet, strokes, rng)
 
 
-def _graze(sheet: Sheet, spot: Spot, habit: Habit, others: Floats, rng: Rng) -> None:
+def draw_graze(sheet: Sheet, spot: Spot, habit: Habit, others: Floats, rng: Rng) -> None:
     """A hasty tick that turns beside the box. Its stroke clips or crosses this box before it comes near another."""
     side, alike = min(max(spot.size), 1.3 * min(spot.size)), Rng(habit.seed)
     length = min(alike.spread(1.6, 6), 140 / side)
@@ -194,7 +195,7 @@ def _graze(sheet: Sheet, spot: Spot, habit: Habit, others: Floats, rng: Rng) -> 
         stroke += spot.centre - stroke[touch] + rng.arrays.uniform(-0.6, 0.6, 2) * side
         own = (np.abs(stroke - spot.centre) / spot.size).max(1).min()
         rivals = np.abs(stroke[: touch + 1, None] - others) / spot.size
-        if own < 0.62 and rivals.max(2).min(initial=9) > own + 0.35:
+        if own < 0.62 and rivals.max(2).min(initial=9) > max(own + 0.35, GRAZE_CLEARANCE):
             return replace(habit.pen, width=min(habit.pen.width, side / 6)).draw(sheet, [stroke], rng)
     return draw_mark(sheet, spot, habit, np.abs(others - spot.centre).max(1).min(initial=9 * side) / side, rng)
 

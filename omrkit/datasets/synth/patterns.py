@@ -128,4 +128,4 @@ def block_diagram(press: Press, x0: float, top: float, x1: float) -> float:
     return top + (rows - 1) * pitch + 3 * half
 
 
-LAYOUTS = {tiles: 3, legend: 5, border: 1, tree: 1.2, block_diagram: 2}
+LAYOUTS = {tiles: 3, legend: 15, border: 1, tree: 1.2, block_diagram: 2}

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from omrkit.datasets.synth import words
-from omrkit.datasets.synth.boxes import BoxStyle
+from omrkit.datasets.synth.boxes import TYPED, BoxStyle
 from omrkit.datasets.synth.fonts import Font, family
 from omrkit.datasets.synth.handwriting import Hand
 from omrkit.datasets.synth.rng import Rng
@@ -34,16 +34,16 @@ class Press:
     @classmethod
     def random(cls, sheet: Sheet, rng: Rng, hand: Hand) -> Self:
         script = rng.pick({name: share for name, (share, needs) in SCRIPTS.items() if not needs or family(needs)})
-        fonts = family(SCRIPTS[script][1] or rng.pick({"sans": 6, "serif": 3, "mono": 1.8}), plain=rng.chance(0.75))
+        kind = SCRIPTS[script][1] or rng.pick({"sans": 6, "serif": 3, "mono": 1.8})
+        fonts = family(kind, plain=rng.chance(0.75))
         size = 2 * round(rng.triangular(6, 14, 8.5) * POINT / 2)
         stretch = rng.uniform(0.8, 1.15) if rng.chance(0.2) else 1.0
         font = Font(rng.choice(fonts) if fonts else None, size, stretch, rng.pick({0.0: 9, 0.15 * size: 1}))
         tone = rng.uniform(0, 40) if rng.chance(0.8) else rng.uniform(40, 130)
         rule_tone = tone if rng.chance(0.7) else rng.uniform(80, 200)
         rule_width = rng.pick({1: 3, 2: 5, 3: 2, 4: 0.5})
-        return cls(
-            sheet, rng, hand, script, font, tone, rng.chance(0.15), rule_width, rule_tone, BoxStyle.random(rng, size)
-        )
+        style = BoxStyle.random(rng, size, shape=rng.choice(TYPED) if kind == "mono" and rng.chance(0.4) else None)
+        return cls(sheet, rng, hand, script, font, tone, rng.chance(0.22), rule_width, rule_tone, style)
 
     @property
     def em(self) -> int:
