@@ -12,9 +12,7 @@ from omrkit.training.backends.protocol import Targets
 from omrkit.training.backends.yolo_nas.assignment import shared_and_union
 
 MAX_OVERLAP = 0.3  # IoU: checkboxes never overlap, so two that do are one
-MAX_CANDIDATE_OVERLAP = (
-    0.45  # IoU: any less, and a letter can suppress the brackets round it before they are classified
-)
+MAX_CANDIDATE_OVERLAP = 0.45  # IoU: any less, and a letter can suppress its brackets before they are classified
 IMAGE_SPACING = 8192  # px between images while they are suppressed together; batched_nms would export a branch
 MIN_FIT = 0.33  # IoU from which a candidate is its true box
 MAX_MISFIT = 0.2  # IoU under which it is not; between the two it counts neither way, unless another fits better

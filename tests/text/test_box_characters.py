@@ -132,8 +132,13 @@ def test_zapf_dingbats_needs_no_embedding():
     pdf = pikepdf.new()
     font = Dictionary(Type=Name.Font, Subtype=Name.Type1, BaseFont=Name.ZapfDingbats)
     add_page(pdf, line(b"q"), Resources=Dictionary(Font={"/Boxes": font}))
-    (box,) = read(written(pdf), seen(True, bbox=ink_in(written(pdf), scale=4)))
+    place = ink_in(written(pdf), scale=4)
+    (box,) = read(written(pdf), seen(True, bbox=place))
     assert (box.checked, box.needs_review) == (False, True)
+
+    pdf.pages[0].contents_add(line(b"q", before=b"1 0 0 1 50 0 cm"))
+    box, _ = read(written(pdf), seen(False, bbox=(place[0] + 50, place[1], place[2] + 50, place[3])))
+    assert (box.bbox, box.checked) == (approx(place, abs=0.5), False)
 
 
 def test_a_missing_font_s_box_turns_with_its_page():
