@@ -13,7 +13,7 @@ from omrkit.results import Document, Failure, Page
 
 if TYPE_CHECKING:
     from omrkit.output.pictures import SavedPicture
-    from omrkit.template.reference import PageMatch
+    from omrkit.template.matching import PageMatch
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,8 @@ from omrkit.results import Failure, ModelInfo, Page, Result
 if TYPE_CHECKING:
     from omrkit.output.annotating import Annotator, MarkedCopy
     from omrkit.output.pictures import SavedPicture
-    from omrkit.template.reference import PageMatch, Reference
+    from omrkit.template.matching import PageMatch
+    from omrkit.template.reference import Reference
 
 PAGE_TIME_LIMIT = 45.0  # seconds a page: so long that only a hang or a huge model reaches it
 

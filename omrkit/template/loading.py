@@ -16,8 +16,10 @@ from omrkit.geometry import as_boxes, sizes
 from omrkit.inference.locate import find_boxes
 from omrkit.reading import PagePicture, Source, SourceFile, SourcePage, open_source
 from omrkit.results import Document, Page
+from omrkit.template.alignment import FEW_BOXES
 from omrkit.template.cells import partners_of
 from omrkit.template.columns import Form
+from omrkit.template.point_sets import align_by_boxes
 from omrkit.template.reference_page import ReferencePage, is_filled
 from omrkit.template.stored import SUFFIXES, read_stored, source_beside
 
@@ -53,6 +55,11 @@ def weakness_of(document: Document) -> str | None:
     doubtful = sum(box.needs_review for box in document.checkboxes)
     if doubtful > max(2, MAX_DOUBTFUL_SHARE * len(document.checkboxes)):
         return f"{doubtful} of its {len(document.checkboxes)} boxes are doubtful, and some columns may be false"
+    filled = [page for page in document.pages if is_filled(page.checkboxes) and len(page.checkboxes) >= FEW_BOXES]
+    for page in filled[1:]:
+        first, other = map(ReferencePage.of_boxes, (filled[0], page))
+        if align_by_boxes(first.boxes, first.size, other.boxes, other.size):
+            return f"its pages {filled[0].number} and {page.number} have the same boxes, so it may hold several copies"
     return None
 
 

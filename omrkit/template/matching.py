@@ -108,7 +108,7 @@ def _with_neighbours(boxes: Floats, chosen: list[int]) -> list[int]:
 
 
 def _beside_marks(boxes: Floats, extra: Sequence[Checkbox], places: Floats) -> list[int] | None:
-    """The reference's boxes nearest to the checked ones that it lacks, or None if there are no such marks.
+    """For each checked box that the reference lacks, its nearest box and the nearest in its row. None if it lacks none.
 
     `places` are those of `extra` on the reference. A doubtful box is mostly handwriting, unless it continues a row or
     a column.
@@ -123,5 +123,6 @@ def _beside_marks(boxes: Floats, extra: Sequence[Checkbox], places: Floats) -> l
             is_in_line = (offsets[at] < sizes(boxes)[at] / 2).any()
             ratio = np.sqrt(sizes(place).prod() / sizes(boxes)[at].prod())
             if max(ratio, 1 / ratio) < MAX_SIZE_RATIO and (is_in_line or not box.needs_review):
-                beside.append(at)
+                in_row = np.flatnonzero(offsets[:, 1] < sizes(boxes)[:, 1] / 2)
+                beside += [at, *in_row[offsets[in_row, 0].argsort()[:1]].tolist()]
     return beside or None

@@ -14,8 +14,7 @@ from omrkit.template.cells import UNKNOWN
 from omrkit.template.columns import Form
 from omrkit.template.copies import AlignedPage, Copy, Place
 from omrkit.template.loading import load_reference, weakness_of
-from omrkit.template.matching import PageMatch as PageMatch
-from omrkit.template.matching import Reading, match_page
+from omrkit.template.matching import PageMatch, Reading, match_page
 from omrkit.template.reference_page import ReferencePage
 from omrkit.template.stack import gather
 
@@ -82,10 +81,13 @@ class Reference:
                 error = f"page {number} of {source} does not match any page of {self.name}"
                 refused.append(self.failed(source, error, (number,)))
         needed = {index for index, page in enumerate(self.pages) if len(page.boxes)}
-        copies = [
-            self._copy(source, {index: (stack[at][0], stack[at][1][index]) for index, at in gathered.items()}, mixed)
-            for gathered, mixed in gather([part.keys() for _, part in stack], needed)
-        ]
+        copies = []
+        for gathered, mixed in gather([part.keys() for _, part in stack], needed):
+            own = [stack[at][0] for index, at in gathered.items() if index in needed] or [0]
+            # As many refused pages as a copy has may be the end of one person's and the start of the next one's.
+            mixed |= sum(min(own) < row.pages[0] < max(own) for row in refused) >= len(needed)
+            readings = {index: (stack[at][0], stack[at][1][index]) for index, at in gathered.items()}
+            copies.append(self._copy(source, readings, mixed))
         rows = sorted([*copies, *refused], key=lambda copy: min(copy.pages))
         return rows or [self.failed(source, f"{source} is blank", tuple(numbers))]
 

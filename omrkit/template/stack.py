@@ -10,22 +10,23 @@ def gather(stack: Sequence[Collection[int]], needed: set[int]) -> list[tuple[Gat
     """Part a stack into copies, each with whether its pages may belong to different people.
 
     For each page, `stack` holds the pages of the reference that it may be. `needed` are those that have boxes.
-    The stack is read in two ways, as pages in order of which some are lost and as copies in any order. The way that
-    needs fewer mishaps is taken, and a copy is in doubt where the other makes sense too and parts it differently.
+    The stack is read in three ways: as pages in order of which some are lost, likewise from its end, as a face-up
+    feeder gives them, and as copies in any order. The way that needs the fewest mishaps is taken, and a copy is in
+    doubt where another makes sense too and parts it differently.
     """
-    in_order, in_any_order = _parted(stack, ordered=True), _parted(stack, ordered=False)
+    pages = list(enumerate(stack))
+    forward, backward = _parted(pages, ordered=True), _parted(pages[::-1], ordered=True)[::-1]
+    in_any_order = _parted(pages, ordered=False)
 
     def is_whole(copy: Gathered) -> bool:
         return needed <= copy.keys()
 
     def mishaps(copies: list[Gathered]) -> int:
-        all_reversed = all(list(copy) == sorted(copy, reverse=True) for copy in copies)  # as a face-up feeder gives
-        return sum((not is_whole(copy)) + (_is_shuffled(copy) and not all_reversed) for copy in copies)
+        return sum((not is_whole(copy)) + _is_shuffled(copy) for copy in copies)
 
-    if mishaps(in_order) <= mishaps(in_any_order):
-        copies, rivals = in_order, in_any_order if all(map(is_whole, in_any_order)) else []
-    else:
-        copies, rivals = in_any_order, list(filter(is_whole, in_order))
+    copies = min(forward, backward, in_any_order, key=mishaps)
+    rivals = in_any_order if all(map(is_whole, in_any_order)) else []
+    rivals = rivals if copies is forward else [*rivals, *filter(is_whole, forward)]
     rival_at = {place: rival for rival in rivals for place in rival.values()}
     broken = [not is_whole(copy) for copy in copies]
     any_broken, doubts = any(broken), []
@@ -39,12 +40,13 @@ def gather(stack: Sequence[Collection[int]], needed: set[int]) -> list[tuple[Gat
 
 
 def _is_shuffled(copy: Gathered) -> bool:
+    """Whether its pages were met in another order than the form's."""
     return list(copy) != sorted(copy)
 
 
-def _parted(stack: Sequence[Collection[int]], ordered: bool) -> list[Gathered]:
+def _parted(pages: Sequence[tuple[int, Collection[int]]], ordered: bool) -> list[Gathered]:
     copies: list[Gathered] = []
-    for place, candidates in enumerate(stack):
+    for place, candidates in pages:
         if not candidates:
             continue
         last = copies[-1] if copies else None

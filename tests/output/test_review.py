@@ -579,6 +579,28 @@ def test_questions_are_renamed_regrouped_and_given_a_missed_box(tab, show, refer
     assert cells(saved_copies(tab)[0], "questions") == {"Marital status": "Single; 3", "Rating": "", "doubtful": ""}
 
 
+def test_headings_and_answers_agree_after_options_are_renamed_or_dropped(tab, show, reference):
+    columns = (replace(reference.form.columns[0], name="is_single"), *reference.form.columns[1:])
+    reference = replace(reference, form=replace(reference.form, columns=columns))
+    show(filled(reference, "a.pdf", [1, 0, 0, 0, 1, 0]), reference=reference, columns="questions")
+    rename(tab, "Married", "Single")
+    assert "Another option" in tab.inner_text("#message")
+    rename(tab, "Status", "Wed")
+    rename(tab, "Rating", "Score")
+    tab.locator(".option .drop").nth(2).click()
+    first = saved_copies(tab)[0]
+    assert list(first.answers)[:4] == ["is_single", "Wed: Married", "Score: 1", "Score: 2"]
+    assert (first.answers["Score: 2"], cells(first, "questions")["Score"]) == (True, "2")
+
+
+def test_a_column_that_is_moved_off_its_box_is_unread(tab, show, reference, stack):
+    show(*stack, reference=reference)
+    tab.locator("[data-field]").nth(4).focus()
+    press(tab, "Escape", *["Shift+ArrowDown"] * 12)
+    first = saved_copies(tab)[0]
+    assert (first.answers[reference.columns[4]], reference.columns[4] in first.doubtful) == (None, True)
+
+
 def test_boxes_that_the_copies_agree_on_are_offered_as_columns(tab, show, reference):
     details = {"detected": [box(140, 230, checked=True)], "extra": [(120, 200, 130, 210), (60, 400, 70, 410)]}
     show(*(filled(reference, name, [0] * 6, **details) for name in ("a.pdf", "b.pdf")), reference=reference)

@@ -113,6 +113,20 @@ def test_an_added_option_that_is_checked_flags_its_question(read):
     assert "no column" in copy.notes[0]
 
 
+def test_a_mark_with_no_column_flags_its_row_though_the_next_row_is_nearer(detector):
+    def rows(last):
+        return edition().lines(
+            72, 400, f"Colour:   [] Red          {last}", "Shape:   [] Flat          [] Round", pitch=20
+        )
+
+    paper = rows("[] Blue")
+    x0, top, x1, bottom = paper.boxes[6]
+    paper.canvas.lines([(x0, HEIGHT - top, x1, HEIGHT - bottom), (x0, HEIGHT - bottom, x1, HEIGHT - top)])
+    reference = omrkit.Reference.load(rows("     Blue").pdf(), detector)
+    (copy,) = reference.read(paper.pdf(), detector)
+    assert reference.columns[5] in copy.doubtful
+
+
 @pytest.mark.parametrize("degrees", [0, 180])
 def test_two_copies_on_one_sheet_are_two_rows(reference, detector, degrees):
     left, right = (edition(ticks=ticks).scanned()[0] for ticks in ([0, 2], [1, 4]))

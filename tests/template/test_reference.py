@@ -10,6 +10,7 @@ from PIL import Image
 import omrkit
 from omrkit.errors import UsageError
 from omrkit.reading import open_source
+from omrkit.template.reference import MIXED
 from samples.making.capture import photographed, scanned
 from samples.making.form import print_form
 from tests.questions.paper import Paper
@@ -50,6 +51,19 @@ def test_a_stack_with_pages_out_of_order_upside_down_blank_and_of_another_form(r
     assert (two.pages, answers_of(two)) == ((6, 7, 8), in_all(second_answers))
     assert (foreign.pages, set(answers_of(foreign)), foreign.needs_review) == ((5,), {None}, True)
     assert "page 5 of <image> does not match" in foreign.error
+
+
+@pytest.mark.parametrize("unreadable", [1, 3])
+def test_pages_on_both_sides_of_a_copys_worth_of_refused_ones_may_be_mixed(reference, detector, unreadable):
+    pictures, _ = filled(1)
+    other, _ = Paper().lines(72, 100, *["Something else altogether"] * 12, pitch=22).scanned()
+    copy, *_ = reference.read([pictures[0], *[other] * unreadable, *pictures[1:]], detector)
+    assert (MIXED in copy.notes) == (unreadable == 3)
+
+
+def test_a_stack_is_a_poor_reference(detector, caplog):
+    omrkit.Reference.load([filled(seed)[0][0] for seed in (1, 2)], detector)
+    assert "it may hold several copies" in caplog.text
 
 
 def test_a_photo_of_one_page_leaves_the_other_pages_empty_and_flagged(reference, detector):

@@ -51,3 +51,12 @@ def test_a_stack_that_is_cut_short_at_both_ends_mixes_nobody_unflagged(length, p
     pages = [(person, page) for person in range(people) for page in range(length)][first : people * length - last]
     for copy, mixed in gather([{page} for _, page in pages], set(range(length))):
         assert mixed or len({pages[at][0] for at in copy.values()}) == 1
+
+
+@given(st.integers(2, 4), st.data())
+def test_a_page_that_is_lost_or_doubled_within_a_reversed_stack_mixes_nobody_unflagged(length, data):
+    pages = [(person, page) for person in range(5) for page in range(length)][::-1]
+    at = data.draw(st.integers(length, 4 * length - 1))
+    pages[at : at + 1] *= data.draw(st.sampled_from([0, 2]))
+    for copy, mixed in gather([{page} for _, page in pages], set(range(length))):
+        assert mixed or len({pages[at][0] for at in copy.values()}) == 1

@@ -52,8 +52,18 @@ function renameQuestion(page, box, text) {
 /** An option with no text goes by its place. */
 function renameOption(page, box, text) {
   const option = trimmed(text) || null;
+  if (option && optionsBeside(page, box).some((other) => other !== box && other.option === option))
+    return showMessage(`Another option is called “${option}”: choose another name.`);
   const follows = option && !box.named && optionsBeside(page, box).length > 1;
   editBoxes(page, [box], () => ({ option, ...(follows && { name: freeHeading(`${box.group}: ${option}`, [box]) }) }));
+}
+
+/** A heading such as "Rating: 2" follows its option's place, as others are added or dropped. */
+function renumberHeadings(page) {
+  const isNumbered = (box) => !box.option && !box.named && box.name.match(/^(.*): \d+$/)?.[1] === box.group;
+  const [numbered, questions] = [page.boxes.filter(isNumbered), questionsOf(page)];
+  for (const box of numbered.filter(isKept))
+    box.name = freeHeading(`${box.group}: ${optionText(box, questions.get(box.group))}`, numbered);
 }
 
 function allowOneMark(page, box, single) {

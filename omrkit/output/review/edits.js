@@ -24,6 +24,7 @@ const edits = (() => {
     }
     boxes.forEach((box, index) => (box.index = index));
     groupAddedBoxes(page);
+    if (page.kind === "reference") renumberHeadings(page);
     for (const box of conflictingMarks(boxes)) box.conflicting = true;
     for (const box of boxes) {
       const isDropped = page.kind === "copy" && box.gone;

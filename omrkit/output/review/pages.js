@@ -44,12 +44,19 @@ function plainBoxes(page) {
   return boxes;
 }
 
+/** Whether a heading was made from its option or its place, and not given by a person or a form field. */
+function isAutomatic(column) {
+  const [name, option] = [column.name, column.option ?? ""].map((text) => text.replace(/ \(\d+\)$/, ""));
+  return name === option || name.endsWith(`: ${option}`) || /(box|:) \d+$/.test(name);
+}
+
 /** An option with no `option` goes by its place in its question, which changes as others are added or dropped. */
 function columnBoxes(page) {
   return page.columns.map((found) => ({
     found,
     rect: mapBox(page.to_picture, found.bbox),
     name: found.name,
+    named: !isAutomatic(found),
     group: found.question,
     option: found.option,
     single: found.single,
@@ -63,7 +70,7 @@ function missedBoxes(page) {
   return rects.filter((rect) => !page.boxes.some((box) => isSameBox(box.rect, rect)));
 }
 
-/** The cell of an added column is doubtful. Its guess is the box that plain detection found there, if any. */
+/** The cell of an added or displaced column is doubtful. Its guess is the box that plain detection found there. */
 function cellBoxes(page) {
   const reference = referenceOf(page);
   const unread = (column) => {
@@ -71,7 +78,8 @@ function cellBoxes(page) {
     return { bbox, checked: null, ...page.detected.find((box) => isSameBox(box.bbox, bbox)), doubtful: true };
   };
   return reference.boxes.map((column, index) => {
-    const { bbox, checked, doubtful } = page.cells[index] ?? unread(column);
+    const isInPlace = column.found && isSameBox(column.rect, mapBox(reference.to_picture, column.found.bbox));
+    const { bbox, checked, doubtful } = isInPlace ? page.cells[index] : unread(column);
     const { group, single, gone } = column;
     return { bbox, rect: mapBox(page.to_picture, bbox), checked, doubtful, group, single, gone };
   });
