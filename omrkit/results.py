@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, fields, replace
@@ -91,7 +92,12 @@ class Question:
     @property
     def answer(self) -> list[str]:
         """The captions of the checked options. An option with no caption goes by its place: "1", "2" and so on."""
-        return [box.caption or str(place) for place, box in enumerate(self.options, 1) if box.checked]
+        return [label for label, box in zip(self.labels, self.options, strict=True) if box.checked]
+
+    @property
+    def labels(self) -> list[str]:
+        """What each option is called in `answer`."""
+        return [box.caption or str(place) for place, box in enumerate(self.options, 1)]
 
     @property
     def exclusive(self) -> bool:
@@ -154,21 +160,28 @@ class Page:
         """In reading order. Every box is in exactly one."""
         return tuple(Question(tuple(self.checkboxes[at] for at in group.options), group) for group in self.groups)
 
+    @cached_property
+    def conflicting(self) -> set[int]:
+        """The indexes of the checked boxes whose question allows one mark and has several."""
+        conflicts = (question.group for question in self.questions if question.status == "conflict")
+        return {at for group in conflicts for at in group.options if self.checkboxes[at].checked}
+
     def with_checkboxes(self, checkboxes: Sequence[Checkbox], origins: Sequence[int | None] | None = None) -> Self:
         """The page with corrected boxes, and with the questions and the flag that follow from them.
 
         If boxes were added, removed or reordered, `origins` gives the index that each had, or None for a new one.
         """
         origins = range(len(self.checkboxes)) if origins is None else origins
-        moved = {old: new for new, (old, _) in enumerate(zip(origins, checkboxes, strict=True))}
+        if len(origins) != len(checkboxes):
+            raise UsageError("boxes were added or removed: pass `origins`, with the index that each had or None")
+        moved = {old: new for new, old in enumerate(origins)}
         groups = (
             replace(group, options=tuple(sorted(moved[old] for old in group.options if old in moved)))
             for group in self.groups
         )
         page = replace(self, checkboxes=tuple(checkboxes), groups=tuple(groups))
-        conflict = any(question.status == "conflict" for question in page.questions)
         doubt = self.damage or self.weak_candidates or any(box.needs_review for box in checkboxes)
-        return replace(page, needs_review=conflict or bool(doubt))
+        return replace(page, needs_review=bool(page.conflicting or doubt))
 
     def draw(self, on: "Image | None" = None) -> "Image":
         """The page with its boxes outlined. `on` is a picture of the whole page, of any size, to use for the source."""
@@ -200,7 +213,7 @@ class Page:
         boxes = tuple(Checkbox(values["number"], **_values(box, BOX_KEYS)) for box in data["checkboxes"])
         questions = [own | _values(own, ("options", "confidence")) for own in data.get("questions", ())]
         if sorted(at for question in questions for at in question["options"]) != list(range(len(boxes))):
-            questions = []  # a box was added or deleted by hand, so the indexes no longer hold
+            questions = _found_by_text(questions, boxes)  # a box was added or deleted, so the indexes no longer hold
         groups = tuple(_stored_group(question, boxes) for question in questions)
         return cls(**values, checkboxes=boxes, groups=groups, damage=data.get("damage"))
 
@@ -240,14 +253,14 @@ class Document:
         return {"format": FORMAT, "source": self.source, "model": asdict(self.model), "pages": pages}
 
     def to_rows(self) -> list[dict[str, Any]]:
-        """A row a box, for `pandas.DataFrame`. A file with no box has one row, with only its source."""
-        blank = dict.fromkeys(ROW_KEYS) | {"source": self.source}
+        """A row a box, for `pandas.DataFrame`. A file with no box has one row, with its source and any flag."""
+        blank = dict.fromkeys(ROW_KEYS) | {"source": self.source, "needs_review": self.needs_review or None}
         return [blank | {"page": box.page} | box.to_dict() for box in self.checkboxes] or [blank]
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         with _stored(data):
-            if "error" in data:
+            if data.get("error") is not None:
                 raise ReadError(f"the result of {data['source']} holds no pages, but an error: {data['error']}")
             model = ModelInfo(**_values(data["model"], [item.name for item in fields(ModelInfo)]))
             return cls(data["source"], model, tuple(map(Page.from_dict, data["pages"])))
@@ -273,7 +286,7 @@ Result = Document | Failure
 def result_from_dict(data: Mapping[str, Any]) -> Result:
     """Load what `to_dict` gave, or one parsed line of the JSON Lines output. Raises ReadError."""
     with _stored(data):
-        return Failure(data["source"], data["error"]) if "error" in data else Document.from_dict(data)
+        return Document.from_dict(data) if data.get("error") is None else Failure(data["source"], data["error"])
 
 
 @contextmanager
@@ -301,6 +314,8 @@ def _value(key: str, stored: Any) -> Any:
     if stored is None and (key == "pdf_rect" or key not in _NUMBER_KEYS):
         return None
     if key not in _NUMBER_KEYS:
+        if isinstance(stored, list | dict):
+            raise ValueError(f'"{key}" holds {stored!r} in place of a text')
         return str(stored)
     if isinstance(stored, list):
         return [_value(key, own) for own in stored]
@@ -308,6 +323,14 @@ def _value(key: str, stored: Any) -> Any:
         if math.isfinite(number := float(stored)):
             return int(number) if key in _WHOLE_NUMBER_KEYS or isinstance(stored, int) else number
     raise ValueError(f'"{key}" holds {stored!r} in place of a number, such as 12.5')
+
+
+def _found_by_text(questions: list[dict[str, Any]], boxes: Sequence[Checkbox]) -> list[dict[str, Any]]:
+    """The stored questions that have a text of their own, each with the boxes that carry it."""
+    uses, options = Counter(question.get("text") for question in questions), defaultdict(list)
+    for at, box in enumerate(boxes):
+        options[box.question].append(at)
+    return [own | {"options": options[text]} for own in questions if (text := own.get("text")) and uses[text] == 1]
 
 
 def _stored_group(question: Mapping[str, Any], boxes: Sequence[Checkbox]) -> Group:

@@ -76,6 +76,18 @@ def test_questions_follow_corrected_boxes():
     assert (mended.questions[0].answer, mended.needs_review) == (["2"], False)
     added = page.with_checkboxes([replace(third, question=None), second, first], origins=[None, 1, None])
     assert added.groups == (Group((0,)), Group((1, 2), exclusive=True))
+    with pytest.raises(UsageError, match="pass `origins`"):
+        page.with_checkboxes([first])
+
+
+def test_a_conflict_outlasts_the_deletion_of_another_box():
+    stored = marked(1, 1, 0, groups=(Group((0, 1, 2), True),), question="Sex").to_dict()
+    del stored["checkboxes"][2]
+    assert [question.status for question in Page.from_dict(stored).questions] == ["conflict"]
+
+
+def test_a_null_error_is_no_failure():
+    assert result_from_dict(DOCUMENT.to_dict() | {"error": None}) == DOCUMENT
 
 
 @pytest.mark.parametrize("options", [[0, 0], [1], [-1]])
@@ -153,6 +165,7 @@ def test_a_loaded_page_asks_for_a_picture():
         ("confidence", float("nan"), "holds nan in place of a number"),
         ("confidence", None, "holds None in place of a number"),
         ("needs_review", "false", "is true or false"),
+        ("caption", ["a"], "holds .* in place of a text"),
     ],
 )
 def test_a_value_of_the_wrong_type_is_named_with_its_key(key, value, message):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from json import detect_encoding
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from omrkit.batch.inputs import STANDARD_INPUT
 from omrkit.batch.options import BatchOptions
@@ -17,6 +18,9 @@ from omrkit.output.rows import Record
 from omrkit.output.saved import json_records, load_record
 from omrkit.output.text import TextFormat
 from omrkit.results import ROW_KEYS, Result
+
+if TYPE_CHECKING:
+    from omrkit.template.columns import ColumnKind
 
 
 def convert(given: Sequence[str], options: BatchOptions) -> None:
@@ -53,13 +57,14 @@ def _headings(records: Sequence[Record], options: BatchOptions) -> Sequence[str]
                 "these results were saved without --like, so they are no table: read the forms with --like"
             )
         return ROW_KEYS
-    tables = {None if isinstance(record, Result) else tuple(record.to_row(options.columns)) for record in records}
-    headings = tables.pop()
-    if tables or headings is None:
-        raise UsageError(
-            "the saved results are not all of one form, so they have no columns in common: convert each alone"
-        )
-    return headings
+    kinds: list[ColumnKind] = ["questions", "boxes"] if options.chosen_format == "xlsx" else [options.columns]
+    for kind in kinds:
+        tables = {() if isinstance(record, Result) else tuple(record.to_row(kind)) for record in records}
+        if len(tables) > 1:
+            raise UsageError("the saved results are not all of one form, with the same columns: convert each alone")
+    if options.like:
+        print_message("--like changes nothing here: a saved table keeps its own columns")
+    return tables.pop()
 
 
 def _write(records: Sequence[Record], text: TextFormat, path: Path | None) -> None:

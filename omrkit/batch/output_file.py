@@ -49,6 +49,8 @@ class OutputFile:
         """What OUT.part holds."""
         self._unfinished: JournalRun | None = None
         """What the journal said of OUT.part at the start."""
+        self._foreign: set[tuple[str, bool]] = set()
+        """The keys of the rows that something else has put in OUT."""
 
     @property
     def entries(self) -> list[JournalEntry]:
@@ -94,6 +96,12 @@ class OutputFile:
                 entries[pairs[at]].identity = task.identity  # it may move again
             if at not in pairs or pairs[at] in failed:
                 to_do.append(task._replace(failure=entries[pairs[at]] if at in pairs else None))
+        for source in (task.item for task in to_do if isinstance(task.item, str)):
+            if (shown_source(self._text, source), False) in self._foreign:
+                raise UsageError(
+                    f"{self._name} cannot be resumed, because it has rows of {source} from another run: "
+                    "delete them, or choose another output"
+                )
         if to_do and self._text.name == "xlsx" and self._adds_to_rows:
             raise UsageError(
                 f"{self._name} is a finished workbook, to which nothing is added: "
@@ -170,6 +178,7 @@ class OutputFile:
                 f"{self._name} cannot be resumed, because its sources are not those that were written to it: "
                 "put them back, or choose another output"
             )
+        self._foreign = present.difference(keys)
         return [entry for entry, key in zip(entries, keys, strict=True) if key in present]
 
     def _finish(self, keep_journal: bool) -> None:

@@ -1,5 +1,6 @@
 """Where each labelling tool puts its COCO files and their images."""
 
+import logging
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ _LAYOUTS = (
     ("annotations/*.json",),
     ("*.json",),
 )
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -63,8 +66,8 @@ def find_label_files(dataset: Path) -> tuple[list[LabelFile], list[LabelFile]]:
     archive = dataset if dataset.suffix.lower() == ".zip" and dataset.is_file() else None
     root = unpacked(archive) if archive else dataset
     if root.is_file():
-        folder = dataset.parent
-        return [LabelFile(dataset, folder.parent if folder.name == "annotations" else folder)], []
+        folder = (path := dataset.absolute()).parent
+        return [LabelFile(path, folder.parent if folder.name == "annotations" else folder)], []
     if not root.is_dir():
         raise DatasetError(f"{dataset} does not exist: give the folder of a COCO dataset")
     for patterns in _LAYOUTS:
@@ -84,11 +87,13 @@ def _by_role(files: list[LabelFile]) -> tuple[list[LabelFile], list[LabelFile]]:
 
     if len(files) == 1:
         return files, []
-    train, val = called("train|training|default"), called("val|valid|validation") or called("test")
-    if not train and not val:
+    train, val, test = map(called, ("train|training|default", "val|valid|validation|dev|eval", "test|testing"))
+    if not (known := train + val + test):
         names = ", ".join(file.name for file in files)
         raise DatasetError(
             f"{files[0].archive or files[0].root} holds several label files ({names}): "
             "name the one to use in place of the folder"
         )
-    return train, val
+    for file in (file for file in files if file not in known):
+        log.warning("%s is left out: to use it, put train or val in its name", file.shown)
+    return train, val or test

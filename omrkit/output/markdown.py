@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from omrkit.output.rows import Record
-from omrkit.output.table import page_doubt, pages_of, printable
+from omrkit.output.table import CONFLICT, page_doubt, pages_of, printable
 from omrkit.results import Document, Failure, Page
 
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 # What can start markup inside a line. An underscore within a word and a lone ampersand cannot, and read better bare.
 _MARKUP = re.compile(r"[\\`*\[\]<~#]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
-_STATUS_NOTES = {"blank": "Left blank.", "conflict": "Conflict: several marks where the form allows one."}
+_STATUS_NOTES = {"blank": "Left blank.", "conflict": CONFLICT}
 
 
 def escaped(text: str) -> str:
@@ -39,7 +39,7 @@ def _page(page: Page) -> Iterator[str]:
     elif not page.checkboxes:
         yield from ("", "No checkboxes.")
     for number, question in enumerate(page.questions, 1):
-        options = ((box.checked, box.caption or str(place)) for place, box in enumerate(question.options, 1))
+        options = zip((box.checked for box in question.options), question.labels, strict=True)
         yield from _question(question.text or f"Question {number}", options, question.status, question.needs_review)
 
 

@@ -1,10 +1,9 @@
 """Records as the rows of a CSV file or a worksheet."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from omrkit.results import ROW_KEYS, Document, Failure
+from omrkit.results import ROW_KEYS, Document, Failure, Page
 
 if TYPE_CHECKING:
     from omrkit.template.columns import ColumnKind
@@ -20,11 +19,15 @@ def rows_of(record: Record, columns: "ColumnKind" = "boxes") -> Iterator[dict[st
         yield from record.to_rows()
     elif not isinstance(record, Document):
         yield record.to_row(columns)
-    elif any(page.checkboxes or page.damage for page in record.pages):
-        for page in record.pages:
-            if page.checkboxes:
-                yield from replace(record, pages=(page,)).to_rows()
-            elif page.damage:  # it may have lost all its boxes
-                yield dict.fromkeys(ROW_KEYS) | {"source": record.source, "page": page.number, "needs_review": True}
     else:
-        yield from record.to_rows()
+        yield from [row for page in record.pages for row in page_rows(record.source, page)] or record.to_rows()
+
+
+def page_rows(source: str, page: Page) -> list[dict[str, Any]]:
+    """A row a box, in which a conflict's marks are flagged too. A damaged page may have lost all its boxes."""
+    blank = dict.fromkeys(ROW_KEYS) | {"source": source, "page": page.number, "needs_review": True}
+    rows = [
+        blank | box.to_dict() | {"needs_review": box.needs_review or at in page.conflicting}
+        for at, box in enumerate(page.checkboxes)
+    ]
+    return rows or [blank] * bool(page.damage)

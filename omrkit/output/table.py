@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from omrkit.template.columns import ColumnKind
     from omrkit.template.copies import Copy
 
+CONFLICT = "Conflict: several marks where the form allows one."
 _MARKS = {True: "[x]", False: "[ ]", None: "[?]"}
 _ROW = "  {:>4}  {:<13}  {:>7} {:>7} {:>7} {:>7}  {:>10}  {:<6}  {}"
 _ANSWER_ROW = "  {:>4}  {:<8}  {:<6}  {}"
@@ -35,9 +36,7 @@ def page_doubt(page: Page) -> str | None:
     """Why a page is flagged, where none of its boxes or questions shows it."""
     if page.damage:
         return f"the page is damaged ({page.damage})"
-    is_shown = any(box.needs_review for box in page.checkboxes) or any(
-        question.status == "conflict" for question in page.questions
-    )
+    is_shown = page.conflicting or any(box.needs_review for box in page.checkboxes)
     return "a box may have been missed" if page.needs_review and not is_shown else None
 
 

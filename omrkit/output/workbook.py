@@ -2,15 +2,16 @@
 
 import io
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import xlsxwriter
 
 from omrkit.errors import WriteError
-from omrkit.output.rows import Record, rows_of
+from omrkit.output.rows import Record, page_rows
+from omrkit.output.table import CONFLICT, page_doubt
 from omrkit.output.text import encoded
-from omrkit.results import Result
+from omrkit.results import Document, Page, Result
 
 if TYPE_CHECKING:
     from omrkit.template.copies import Copy
@@ -45,10 +46,22 @@ def write_workbook(records: Iterable[Record], file: BinaryIO) -> None:
 def _highlighted_rows(record: Record) -> Iterable[tuple[str, dict[str, Any], dict[str, Highlight]]]:
     """For each row: its sheet's name, its cells and their highlights, by heading."""
     if isinstance(record, Result):
-        doubtful = {"checked": Highlight("doubtful", "Doubtful: check this on the form.")}
-        return (("Boxes", row, doubtful if row["needs_review"] else {}) for row in rows_of(record))
+        pages = record.pages if isinstance(record, Document) else ()
+        rows = [("Boxes", *row) for page in pages for row in _page_rows(record.source, page)]
+        return rows or [("Boxes", row, {}) for row in record.to_rows()]
     by_question, by_box = _highlights(record)
     return ("Questions", record.to_row("questions"), by_question), ("Boxes", record.to_row("boxes"), by_box)
+
+
+def _page_rows(source: str, page: Page) -> Iterator[tuple[dict[str, Any], dict[str, Highlight]]]:
+    doubt = page_doubt(page)
+    for at, row in enumerate(page_rows(source, page)):
+        highlights = {"page": Highlight("doubtful", f"Doubtful: {doubt}.")} if doubt and not at else {}
+        if at in page.conflicting:
+            highlights["checked"] = Highlight("conflict", f"{CONFLICT} Check this on the form.")
+        elif row["needs_review"] and page.checkboxes:
+            highlights["checked"] = Highlight("doubtful", "Doubtful: check this on the form.")
+        yield row, highlights
 
 
 def _highlights(copy: "Copy") -> tuple[dict[str, Highlight], dict[str, Highlight]]:
@@ -64,7 +77,7 @@ def _highlights(copy: "Copy") -> tuple[dict[str, Highlight], dict[str, Highlight
     for answer in copy.questions:
         if answer.status == "conflict":
             advice = "Check this on the form." if answer.needs_review else "A person has confirmed them."
-            conflict = Highlight("conflict", f"Conflict: several marks where the form allows one. {advice}")
+            conflict = Highlight("conflict", f"{CONFLICT} {advice}")
             by_question[answer.question] = conflict
             by_box |= {name: conflict for name in answer.columns if copy.answers[name]}
         elif answer.needs_review:

@@ -52,7 +52,8 @@ def read_fields(page: PdfPage) -> PageFields:
                 continue
             flags = integer(inherited(annotation, "/Ff"))
             is_button = text(inherited(annotation, "/FT")) == "Btn"
-            if kind == "Widget" and not is_button and not flags & COMB:
+            is_comb = flags & COMB and integer(inherited(annotation, "/MaxLen")) > 1  # one cell may take a typed X
+            if kind == "Widget" and not is_button and not is_comb:
                 continue
             if integer(annotation.get("/F")) & HIDDEN or not layers.shows(annotation.get("/OC")):
                 continue

@@ -28,7 +28,7 @@ def poppler_picture(page: PdfPage, content: Path | bytes, password: str | None) 
     dpi = 72 * scale * page.user_unit  # Poppler takes each unit for a point
     convert: Any = pdf2image.convert_from_path if isinstance(content, Path) else pdf2image.convert_from_bytes
 
-    def decode(reduction: int, colour: bool) -> tuple[Image.Image, int]:
+    def decode(reduction: int, colour: bool, password: str | None = password) -> tuple[Image.Image, int]:
         choice = {"first_page": number, "last_page": number, "use_cropbox": True, "grayscale": not colour}
         try:
             images = convert(content, dpi / reduction, userpw=password, ownerpw=password, timeout=TIME_LIMIT, **choice)
@@ -38,6 +38,8 @@ def poppler_picture(page: PdfPage, content: Path | bytes, password: str | None) 
             raise ReadError(f"{name} is past Poppler's limit of {TIME_LIMIT} s on page {number}") from problem
         except (exceptions.PDFPageCountError, exceptions.PDFSyntaxError):
             images = []
+        if not images and password:  # a batch has one password, and some of its files may need none
+            return decode(reduction, colour, None)
         if not images:
             raise ReadError(f"{name} is too damaged for Poppler at page {number}: try --renderer pdfium")
         return on_paper(images[0], colour), reduction

@@ -10,7 +10,7 @@ import pytest
 
 from omrkit.cli.detect_forms import main
 from omrkit.output.workbook import COLOURS
-from omrkit.results import ROW_KEYS, Checkbox, Document, Failure, ModelInfo, Page
+from omrkit.results import ROW_KEYS, Checkbox, Document, Failure, Group, ModelInfo, Page
 from omrkit.template.columns import Column, Form, PageSize
 from omrkit.template.copies import Copy
 from tests.commands import detect_forms, strip
@@ -146,9 +146,27 @@ def test_the_last_line_counts_a_page_that_is_flagged_on_its_own(page, count, cap
     assert capsys.readouterr().err.startswith(f"1 file, 1 page, {count}, 0 failed")
 
 
-def test_a_damaged_page_that_lost_its_boxes_has_a_flagged_row():
-    main([save([document(checkboxes=(), needs_review=True, damage="torn")]), "-o", "out.csv"])
-    assert rows_in("out.csv")[1][:7] == ["a.png", "1", "", "", "", "", "true"]
+@pytest.mark.parametrize(("damage", "page"), [("torn", "1"), (None, "")])
+def test_a_flagged_file_with_no_box_has_a_flagged_row(damage, page):
+    main([save([document(checkboxes=(), needs_review=True, damage=damage)]), "-o", "out.csv"])
+    assert rows_in("out.csv")[1][:7] == ["a.png", page, "", "", "", "", "true"]
+
+
+def test_conflicts_and_doubtful_pages_show_in_a_spreadsheet_of_boxes():
+    boxes = tuple(Checkbox(1, (1, 2, 3, 4), checked, 1) for checked in (True, False, True))
+    twice = document(checkboxes=boxes, groups=(Group((0, 1, 2), exclusive=True),), needs_review=True)
+    saved = save([twice, document(checkboxes=boxes, needs_review=True)])
+    for name in ("out.csv", "out.xlsx"):
+        main([saved, "-o", name])
+    assert [row[6] for row in rows_in("out.csv")[1:]] == ["true", "false", "true", "false", "false", "false"]
+    conflict, doubtful = ("conflict", "Conflict"), ("doubtful", "Doubtful")
+    assert marks_in(openpyxl.load_workbook("out.xlsx")["Boxes"]) == {"E2": conflict, "E4": conflict, "B5": doubtful}
+
+
+def test_tables_with_other_questions_make_no_workbook(capsys):
+    regrouped = replace(FORM, columns=(replace(FORM.columns[0], question="Baby"), *FORM.columns[1:]))
+    assert main([save([COPIES[0], replace(COPIES[0], form=regrouped)]), "-o", "out.xlsx"]) == 2
+    assert "not all of one form" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -142,3 +142,13 @@ def test_a_run_that_reads_nothing_leaves_the_earlier_result(tmp_path):
     (tmp_path / "out.csv").write_text("earlier")
     assert "out.csv is left as it was" in detect_forms("mistyped.pdf", "-o", "out.csv", status=1).stderr
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out.csv", "earlier")]
+
+
+def test_a_file_whose_rows_another_run_has_added_is_not_doubled(tmp_path, capsys):
+    first, _ = strips(tmp_path / "in", 2)
+    main([f"in/{first.name}", "-o", "out.jsonl", "--resume"])
+    main(["in", "-o", "all.jsonl"])
+    main(["all.jsonl", "-o", "out.jsonl"])
+    assert main(["in", "-o", "out.jsonl", "--resume"]) == 2
+    assert "from another run" in capsys.readouterr().err
+    assert lines_in(tmp_path / "out.jsonl") == 2

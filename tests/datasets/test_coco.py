@@ -78,6 +78,7 @@ def test_each_tool_s_layout_gives_the_same_page(tmp_path, layout):
             ("annotations/instances_Validation.json", "images/Validation"),
             id="CVAT",
         ),
+        (("annotations/instances_Training.json", "images"), ("annotations/instances_Testing.json", "images")),
     ],
 )
 def test_a_dataset_s_own_split_is_kept_and_classes_go_by_name(tmp_path, train, val):
@@ -272,3 +273,16 @@ def test_datasets_need_only_the_base_install():
     modules = "omrkit.datasets.coco, omrkit.datasets.coco_writer, omrkit.evaluation.scoring"
     code = f"import sys, {modules}; print(*{{'torch', 'pycocotools', 'cv2', 'matplotlib'}} & sys.modules.keys())"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"
+
+
+def test_a_label_file_with_no_role_is_named(tmp_path, caplog):
+    save(tmp_path, "annotations/instances_default.json", "images", names=["a.png", "b.png"])
+    save(tmp_path, "annotations/instances_batch2.json", "images", names=["c.png"])
+    assert len(read_scored_pages(tmp_path)) == 2
+    assert "instances_batch2.json is left out" in caplog.text
+
+
+def test_a_label_file_is_read_from_its_own_folder(tmp_path, monkeypatch):
+    save(tmp_path, "annotations/instances_default.json", "images", names=["a.png"])
+    monkeypatch.chdir(tmp_path / "annotations")
+    assert len(read_scored_pages("instances_default.json")) == 1

@@ -55,6 +55,16 @@ LAYOUTS = {
         asked("Quel jour ?", "Lundi", "Vendredi"),
     ),
     "a lettered line": (["b Type:   [] Checking   [] Savings"], asked("Type", "Checking", "Savings")),
+    "signs that close a caption": (
+        ["Blood group:   [] A+    [] A-    [] AB-    [] Rh-"],
+        asked("Blood group", "A+", "A-", "AB-", "Rh-"),
+    ),
+    "ends that lead to nothing": (
+        ["Office:", "[] Portland, OR", "[] Desk 65 +", "[] None OR"],
+        asked("Office", "Portland, OR", "Desk 65 +", "None"),
+    ),
+    "an initial that is no number": (["E. coli found?   [] Yes   [] No"], asked("E. coli found?", "Yes", "No")),
+    "a period that is no number": (["30 Day notice?   [] Yes   [] No"], asked("30 Day notice?", "Yes", "No")),
     "a blank": (["Source:", "[] Friend", "[] Other: ______________"], asked("Source", "Friend", "Other")),
     "a hint under the prompt": (
         ["Languages", "(check all that apply)", "[] Welsh", "[] Français"],

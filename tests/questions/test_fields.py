@@ -12,7 +12,7 @@ from omrkit.results import Checkbox
 from tests.questions.paper import HEIGHT, Paper, attached
 
 HIDDEN, NO_VIEW = 2, 32
-RADIO, PUSH_BUTTON, IN_UNISON = 1 << 15, 1 << 16, 1 << 25
+RADIO, PUSH_BUTTON, COMB, IN_UNISON = 1 << 15, 1 << 16, 1 << 24, 1 << 25
 
 
 class Form:
@@ -142,6 +142,13 @@ def test_a_widget_on_a_hidden_layer_is_left_out():
     form.widget(0, T="shown", OC=shown)
     form.widget(1, T="hidden", OC=hidden)
     assert [box.field for box in attached(form.saved(), [])] == ["shown"]
+
+
+@pytest.mark.parametrize(("cells", "boxes"), [(1, 3), (2, 2)])
+def test_a_comb_field_hides_a_box_only_if_it_has_several_cells(cells, boxes):
+    form = Form()
+    form.widget(2, on=None, T="code", FT=Name.Tx, Ff=COMB, MaxLen=cells)
+    assert len(form.read()) == boxes
 
 
 def test_a_push_button_is_no_box_even_if_it_looks_like_one():

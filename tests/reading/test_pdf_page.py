@@ -43,8 +43,9 @@ def test_poppler_gives_the_same_coordinates(pages):
 
 
 @needs_poppler
-def test_poppler_reads_an_encrypted_file_by_path(tmp_path):
-    boxed_pdf().save(path := tmp_path / "-a b.pdf", encryption=pikepdf.Encryption(user="sésame", owner="boss"))
+@pytest.mark.parametrize("user", ["sésame", ""])
+def test_poppler_reads_an_encrypted_file_by_path_with_the_batchs_password(tmp_path, user):
+    boxed_pdf().save(path := tmp_path / "-a b.pdf", encryption=pikepdf.Encryption(user=user, owner="boss"))
     assert ink_in(path, password="sésame", renderer="poppler") == approx(BOX, abs=1)
 
 

@@ -29,7 +29,7 @@ HINT = re.compile(
 """Only how to answer, as "(check all that apply)" is."""
 ONE_ONLY = re.compile(
     rf"(?i)\b(?:{_VERB}|vote for)(?: only| just| not? more than)? (?:one|1)\b"
-    r"(?! (?:\w+ )?(?:or|for) (?:more|each))|\bone (?:\w+ )?only\b"
+    r"(?! (?:\w+ )?(?:or|for) (?:more|each|both|two))|\bone (?:\w+ )?only\b"
     r"|une seule (?:case|réponse)|nur eine? (?:Antwort|Kreuz)|solo una|单选"
 )
 SEVERAL = re.compile(r"(?i)\ball that\b|\bone or more\b|多选")
@@ -43,6 +43,9 @@ SUBJECT = re.compile(
 )
 """Whom or what a repeated block or column is about."""
 _LEADS_ON = re.compile(r"(?:[,;]? (?:or|OR|ou|oder)|[,;] and| [+|•])$")  # to the next option
+# Starts and ends that only look like an item's number, or like a link to what follows.
+_UNNUMBERED = re.compile(r"[A-Z]\. [a-z]|\d+[ -](?i:minute|hour|day|week|month|year)s?\b(?! of)")  # E. coli, 30 Day
+_CLOSED = re.compile(r"(?:[a-z], OR|\d \+|\b(?!YES|NO)[A-Z][A-Z\dh]{0,3}[-–])$")  # Portland, OR; 65 +; AB-
 CUES = (
     ANSWER,
     LABEL,
@@ -97,12 +100,12 @@ def gist(text: str) -> str:
 
 
 def caption_text(text: str) -> str | None:
-    return _tidy(_LEADS_ON.sub("", text))
+    return _tidy(text if _CLOSED.search(text) else _LEADS_ON.sub("", text))
 
 
 def question_text(text: str) -> str | None:
     """A prompt without its number, unless that is all there is."""
-    return _tidy(text if LABEL.match(text) else NUMBERING.sub("", text))
+    return _tidy(text if LABEL.match(text) or _UNNUMBERED.match(text) else NUMBERING.sub("", text))
 
 
 def _tidy(text: str) -> str | None:
@@ -110,5 +113,5 @@ def _tidy(text: str) -> str | None:
     text = _OFFICE_LIGATURE.sub(lambda ligature: _OFFICE_LIGATURES[ligature[0]], text)
     text = unicodedata.normalize("NFC", text).lstrip(" ,;:)]`")
     text = text[1:] if text[:1] in "'‘" and not re.search("['’]", text[1:]) else text  # the end of a tick, by OCR
-    text = text.removesuffix(":.").rstrip(" ,;:：，；(（[$/–—-")
+    text = text if _CLOSED.search(text) else text.removesuffix(":.").rstrip(" ,;:：，；(（[$/–—-")
     return text if any(map(str.isalnum, text)) else None
