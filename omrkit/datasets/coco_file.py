@@ -92,7 +92,7 @@ class CocoFile:
         except (ReadError, OSError) as problem:
             self._report(str(problem))
             return None
-        labels = list(self._labels(name, annotations, states, width, height))
+        labels = dict.fromkeys(self._labels(name, annotations, states, width, height))  # an import may be repeated
         return DatasetPage(
             path,
             width,

@@ -20,6 +20,11 @@ _LAYOUTS = (
     ("annotations/*.json",),
     ("*.json",),
 )
+_ROLES = {
+    "train": {"train", "training", "default"},
+    "val": {"val", "valid", "validation", "dev", "eval"},
+    "test": {"test", "testing"},
+}
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +50,12 @@ class LabelFile:
         if self.path.name == "_annotations.coco.json" and self.path.parent != self.root:
             return self.path.parent.name
         return self.path.stem.removeprefix("instances_")
+
+    @property
+    def role(self) -> str | None:
+        """What its name says that it is for: a key of _ROLES."""
+        words = re.findall("[a-z]+", self.subset.lower())
+        return next((role for role, names in _ROLES.items() if names.intersection(words)), None)
 
     def find_image(self, file_name: str) -> Path | None:
         """The image that the file calls `file_name`, which may be a path on the machine that it was labelled on."""
@@ -72,28 +83,34 @@ def find_label_files(dataset: Path) -> tuple[list[LabelFile], list[LabelFile]]:
         raise DatasetError(f"{dataset} does not exist: give the folder of a COCO dataset")
     for patterns in _LAYOUTS:
         paths = sorted(path for pattern in patterns for path in root.glob(pattern) if path.name[0] != ".")
-        if root / "train.json" in paths:  # beside other labels, a test.json may be anything
-            paths += root.glob("test.json")
         if paths:
-            return _by_role([LabelFile(path, root, archive) for path in paths])
+            beside = sorted(root.glob("[!.]*.json")) if paths[0].parent == root else []
+            others = [path for path in beside if path not in paths and _is_coco(path)]
+            return _by_role(*([LabelFile(path, root, archive) for path in own] for own in (paths, others)))
     raise DatasetError(
         f"{dataset} holds no COCO labels: it needs images/ and either annotations.json, or train.json and val.json"
     )
 
 
-def _by_role(files: list[LabelFile]) -> tuple[list[LabelFile], list[LabelFile]]:
-    def called(words: str) -> list[LabelFile]:
-        return [file for file in files if re.search(f"(?<![a-z])({words})(?![a-z])", file.subset.lower())]
+def _is_coco(path: Path) -> bool:
+    content = path.read_bytes() if path.is_file() else b""
+    return b'"images"' in content and b'"categories"' in content
 
-    if len(files) == 1:
-        return files, []
-    train, val, test = map(called, ("train|training|default", "val|valid|validation|dev|eval", "test|testing"))
+
+def _by_role(files: list[LabelFile], others: list[LabelFile]) -> tuple[list[LabelFile], list[LabelFile]]:
+    """The `others` lie beside the layout's own files, and serve only for a part that those lack."""
+    train, val, test = (
+        [file for file in files if file.role == role] or [file for file in others if file.role == role]
+        for role in _ROLES
+    )
+    if len(files) == 1 and not (files[0].role and train):
+        train, val, test = files, [], []
     if not (known := train + val + test):
         names = ", ".join(file.name for file in files)
         raise DatasetError(
             f"{files[0].archive or files[0].root} holds several label files ({names}): "
             "name the one to use in place of the folder"
         )
-    for file in (file for file in files if file not in known):
-        log.warning("%s is left out: to use it, put train or val in its name", file.shown)
+    for file in (file for file in files + others if file not in known):
+        log.warning("%s is left out: to use it, give it in place of the folder, or merge it into another", file.shown)
     return train, val or test

@@ -112,8 +112,9 @@ class Evaluation:
 
     def __str__(self) -> str:
         counts = self.counts
+        headline = f"{self.errors_per_100:.2f} errors per 100 boxes" if counts.boxes else "no box is labelled"
         lines = [
-            f"{self.errors_per_100:.2f} errors per 100 boxes ({self.model}, threshold {self.threshold:g})",
+            f"{headline} ({self.model}, threshold {self.threshold:g})",
             f"boxes: {counts.boxes}, missed: {counts.missed}, spurious: {counts.spurious}, "
             f"wrong state: {counts.wrong_state}",
             f"pages: {counts.pages}, without an error: {counts.clean_pages}",

@@ -13,7 +13,7 @@ from omrkit.geometry import Floats, Transform
 _SYMBOL_FONT = re.compile(rb"(?i)dings|dingbat|symbol|sorts|pi(std)?\b|marlett")
 _BOLD_FONT = re.compile(rb"(?i)bold|black|heavy|demi|-bd|cmbx")
 _BUILT_IN_FONT = re.compile(rb"ZapfDingbats|$")  # a font with no name is Type 3: its glyphs are in the file
-_GARBLED = re.compile(r"[\x03-\x08\x0e-\x1f]|[a-z][A-Z]")  # glyph numbers that were taken for letters
+_GARBLED = re.compile(r"[\x03-\x08\x0e-\x1f]|[a-z][A-Z](?![a-z]{2})")  # glyph numbers that were taken for letters
 MAX_GARBLED = 0.05  # of the characters
 SAMPLE = 2000  # characters
 BOLD_WEIGHT = 1.5  # the thickness of bold strokes over regular ones

@@ -8,7 +8,7 @@ import numpy as np
 from omrkit.geometry import Floats, Transform, carried, centres
 from omrkit.reading.page import Raster
 from omrkit.text.pdf_characters import Characters
-from omrkit.text.pdf_runs import LEADER_GAP, WORD_GAP, Span, WordRun, clear_of_boxes, runs_of
+from omrkit.text.pdf_runs import LEADER_GAP, SMALL_TYPE, SUPERSCRIPTS, WORD_GAP, WordRun, clear_of_boxes, runs_of
 from omrkit.text.phrases import ASCENT, PHRASE_GAP, TOKEN, PageText, Phrase, Word
 from omrkit.text.rules import Rules
 from omrkit.text.skew import deskewing
@@ -17,24 +17,24 @@ from omrkit.text.skew import deskewing
 def pdf_text(characters: Characters, from_pdf: Transform, page_boxes: Floats, raster: Raster) -> PageText:
     """The text of a page that has some. `from_pdf` maps user space to page coordinates."""
     spans = [match.span() for match in TOKEN.finditer(characters.text)]
-    to_upright = _upright(characters, spans, from_pdf, page_boxes)
+    sample = [start for start, _ in spans[:: len(spans) // 15 + 1]]
+    to_upright, is_scan = _upright(characters, sample, from_pdf), characters.invisible(sample[len(sample) // 2])
+    if is_scan and len(page_boxes):  # OCR software lays level words over a skewed one
+        to_upright = to_upright.then(deskewing(carried(page_boxes, to_upright)))
     space = from_pdf.then(to_upright)
     boxes = carried(page_boxes, to_upright)
     spans, places, within = clear_of_boxes(characters, spans, space, boxes)
     rules = Rules(raster.pixels, raster.to_page.then(to_upright).inverse())
     runs, turned = runs_of(characters, spans, places, space)
     phrases = _phrases(runs, characters, boxes, rules) + turned
-    return PageText(to_upright, phrases, lambda index: within.get(index, ""), rules)
+    return PageText(to_upright, phrases, lambda index: within.get(index, ""), rules, is_exact=not is_scan)
 
 
-def _upright(characters: Characters, spans: list[Span], from_pdf: Transform, page_boxes: Floats) -> Transform:
-    sample = [start for start, _ in spans[:: len(spans) // 15 + 1]]
+def _upright(characters: Characters, sample: list[int], from_pdf: Transform) -> Transform:
     _, directions, _ = characters.baselines(sample, from_pdf)
     angles = np.degrees(np.arctan2(directions[:, 1], directions[:, 0]))
     agreeing = (np.abs((angles - angles[:, None] + 180) % 360 - 180) < 2).sum(1)
-    turn = Transform.rotation(-float(angles[agreeing.argmax()]))
-    is_scan = characters.invisible(sample[len(sample) // 2])  # OCR software lays level words over a skewed one
-    return turn.then(deskewing(carried(page_boxes, turn))) if is_scan and len(page_boxes) else turn
+    return Transform.rotation(-float(angles[agreeing.argmax()]))
 
 
 def _phrases(runs: list[WordRun], characters: Characters, boxes: Floats, rules: Rules) -> list[Phrase]:
@@ -103,10 +103,12 @@ def _with_superscripts(phrases: list[Phrase]) -> list[Phrase]:
         if small.x1 - small.x0 > 2 * small.size:
             continue
         for host in phrases[index + 1 : index + 8]:
-            fits = small.size < 0.85 * host.size and host.top < small.bottom < host.bottom
+            fits = small.size < SMALL_TYPE * host.size and host.top < small.bottom < host.bottom
             if fits and host.x0 < small.x0 < host.x1 + 0.2 * host.size:
                 at = max(place for place, word in enumerate(host.words) if word.x0 < small.x0)
-                host.words[at] = Word(host.words[at].text + small.words[0].text, host.words[at].x0, small.x1)
+                word, ending = host.words[at], small.words[0].text
+                ending = ending.translate(SUPERSCRIPTS) if word.text[-1:].isdigit() else ending
+                host.words[at] = Word(word.text + ending, word.x0, small.x1)
                 host.x1 = max(host.x1, small.x1)
                 raised.add(index)
                 break

@@ -1,8 +1,10 @@
 """A PDF page's characters as runs of words, clear of its boxes."""
 
 import math
+import re
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -13,6 +15,8 @@ from omrkit.text.touching import touching
 
 WORD_GAP = 0.42  # em; a wider gap may hold a box or a rule
 LEADER_GAP = 2.0  # em between the dots of a spaced leader
+SMALL_TYPE = 0.85  # of a word's em, under which what is raised after it is a superscript
+SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LINE_END_HYPHENS = str.maketrans("\x02\ufffe\xad", "---")
 Span = tuple[int, int]
 Turned = tuple[list[Word], Floats, Floats, float]
@@ -82,7 +86,7 @@ def runs_of(
     characters: Characters, spans: list[Span], places: Floats, space: Transform
 ) -> tuple[list[WordRun], list[Phrase]]:
     """The level runs of words, and the phrases that slant or stand on end."""
-    text = characters.text.translate(_LINE_END_HYPHENS)
+    text = _with_raised_digits(characters, space).translate(_LINE_END_HYPHENS)
     groups: list[tuple[int, bool, list[Word]]] = []
     bounds: list[tuple[float, float]] = []
     edge, level, was_filler = math.inf, math.inf, False
@@ -119,6 +123,17 @@ def runs_of(
         elif not filler and em > 0:
             _add_turned(turned, words, (words[0].x0, top, words[-1].x1, bottom), np.array([across, down]), em)
     return runs, [_on_its_foot(*line) for line in turned]
+
+
+def _with_raised_digits(characters: Characters, space: Transform) -> str:
+    """The page's text, in which $500² is not $5002."""
+    text, numbers = list(characters.text), [match.span() for match in re.finditer(r"\d{2,}", characters.text)]
+    _, _, ems = characters.baselines([at for start, stop in numbers for at in (start, stop - 1)], space)
+    for start, stop in compress(numbers, ems[1::2] < SMALL_TYPE * ems[::2]):
+        origins, _, own = characters.baselines(range(start, stop), space)
+        for at in start + np.flatnonzero((own < SMALL_TYPE * own[0]) & (origins[:, 1] < origins[0, 1] - own / 5)):
+            text[at] = text[at].translate(SUPERSCRIPTS)
+    return "".join(text)
 
 
 def _add_turned(lines: list[Turned], words: list[Word], place: Box, direction: Floats, em: float) -> None:

@@ -96,6 +96,8 @@ class PageText:
     rules: Rules
     read_at: Callable[[Box], str] | None = None
     """For text in a picture, what is printed at a place where no line was found. None for a PDF's own text."""
+    is_exact: bool = False
+    """Whether no OCR has read it, ours or a scanner's."""
 
 
 def is_unspaced(character: str) -> bool:

@@ -14,6 +14,7 @@ from omrkit.files import replacing
 from omrkit.training.settings import Settings
 
 FORMAT = 3  # an unfinished run of an earlier format holds the state of another model
+REPORTS = ("metrics.csv", "curves.png", "batch.png", "learning-rate.png")
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,17 @@ class Run:
         record = {"format": FORMAT, "omrkit": __version__, "dataset": dataset, "settings": asdict(settings)}
         with replacing(self.record) as aside:
             aside.write_text(json.dumps(record, indent=2, default=str) + "\n", encoding="utf-8")
+
+    def check_unused(self) -> None:
+        """Raise UsageError if a new run would replace a trained one, or files that no run has written."""
+        if self.checkpoint.exists() or self.state.exists():
+            raise UsageError(
+                f"{self.folder} already holds a run: pass --resume to go on with it, or choose another folder"
+            )
+        is_ours = self.record.is_file() and b'"omrkit":' in self.record.read_bytes()
+        for name in () if is_ours else (self.record.name, *REPORTS):
+            if (self.folder / name).exists():
+                raise UsageError(f"a run would replace {self.folder / name}: choose another folder")
 
     @property
     def can_resume(self) -> bool:

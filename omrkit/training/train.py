@@ -41,8 +41,8 @@ def train(
         if run.checkpoint.exists() and not run.state.exists():
             say(f"{out} has already finished: to train further, start a new run with --init {os.fspath(out)}")
             return run
-    elif run.checkpoint.exists() or run.state.exists():
-        raise UsageError(f"{out} already holds a run: pass --resume to go on with it, or choose another folder")
+    else:
+        run.check_unused()
     if settings.forms and not Path(settings.forms).is_dir():
         raise UsageError(f"--forms {settings.forms} is not a folder")
 

@@ -78,6 +78,9 @@ def test_each_tool_s_layout_gives_the_same_page(tmp_path, layout):
             ("annotations/instances_Validation.json", "images/Validation"),
             id="CVAT",
         ),
+        (("training.json", "images"), ("validation.json", "images")),
+        (("train.json", "images"), ("dev.json", "images")),
+        (("train_val.json", "images"), ("test.json", "images")),
         (("annotations/instances_Training.json", "images"), ("annotations/instances_Testing.json", "images")),
     ],
 )
@@ -275,11 +278,23 @@ def test_datasets_need_only_the_base_install():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"
 
 
-def test_a_label_file_with_no_role_is_named(tmp_path, caplog):
-    save(tmp_path, "annotations/instances_default.json", "images", names=["a.png", "b.png"])
-    save(tmp_path, "annotations/instances_batch2.json", "images", names=["c.png"])
+@pytest.mark.parametrize(
+    ("used", "other"),
+    [("annotations/instances_default.json", "annotations/instances_batch2.json"), ("train.json", "train_old.json")],
+)
+def test_a_label_file_that_is_left_out_is_named(tmp_path, caplog, used, other):
+    save(tmp_path, used, "images", names=["a.png", "b.png"])
+    save(tmp_path, other, "images", names=["c.png"])
+    (tmp_path / "eval_results.json").write_text("{}")
     assert len(read_scored_pages(tmp_path)) == 2
-    assert "instances_batch2.json is left out" in caplog.text
+    assert [other in message for message in caplog.messages] == [True]
+
+
+def test_a_box_that_is_labelled_twice_counts_once(tmp_path):
+    save(tmp_path)
+    labels = json.loads((path := tmp_path / "annotations.json").read_bytes())
+    path.write_text(json.dumps(labels | {"annotations": 2 * labels["annotations"]}))
+    assert_is_the_page(read_scored_pages(tmp_path)[0])
 
 
 def test_a_label_file_is_read_from_its_own_folder(tmp_path, monkeypatch):

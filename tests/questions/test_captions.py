@@ -65,6 +65,11 @@ LAYOUTS = {
     ),
     "an initial that is no number": (["E. coli found?   [] Yes   [] No"], asked("E. coli found?", "Yes", "No")),
     "a period that is no number": (["30 Day notice?   [] Yes   [] No"], asked("30 Day notice?", "Yes", "No")),
+    "a bare number among others": (
+        ["7 Are you insured?   [] Yes   [] No", "", "8 Do you smoke?   [] Yes   [] No"],
+        asked("Are you insured?", "Yes", "No") + asked("Do you smoke?", "Yes", "No"),
+    ),
+    "brand names": (["Apps:", "[] YouTube", "[] TikTok", "[] PayPal"], asked("Apps", "YouTube", "TikTok", "PayPal")),
     "a blank": (["Source:", "[] Friend", "[] Other: ______________"], asked("Source", "Friend", "Other")),
     "a hint under the prompt": (
         ["Languages", "(check all that apply)", "[] Welsh", "[] Français"],
@@ -116,6 +121,37 @@ def test_a_letter_in_a_bubble_is_its_caption():
             paper.box(x, y + 2, side=13)
             paper.write(x + 3.5, y - 0.5, letter, size=9)
     assert paper.names() == asked("1", *"ABC") + asked("2", *"ABC")
+
+
+def test_printed_letters_that_skip_are_not_made_a_series():
+    paper = Paper()
+    for row in range(3):
+        paper.write(72, y := 100 + 20 * row, str(row + 1))
+        for column, letter in enumerate("ABCDF"):
+            paper.box(90 + 20 * column, y + 2, side=13)
+            paper.write(93.5 + 20 * column, y - 0.5, letter, size=9)
+    assert paper.names()[:5] == asked("1", *"ABCDF")
+
+
+@pytest.mark.parametrize("last", ["Day 14", "Overall", "9"])
+def test_a_row_keeps_a_printed_label_that_does_not_count_on(last):
+    paper, rows = Paper().lines(196, 100, "Yes").lines(238, 100, "No"), ["Day 1", "Day 2", "Day 3", "Day 4", last]
+    for at, row in enumerate(rows):
+        paper.write(72, y := 120 + 18 * at, row)
+        paper.box(200, y)
+        paper.box(240, y)
+    assert [question.text for question in paper.questions()] == rows
+
+
+def test_a_raised_digit_does_not_change_a_number():
+    paper = Paper().lines(72, 100, "Excess:", "[] $250", "[] ")
+    line = paper.canvas.beginText(84, HEIGHT - 126)
+    for text, size, rise in (("$500", 10, 0), ("2", 6.5, 3.5)):
+        line.setFont("Helvetica", size)
+        line.setRise(rise)
+        line.textOut(text)
+    paper.canvas.drawText(line)
+    assert paper.names() == asked("Excess", "$250", "$500²")
 
 
 def test_the_glyph_of_a_box_and_a_typed_cross_are_not_in_its_caption():

@@ -65,6 +65,8 @@ def test_one_mark_a_column_shows_that_the_columns_are_the_questions():
         (["How was the food?   [] Excellent   [] Good   [] Poor"], "conflict"),
         (["Pets:   [] Cat   [] Dog"], "answered"),
         (["Pets (check all that apply):   [] Cat   [] Dog"], "answered"),
+        (["Symptoms:   [] Poor sleep   [] Poor appetite"], "answered"),
+        (["Service:   [] Very good   [] Rather poor (1)   [] Not at all good"], "conflict"),
         (["Pets (tick one or both):   [] Cat   [] Dog"], "answered"),
         (["Pets (check one or more):   [] Cat   [] Dog"], "answered"),
     ],

@@ -171,6 +171,13 @@ def test_a_stopped_run_goes_on_with_its_own_settings(samples, tmp_path, capsys, 
     assert not run.state.exists()
 
 
+@pytest.mark.parametrize("name", ["settings.json", "metrics.csv"])
+def test_a_users_own_files_are_never_replaced(samples, tmp_path, name):
+    (tmp_path / name).write_text("{}")
+    with pytest.raises(UsageError, match=f"would replace .*{name}"):
+        omrkit.train(samples / "dataset", tmp_path)
+
+
 def test_a_finished_run_is_never_written_to(samples, short_run, capsys):
     before = short_run.checkpoint.read_bytes()
     with pytest.raises(UsageError, match="already holds a run"):

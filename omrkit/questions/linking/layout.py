@@ -23,6 +23,7 @@ class Layout:
         """`wanted` says which of the text's phrases, of which there is at least one, are to be read."""
         self.em = em_of(text.phrases)
         self.boxes, self.rules, self.read_at = upright_boxes / self.em, text.rules, text.read_at
+        self.is_exact = text.is_exact
         lines = pieces_of(text.phrases, wanted, self.boxes, self.em)
         self.pieces = [piece for line in lines for piece in line]
         read = [
@@ -51,7 +52,7 @@ class Layout:
         self.text_gap = {way: gaps(self.boxes, self.places, self.next_piece[way], way)[:, 0] for way in DIRECTIONS}
         self.steps = {way: self._even_steps(way) for way in DIRECTIONS}
         """Each box's neighbour in an evenly spaced run with no text in it, or -1."""
-        self.letters = letters_inside(self.steps, checked, text.inside, self._read_over)
+        self.letters = letters_inside(self.steps, checked, text.inside, self._read_over, text.is_exact)
 
     def column_ends(self, way: Direction, past_text: bool) -> Indices:
         """The last box that each is in line with."""

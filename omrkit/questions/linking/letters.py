@@ -22,9 +22,13 @@ Block = dict[int, tuple[int, int]]
 
 
 def letters_inside(
-    steps: Mapping[Direction, Indices], checked: list[bool], inside: Callable[[int], str], over: Callable[[int], str]
+    steps: Mapping[Direction, Indices],
+    checked: list[bool],
+    inside: Callable[[int], str],
+    over: Callable[[int], str],
+    is_exact: bool,
 ) -> list[Letter]:
-    """`inside` and `over` read the text of a box at those places."""
+    """`inside` and `over` read the text of a box at those places. If it `is_exact`, a box's own beats the series."""
     letters = [("", 0.0)] * len(checked)
     for block in _blocks({way: links.tolist() for way, links in steps.items()}):
         empty = [box for box in sorted(block, key=block.__getitem__) if not checked[box]]
@@ -36,8 +40,10 @@ def letters_inside(
             if letter := inside(empty[at]):
                 read[empty[at]] = letter
         found = max((_along(block, read, axis) for axis in (0, 1)), key=_support)
-        for box, own in (found or _from_headings(block, over)).items():
-            letters[box] = own
+        for box, (letter, share) in (found or _from_headings(block, over)).items():
+            own = inside(box) if is_exact and len(found) > 1 else ""
+            is_mark = checked[box] and "x" in own.lower()
+            letters[box] = (own, 1.0) if own and not is_mark else (letter, share)
     return letters
 
 
@@ -76,7 +82,15 @@ def _along(block: Block, read: dict[int, str], axis: int) -> dict[int, Letter]:
     """Each box's letter, if letters change along this axis only."""
     readings = [(block[box][axis], text) for box, text in read.items()]
     if found := _series(readings):
-        return {box: (found[0](place[axis]), found[1]) for box, place in block.items()}
+        at, share = found
+        # A B C D F looks just like an E that is always misread.
+        repeated = (reading for reading, votes in Counter(readings).items() if votes > 1)
+        skipping = {place for place, text in repeated if text > at(place) and text.isupper() == at(place).isupper()}
+        skipping -= {place for place, text in readings if text == at(place)}
+        return {
+            box: (at(place[axis]), share * (NO_SERIES if place[axis] in skipping else 1))
+            for box, place in block.items()
+        }
     readings = [(place, text) for place, text in readings if text not in "Oo0"]  # an empty bubble's own outline
     counts = Counter(place for place, _ in readings)
     shares = ((place, text, votes / (counts[place] + 1)) for (place, text), votes in Counter(readings).items())

@@ -1,8 +1,10 @@
 """From a page's boxes and text to its questions: join lines, then pick captions, groups and prompts."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +19,7 @@ from omrkit.questions.linking.paragraphs import Paragraphs, join_candidates
 from omrkit.questions.linking.prompts import prompt_candidates
 from omrkit.questions.linking.ranker import NONE, Pairs, Weights, logit
 from omrkit.questions.linking.spatial import gaps, nearest, owners, take
-from omrkit.questions.linking.wording import HINT, caption_text, gist, question_text
+from omrkit.questions.linking.wording import HINT, caption_text, gist, ordinal, question_text
 
 NO_PROMPT_WEIGHT = 0.5  # against a prompt, whose confidence can still flag it or make it null
 TIE_BREAK = 1e-3  # the weight of a candidate's own probability, among those that read the same
@@ -88,18 +90,18 @@ def link(layout: Layout, fields: Sequence[str | None], weights: Weights) -> list
         weighed = chances * np.where(links.items == NONE, split_odds, 1)
         return groups_of(links, weighed / np.bincount(links.queries, weighed)[links.queries], layout.steps, fields)
 
+    as_prompt = partial(question_text, ordinals=set(map(ordinal, paragraphs.texts)))
     parts, _ = split(PROMPT_ODDS)  # wherever a prompt might bear that out
     candidates = prompt_candidates(layout, paragraphs, options, parts)
-    prompts = picks(candidates, weights, "prompt", paragraphs, question_text)
+    prompts = picks(candidates, weights, "prompt", paragraphs, as_prompt)
     groups, sure = split(_split_odds(links, chances, parts, prompts)[links.queries])
     if groups != parts:
         candidates = prompt_candidates(layout, paragraphs, options, groups)
-        prompts = picks(candidates, weights, "prompt", paragraphs, question_text)
-    for group, (number, agreement) in counted_on(layout, groups, [_if_likely(pick) for pick in prompts]).items():
-        prompts[group] = Pick(number, prompts[group].probability, agreement=agreement)
+        prompts = picks(candidates, weights, "prompt", paragraphs, as_prompt)
+    prompts = _numbered(layout, groups, prompts)
     headings: list[str | None] = [None] * len(groups)
     if len(set(texts := [pick.text for pick in prompts if pick.text])) < len(texts):
-        headings = _headings(prompts, picks(candidates, weights, "heading", paragraphs, question_text))
+        headings = _headings(prompts, picks(candidates, weights, "heading", paragraphs, as_prompt))
     hints = _hints(paragraphs, prompts)
     return list(
         map(Linked, groups, [[captions[box] for box in group] for group in groups], prompts, sure, headings, hints)
@@ -130,6 +132,17 @@ def _split_odds(links: Pairs, chances: Floats, parts: list[list[int]], prompts: 
     part_of, other = owners(parts), links.items[links.best(chances * (links.items != NONE))]
     paragraph, sure = np.array([(pick.paragraph, pick.probability * bool(pick.text)) for pick in prompts])[part_of].T
     return PROMPT_ODDS ** np.where(paragraph != paragraph[other], 2 * sure - 1, SHARED_PROMPT)
+
+
+def _numbered(layout: Layout, groups: list[list[int]], prompts: list[Pick]) -> list[Pick]:
+    """With the rows' numbers counted on. A row keeps a label that is no misreading, as "Day 7" after "Day 3"."""
+    numbered, uses = list(prompts), Counter(pick.paragraph for pick in prompts)
+    for group, (number, agreement) in counted_on(layout, groups, [_if_likely(pick) for pick in prompts]).items():
+        own = prompts[group]
+        label = own.text if own.probability > LIKELY and uses[own.paragraph] == 1 else None
+        if not label or gist(label) == gist(number) or not (layout.is_exact or re.search("[A-Za-z][a-z]{2}", label)):
+            numbered[group] = Pick(number, own.probability, agreement=agreement)
+    return numbered
 
 
 def _if_likely(prompt: Pick) -> str | None:

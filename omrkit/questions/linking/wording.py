@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import lru_cache
 from math import log1p
 
@@ -32,7 +32,7 @@ ONE_ONLY = re.compile(
     r"(?! (?:\w+ )?(?:or|for) (?:more|each|both|two))|\bone (?:\w+ )?only\b"
     r"|une seule (?:case|réponse)|nur eine? (?:Antwort|Kreuz)|solo una|单选"
 )
-SEVERAL = re.compile(r"(?i)\ball that\b|\bone or more\b|多选")
+SEVERAL = re.compile(r"(?i)\ball that\b|\bone or more\b|\bup to (?:[2-9]|two|three|four|five)\b|多选")
 RATING = re.compile(
     r"(?i)\b(?:(?:dis)?agree|(?:dis|un)?satisfied|neutral|excellent|good|fair|poor|never|rarely|sometimes|often|always"
     r"|(?:un)?likely)\b"
@@ -44,8 +44,9 @@ SUBJECT = re.compile(
 """Whom or what a repeated block or column is about."""
 _LEADS_ON = re.compile(r"(?:[,;]? (?:or|OR|ou|oder)|[,;] and| [+|•])$")  # to the next option
 # Starts and ends that only look like an item's number, or like a link to what follows.
-_UNNUMBERED = re.compile(r"[A-Z]\. [a-z]|\d+[ -](?i:minute|hour|day|week|month|year)s?\b(?! of)")  # E. coli, 30 Day
-_CLOSED = re.compile(r"(?:[a-z], OR|\d \+|\b(?!YES|NO)[A-Z][A-Z\dh]{0,3}[-–])$")  # Portland, OR; 65 +; AB-
+_BARE_NUMBER = re.compile(r"(?:\d+|[A-Z])\s|[A-Z]\. [a-z]")  # 30 Day notice; E. coli
+_CLOSED = re.compile(r"(?:(?:[a-z],|\bto) OR|\d \+|\b(?!YES|NO)[A-Z][A-Z\dh]{0,3} ?[-–+])$")  # Salem, OR; 65 +; AB-
+_DEGREE = re.compile(r"(?i)\b(?:\w+ly|very|somewhat|quite|rather|almost|not|neither|nor|or|at all)\b|[\W\d]")
 CUES = (
     ANSWER,
     LABEL,
@@ -87,11 +88,14 @@ def allows_one(captions: Sequence[str | None], around: str) -> bool:
     """Whether a question's captions, or its prompt and hints, show that it takes only one answer."""
     if len(captions) < 2 or SEVERAL.search(around) or len(set(known := [*filter(None, captions)])) < len(known):
         return False
-    answers, ratings = (
-        sum(bool(kind.search(caption)) for caption in known if len(caption) < 30) for kind in (ANSWER, RATING)
-    )
+    answers, ratings = sum(bool(ANSWER.search(caption)) for caption in known), sum(map(_is_rating, known))
     ends_only = len(captions) > 3 and len(known) == 2 and bool(captions[0] and captions[-1])
     return bool(ONE_ONLY.search(around)) or ends_only or max(answers, ratings) >= max(2, len(captions) / 2)
+
+
+def _is_rating(caption: str) -> bool:
+    """As "Very poor" is, and "Poor sleep" is not."""
+    return bool(RATING.search(caption)) and not _DEGREE.sub("", RATING.sub("", caption))
 
 
 def gist(text: str) -> str:
@@ -103,9 +107,19 @@ def caption_text(text: str) -> str | None:
     return _tidy(text if _CLOSED.search(text) else _LEADS_ON.sub("", text))
 
 
-def question_text(text: str) -> str | None:
-    """A prompt without its number, unless that is all there is."""
-    return _tidy(text if LABEL.match(text) or _UNNUMBERED.match(text) else NUMBERING.sub("", text))
+def question_text(text: str, ordinals: Container[int] = ()) -> str | None:
+    """A prompt without its number, unless that is all there is.
+
+    A bare number or letter is one only where the `ordinals` of the page's other texts count on from it.
+    """
+    is_word = _BARE_NUMBER.match(text) and not any(ordinal(text) + step in ordinals for step in (-2, -1, 1, 2))
+    return _tidy(text if LABEL.match(text) or is_word else NUMBERING.sub("", text))
+
+
+def ordinal(text: str) -> int:
+    """The place in its series of the number or letter that starts a text. Letters are far from any number."""
+    number, letter = re.match(r"(\d{0,3})(?:([A-Z])\b)?", text).groups()  # type: ignore[union-attr]
+    return int(number) if number else -ord(letter or "\n")
 
 
 def _tidy(text: str) -> str | None:
