@@ -77,6 +77,9 @@ class BatchOptions:
                 not self.ray and any(map(is_remote, given))
             ),
             "standard input can be read only once: give - once": given.count(STANDARD_INPUT) > 1,
+            "--review writes a web page, and never replaces results: give it a name that ends in .html": (
+                self.review and self.review.suffix.lower() in FORMATS_BY_SUFFIX
+            ),
             "-o and --review name the same file: give each its own": (
                 self.output and self.review and os.path.realpath(self.output) == os.path.realpath(self.review)
             ),

@@ -81,18 +81,22 @@ def find_label_files(dataset: Path) -> tuple[list[LabelFile], list[LabelFile]]:
         return [LabelFile(path, folder.parent if folder.name == "annotations" else folder)], []
     if not root.is_dir():
         raise DatasetError(f"{dataset} does not exist: give the folder of a COCO dataset")
-    for patterns in _LAYOUTS:
-        paths = sorted(path for pattern in patterns for path in root.glob(pattern) if path.name[0] != ".")
-        if paths:
-            beside = sorted(root.glob("[!.]*.json")) if paths[0].parent == root else []
-            others = [path for path in beside if path not in paths and _is_coco(path)]
-            return _by_role(*([LabelFile(path, root, archive) for path in own] for own in (paths, others)))
-    raise DatasetError(
-        f"{dataset} holds no COCO labels: it needs images/ and either annotations.json, or train.json and val.json"
-    )
+    if not (paths := label_paths(root)):
+        raise DatasetError(
+            f"{dataset} holds no COCO labels: it needs images/ and either annotations.json, or train.json and val.json"
+        )
+    beside = sorted(root.glob("[!.]*.json")) if paths[0].parent == root else []
+    others = [path for path in beside if path not in paths and is_coco(path)]
+    return _by_role(*([LabelFile(path, root, archive) for path in own] for own in (paths, others)))
 
 
-def _is_coco(path: Path) -> bool:
+def label_paths(root: Path) -> list[Path]:
+    """The files of the first layout that a folder has."""
+    found = ((path for pattern in own for path in root.glob(pattern) if path.name[0] != ".") for own in _LAYOUTS)
+    return next(filter(None, map(sorted, found)), [])
+
+
+def is_coco(path: Path) -> bool:
     content = path.read_bytes() if path.is_file() else b""
     return b'"images"' in content and b'"categories"' in content
 

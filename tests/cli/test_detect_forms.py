@@ -135,6 +135,7 @@ def test_pages_as_people_type_them(text, pages):
         (". -o a.png", "never replace"),
         ("a.png -o link", "never replace"),
         ("a.png --review a.png", "never replace"),
+        ("a.png --review review-results.json", "ends in .html"),
         ("a.png notes -o notes", "is an input"),
         ("a.png --like notes -o notes", "is an input"),
         ("a.png a.png.annotated.jpg --annotate .", "could replace"),

@@ -196,6 +196,10 @@ def test_synth_refuses_before_it_writes(tmp_path):
     with pytest.raises(UsageError, match="at least 2 pages"):
         omrkit.synth(tmp_path / "set", pages=0)
     assert list(tmp_path.iterdir()) == []
+    with CocoWriter(tmp_path):
+        pass
+    with pytest.raises(UsageError, match="already holds a dataset"):
+        omrkit.synth(tmp_path, pages=2)
 
 
 def test_a_ripple_leaves_a_box_on_its_label():

@@ -60,8 +60,8 @@ LAYOUTS = {
         asked("Blood group", "A+", "A-", "AB-", "Rh-"),
     ),
     "ends that lead to nothing": (
-        ["Office:", "[] Portland, OR", "[] Desk 65 +", "[] None OR"],
-        asked("Office", "Portland, OR", "Desk 65 +", "None"),
+        ["Office:", "[] Portland, OR", "[] Desk 65 +", "[] At home, OR", "[] Desk B -"],
+        asked("Office", "Portland, OR", "Desk 65 +", "At home", "Desk B"),
     ),
     "an initial that is no number": (["E. coli found?   [] Yes   [] No"], asked("E. coli found?", "Yes", "No")),
     "a period that is no number": (["30 Day notice?   [] Yes   [] No"], asked("30 Day notice?", "Yes", "No")),
@@ -69,6 +69,7 @@ LAYOUTS = {
         ["7 Are you insured?   [] Yes   [] No", "", "8 Do you smoke?   [] Yes   [] No"],
         asked("Are you insured?", "Yes", "No") + asked("Do you smoke?", "Yes", "No"),
     ),
+    "ranges": (["Count:  [] < 5    [] 5 - 10    [] 11 to 20"], asked("Count", "< 5", "5 - 10", "11 to 20")),
     "brand names": (["Apps:", "[] YouTube", "[] TikTok", "[] PayPal"], asked("Apps", "YouTube", "TikTok", "PayPal")),
     "a blank": (["Source:", "[] Friend", "[] Other: ______________"], asked("Source", "Friend", "Other")),
     "a hint under the prompt": (

@@ -7,6 +7,7 @@ from PIL import Image
 from tqdm import tqdm
 
 from omrkit.datasets.coco import VAL_SHARE
+from omrkit.datasets.coco_layout import is_coco, label_paths
 from omrkit.datasets.coco_writer import CocoWriter
 from omrkit.datasets.labelled import LabelledImage
 from omrkit.errors import UsageError, needs_extra
@@ -36,6 +37,8 @@ def synth(
         )
 
     folder, first_val = Path(out), pages - max(1, round(VAL_SHARE * pages))
+    if any(map(is_coco, label_paths(folder))):
+        raise UsageError(f"{folder} already holds a dataset: choose another folder")
     with CocoWriter(folder, "train.json") as train, CocoWriter(folder, "val.json") as val:
         for number in tqdm(range(pages), unit="page", disable=None, leave=False):
             page = make(number)

@@ -1,5 +1,6 @@
 """A page's lines, cut wherever a caption or a prompt could begin or end."""
 
+import re
 from dataclasses import replace
 from itertools import pairwise
 
@@ -16,6 +17,7 @@ MAX_HEADING_WORDS = 12
 WIDE_SPACE = 0.5  # em
 READING_DROP = 0.3  # in confidence from one word to the next, as where handwriting starts
 _ENDINGS = tuple(":?：？).;*–-")
+_QUANTITY = re.compile(r"(?:[<>≤≥$€£]|\d ?(?:[-–]|to))\n[$€£]?\d|\d\n(?:[-–]|to) [$€£]?\d")  # < 5, 5 - 10; cut at \n
 
 
 def pieces_of(phrases: list[Phrase], wanted: list[bool], boxes: Floats, em: float) -> list[list[Phrase]]:
@@ -59,4 +61,10 @@ def _cut(phrase: Phrase, after_box: bool, before_box: bool, over_boxes: bool) ->
         )
         or (at == len(words) - 1 and before_box and (LABEL.match(following.text) or ANSWER.match(following.text)))
     ]
+    cuts = [at for at in cuts if not _within_quantity(words[max(at - 2, 0) : at], words[at : at + 2], phrase.size)]
     return [phrase.part(start, stop) for start, stop in pairwise([0, *cuts, len(words)])]
+
+
+def _within_quantity(before: list[Word], after: list[Word], em: float) -> bool:
+    text = "\n".join(" ".join(word.text for word in words) for words in (before, after))
+    return after[0].x0 - before[-1].x1 <= WIDE_SPACE * em and bool(_QUANTITY.search(text))

@@ -21,6 +21,7 @@ NUMBERING = re.compile(
     r"|(?:\d{1,2}(?: ?[a-z]|[/-])?|[B-HJ-Za-h])\s+(?=[A-Z][a-z]|I\s)|[①-⑳]\s*)"
 )
 _VERB = r"(?:check|tick|select|mark(?:ieren)?|choose|pick|darken|shade|circle|fill in|coche[rz]|marque|marcar?)"
+_MANY = r"(?:[2-9]|two|three|four|five|more|both|several|all)\b"
 HINT = re.compile(
     rf"(?i)^[(\[]?(?:(?:please |you must |you may )?{_VERB}(?: \w+){{0,2}} (?:one|all|any|only|here|the box|appropriate"
     r"|applicable|une|la case|un[ao]?|uma|tod[ao]s|eine?)\b|vote (?:for|yes or)\b|(?:une seule|plusieurs) réponse"
@@ -29,10 +30,10 @@ HINT = re.compile(
 """Only how to answer, as "(check all that apply)" is."""
 ONE_ONLY = re.compile(
     rf"(?i)\b(?:{_VERB}|vote for)(?: only| just| not? more than)? (?:one|1)\b"
-    r"(?! (?:\w+ )?(?:or|for) (?:more|each|both|two))|\bone (?:\w+ )?only\b"
+    rf"(?! (?:\w+ )?(?:(?:or|to) {_MANY}|for each)| ?[-–] ?\d)|\bone (?:\w+ )?only\b"
     r"|une seule (?:case|réponse)|nur eine? (?:Antwort|Kreuz)|solo una|单选"
 )
-SEVERAL = re.compile(r"(?i)\ball that\b|\bone or more\b|\bup to (?:[2-9]|two|three|four|five)\b|多选")
+SEVERAL = re.compile(rf"(?i)\ball that\b|\bone or more\b|\b(?:{_VERB}|vote for) up to {_MANY}|多选")
 RATING = re.compile(
     r"(?i)\b(?:(?:dis)?agree|(?:dis|un)?satisfied|neutral|excellent|good|fair|poor|never|rarely|sometimes|often|always"
     r"|(?:un)?likely)\b"
@@ -45,8 +46,10 @@ SUBJECT = re.compile(
 _LEADS_ON = re.compile(r"(?:[,;]? (?:or|OR|ou|oder)|[,;] and| [+|•])$")  # to the next option
 # Starts and ends that only look like an item's number, or like a link to what follows.
 _BARE_NUMBER = re.compile(r"(?:\d+|[A-Z])\s|[A-Z]\. [a-z]")  # 30 Day notice; E. coli
-_CLOSED = re.compile(r"(?:(?:[a-z],|\bto) OR|\d \+|\b(?!YES|NO)[A-Z][A-Z\dh]{0,3} ?[-–+])$")  # Salem, OR; 65 +; AB-
-_DEGREE = re.compile(r"(?i)\b(?:\w+ly|very|somewhat|quite|rather|almost|not|neither|nor|or|at all)\b|[\W\d]")
+_CLOSED = re.compile(  # Salem, OR; 65 +; US$; HER2-; AB -
+    r"(?:\b(?:[A-Z][a-z]+,|to) OR|\d \+|[A-Z]\$|\b(?!YES|NO)[A-Z][A-Z\dh]{0,3}[-–]|^(?:[ABO]|AB|Rh) [-–+])$"
+)
+_QUALIFIED = re.compile(r"(?i)\b(?:excellent|good|fair|poor) ([^\W\d]+)")
 CUES = (
     ANSWER,
     LABEL,
@@ -88,14 +91,16 @@ def allows_one(captions: Sequence[str | None], around: str) -> bool:
     """Whether a question's captions, or its prompt and hints, show that it takes only one answer."""
     if len(captions) < 2 or SEVERAL.search(around) or len(set(known := [*filter(None, captions)])) < len(known):
         return False
-    answers, ratings = sum(bool(ANSWER.search(caption)) for caption in known), sum(map(_is_rating, known))
+    answers, ratings = sum(bool(ANSWER.search(caption)) for caption in known), _ratings(known)
     ends_only = len(captions) > 3 and len(known) == 2 and bool(captions[0] and captions[-1])
     return bool(ONE_ONLY.search(around)) or ends_only or max(answers, ratings) >= max(2, len(captions) / 2)
 
 
-def _is_rating(caption: str) -> bool:
-    """As "Very poor" is, and "Poor sleep" is not."""
-    return bool(RATING.search(caption)) and not _DEGREE.sub("", RATING.sub("", caption))
+def _ratings(captions: list[str]) -> int:
+    """How many are steps of a scale, as "Poor health" is beside "Good health" and not beside "Poor sleep"."""
+    short = [caption for caption in captions if len(caption) < 30]
+    subjects = [match[1] for match in map(_QUALIFIED.search, short) if match]
+    return sum(bool(RATING.search(caption)) for caption in short) - sum(subjects.count(own) == 1 for own in subjects)
 
 
 def gist(text: str) -> str:
