@@ -32,7 +32,10 @@ def convert(given: Sequence[str], options: BatchOptions) -> None:
     records = [record for name in given for record in _load(name)]
     if not records:
         raise ReadError(f"there is no result in {', '.join(given)}")
-    _write(records, TextFormat(options.chosen_format, _headings(records, options), options.columns), options.output)
+    text = TextFormat(options.chosen_format, _headings(records, options), options.columns)
+    if options.like:
+        print_message("--like changes nothing here: a saved table keeps its own columns")
+    _write(records, text, options.output)
     print_message(str(sum((Tally.of(own) for _, own in groupby(records, lambda record: record.source)), Tally())))
 
 
@@ -57,13 +60,16 @@ def _headings(records: Sequence[Record], options: BatchOptions) -> Sequence[str]
                 "these results were saved without --like, so they are no table: read the forms with --like"
             )
         return ROW_KEYS
-    kinds: list[ColumnKind] = ["questions", "boxes"] if options.chosen_format == "xlsx" else [options.columns]
-    for kind in kinds:
-        tables = {() if isinstance(record, Result) else tuple(record.to_row(kind)) for record in records}
-        if len(tables) > 1:
-            raise UsageError("the saved results are not all of one form, with the same columns: convert each alone")
-    if options.like:
-        print_message("--like changes nothing here: a saved table keeps its own columns")
+    if options.chosen_format != "xlsx":
+        return _table_headings(records, options.columns)
+    _table_headings(records, "questions")  # a workbook has that sheet too
+    return _table_headings(records, "boxes")
+
+
+def _table_headings(records: Sequence[Record], columns: "ColumnKind") -> Sequence[str]:
+    tables = {() if isinstance(record, Result) else tuple(record.to_row(columns)) for record in records}
+    if len(tables) > 1:
+        raise UsageError("the saved results are not all of one form, with the same columns: convert each alone")
     return tables.pop()
 
 

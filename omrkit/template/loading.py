@@ -56,9 +56,9 @@ def weakness_of(document: Document) -> str | None:
     if doubtful > max(2, MAX_DOUBTFUL_SHARE * len(document.checkboxes)):
         return f"{doubtful} of its {len(document.checkboxes)} boxes are doubtful, and some columns may be false"
     filled = [page for page in document.pages if is_filled(page.checkboxes) and len(page.checkboxes) >= FEW_BOXES]
-    for page in filled[1:]:
-        first, other = map(ReferencePage.of_boxes, (filled[0], page))
-        if align_by_boxes(first.boxes, first.size, other.boxes, other.size):
+    patterns = [(known.boxes, known.size) for known in map(ReferencePage.of_boxes, filled)]
+    for page, pattern in zip(filled[1:], patterns[1:], strict=True):
+        if align_by_boxes(*patterns[0], *pattern):
             return f"its pages {filled[0].number} and {page.number} have the same boxes, so it may hold several copies"
     return None
 

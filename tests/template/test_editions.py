@@ -26,6 +26,10 @@ def edition(consent=CONSENT, payment=PAYMENT, ticks=()):
     paper.lines(72, 320, "How will you pay?", *(f"[] {option}" for option in payment), pitch=20)
     paper.lines(72, 480, "We keep your answers for one year and show them to nobody else.", "Ask at the desk for help.")
     paper.lines(300, 600, "Signed for the trustees of the library,", "whose offices are in the old Corn Exchange.")
+    return crossed(paper, ticks)
+
+
+def crossed(paper, ticks):
     for at in ticks:
         x0, top, x1, bottom = paper.boxes[at]
         paper.canvas.lines([(x0, HEIGHT - top, x1, HEIGHT - bottom), (x0, HEIGHT - bottom, x1, HEIGHT - top)])
@@ -119,9 +123,7 @@ def test_a_mark_with_no_column_flags_its_row_though_the_next_row_is_nearer(detec
             72, 400, f"Colour:   [] Red          {last}", "Shape:   [] Flat          [] Round", pitch=20
         )
 
-    paper = rows("[] Blue")
-    x0, top, x1, bottom = paper.boxes[6]
-    paper.canvas.lines([(x0, HEIGHT - top, x1, HEIGHT - bottom), (x0, HEIGHT - bottom, x1, HEIGHT - top)])
+    paper = crossed(rows("[] Blue"), [6])
     reference = omrkit.Reference.load(rows("     Blue").pdf(), detector)
     (copy,) = reference.read(paper.pdf(), detector)
     assert reference.columns[5] in copy.doubtful

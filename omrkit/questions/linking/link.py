@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,7 @@ from omrkit.questions.linking.paragraphs import Paragraphs, join_candidates
 from omrkit.questions.linking.prompts import prompt_candidates
 from omrkit.questions.linking.ranker import NONE, Pairs, Weights, logit
 from omrkit.questions.linking.spatial import gaps, nearest, owners, take
-from omrkit.questions.linking.wording import HINT, caption_text, gist, ordinal, question_text
+from omrkit.questions.linking.wording import HINT, caption_text, gist, ordinals_of, question_text
 
 NO_PROMPT_WEIGHT = 0.5  # against a prompt, whose confidence can still flag it or make it null
 TIE_BREAK = 1e-3  # the weight of a candidate's own probability, among those that read the same
@@ -77,7 +76,10 @@ def link(layout: Layout, fields: Sequence[str | None], weights: Weights) -> list
     """A page's questions. `fields` has each box's form field, if any."""
     joins = join_candidates(layout)
     paragraphs = Paragraphs(layout, joins, joins.probabilities(weights, "join"))
-    captions = picks(caption_candidates(layout, paragraphs), weights, "caption", paragraphs, caption_text)
+    ordinals = ordinals_of(paragraphs.texts)
+    as_captions = [caption_text(text) for text in paragraphs.texts]
+    as_prompts = [question_text(text, ordinals) for text in paragraphs.texts]
+    captions = picks(caption_candidates(layout, paragraphs), weights, "caption", paragraphs, as_captions)
     options = Options(layout, paragraphs, np.array([pick.paragraph for pick in captions]))
     for box, (letter, agreement) in enumerate(layout.letters):
         in_row = max(layout.steps["left"][box], layout.steps["right"][box]) >= 0
@@ -90,18 +92,17 @@ def link(layout: Layout, fields: Sequence[str | None], weights: Weights) -> list
         weighed = chances * np.where(links.items == NONE, split_odds, 1)
         return groups_of(links, weighed / np.bincount(links.queries, weighed)[links.queries], layout.steps, fields)
 
-    as_prompt = partial(question_text, ordinals=set(map(ordinal, paragraphs.texts)))
     parts, _ = split(PROMPT_ODDS)  # wherever a prompt might bear that out
     candidates = prompt_candidates(layout, paragraphs, options, parts)
-    prompts = picks(candidates, weights, "prompt", paragraphs, as_prompt)
+    prompts = picks(candidates, weights, "prompt", paragraphs, as_prompts)
     groups, sure = split(_split_odds(links, chances, parts, prompts)[links.queries])
     if groups != parts:
         candidates = prompt_candidates(layout, paragraphs, options, groups)
-        prompts = picks(candidates, weights, "prompt", paragraphs, as_prompt)
+        prompts = picks(candidates, weights, "prompt", paragraphs, as_prompts)
     prompts = _numbered(layout, groups, prompts)
     headings: list[str | None] = [None] * len(groups)
     if len(set(texts := [pick.text for pick in prompts if pick.text])) < len(texts):
-        headings = _headings(prompts, picks(candidates, weights, "heading", paragraphs, as_prompt))
+        headings = _headings(prompts, picks(candidates, weights, "heading", paragraphs, as_prompts))
     hints = _hints(paragraphs, prompts)
     return list(
         map(Linked, groups, [[captions[box] for box in group] for group in groups], prompts, sure, headings, hints)
@@ -109,11 +110,11 @@ def link(layout: Layout, fields: Sequence[str | None], weights: Weights) -> list
 
 
 def picks(
-    candidates: Pairs, weights: Weights, task: str, paragraphs: Paragraphs, tidy: Callable[[str], str | None]
+    candidates: Pairs, weights: Weights, task: str, paragraphs: Paragraphs, tidied: Sequence[str | None]
 ) -> list[Pick]:
-    """Each query's most likely text."""
+    """Each query's most likely text. `tidied` has each paragraph's, as this task gives it."""
     probabilities = candidates.probabilities(weights, task)
-    texts = [*map(tidy, paragraphs.texts), None]
+    texts = [*tidied, None]
     names: dict[str, int] = {}
     name = np.array([names.setdefault(gist(text or ""), len(names)) for text in texts])[candidates.items]
     alike = np.unique(candidates.queries * len(names) + name, return_inverse=True)[1]

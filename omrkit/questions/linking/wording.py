@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import lru_cache
 from math import log1p
 
@@ -50,6 +50,7 @@ _CLOSED = re.compile(  # Salem, OR; 65 +; US$; HER2-; AB -
     r"(?:\b(?:[A-Z][a-z]+,|to) OR|\d \+|[A-Z]\$|\b(?!YES|NO)[A-Z][A-Z\dh]{0,3}[-–]|^(?:[ABO]|AB|Rh) [-–+])$"
 )
 _QUALIFIED = re.compile(r"(?i)\b(?:excellent|good|fair|poor) ([^\W\d]+)")
+_ORDINAL = re.compile(r"\d{1,3}|[A-Z]\b")
 CUES = (
     ANSWER,
     LABEL,
@@ -117,14 +118,16 @@ def question_text(text: str, ordinals: Container[int] = ()) -> str | None:
 
     A bare number or letter is one only where the `ordinals` of the page's other texts count on from it.
     """
-    is_word = _BARE_NUMBER.match(text) and not any(ordinal(text) + step in ordinals for step in (-2, -1, 1, 2))
+    is_word = _BARE_NUMBER.match(text) and not any(
+        own + step in ordinals for own in ordinals_of([text]) for step in (-2, -1, 1, 2)
+    )
     return _tidy(text if LABEL.match(text) or is_word else NUMBERING.sub("", text))
 
 
-def ordinal(text: str) -> int:
-    """The place in its series of the number or letter that starts a text. Letters are far from any number."""
-    number, letter = re.match(r"(\d{0,3})(?:([A-Z])\b)?", text).groups()  # type: ignore[union-attr]
-    return int(number) if number else -ord(letter or "\n")
+def ordinals_of(texts: Iterable[str]) -> set[int]:
+    """The places in their series of the numbers and letters that start any of the texts. Letters are negative."""
+    starts = filter(None, map(_ORDINAL.match, texts))
+    return {int(start[0]) if start[0].isdecimal() else -ord(start[0]) for start in starts}
 
 
 def _tidy(text: str) -> str | None:
